@@ -1,0 +1,85 @@
+"""Record each channel's peak activation in a checkpoint's towers. The int8 recipes are built from these.
+
+    python scripts/calibrate.py [MODEL]
+
+The pictures are scikit-image's sample photos, whole and cropped. The texts are the queries below and
+seeded words of the thesaurus. The results go into the package's data.
+"""
+
+import random
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from intently.core.machine import usable_cores
+from intently.encoding.build import STATISTICS, build_tokens, write_graph
+from intently.encoding.checkpoint import Checkpoint
+from intently.encoding.recipes import DEFAULT_MODEL, FLOAT32
+from intently.encoding.runtime import Tower
+from intently.encoding.siglip import model_name
+from intently.encoding.tokens import Tokens
+from intently.retrieval.thesaurus import general_thesaurus
+from intently.sources.samples import sample_photos
+
+QUERIES = [
+    "two children building a sandcastle while their grandmother reads under a striped umbrella",
+    "a black and white photograph of a steam locomotive crossing a viaduct, 1923.",
+    "close-up of frost on a leaf",
+    "screenshot of a spreadsheet",
+    "IMG_0042",
+    "SKU 88-1047/B",
+    "wedding, Lisbon 2018",
+    "?",
+    "ein altes Fachwerkhaus am Fluss",
+    "un marché aux fleurs sous la pluie",
+    "niños jugando al fútbol",
+    "закат над озером",
+    "قطة نائمة على الأريكة",
+    "雨中的老街",
+    "桜と富士山",
+    "바닷가의 등대",
+    "पहाड़ों में मंदिर",
+    "ตลาดน้ำ",
+    "An oil painting of a harbour town at dawn. " * 10,
+]
+
+
+def pictures(checkpoint: Checkpoint) -> Iterator[np.ndarray]:
+    space, chance = checkpoint.space, random.Random(0)
+    for path in sample_photos():
+        photo = Image.open(path).convert("RGB")
+        for share in (1.0, 0.6, 0.35):
+            left, top = (chance.uniform(0, 1 - share) * length for length in photo.size)
+            box = (left, top, left + share * photo.width, top + share * photo.height)
+            yield np.asarray(photo.resize((space.side, space.side), space.resample, box))
+
+
+def texts(tokens: Tokens) -> Iterator[np.ndarray]:
+    words = random.Random(0).sample(sorted(general_thesaurus()), 160)
+    phrases = [
+        f"a photo of a {first} near a {second}"
+        for first, second in zip(words[80::2], words[81::2], strict=True)
+    ]
+    return map(tokens.rows, [*QUERIES, *words[:80], *phrases])
+
+
+def main() -> None:
+    checkpoint = Checkpoint.find(model_name(sys.argv[1]) if sys.argv[1:] else DEFAULT_MODEL)
+    with tempfile.TemporaryDirectory() as scratch:
+        build_tokens(checkpoint, Path(scratch))
+        for name, inputs in {"picture": pictures(checkpoint), "text": texts(Tokens(Path(scratch)))}.items():
+            path = Path(scratch, f"{name}.onnx")
+            taps = write_graph(checkpoint, name, path, FLOAT32, tap=True)
+            tower, peaks = Tower(path, usable_cores()), dict.fromkeys(taps, np.float16(0))
+            for values in inputs:
+                for tap, activations in zip(taps, tower.outputs(values)[1:], strict=True):
+                    peaks[tap] = np.maximum(peaks[tap], np.abs(activations).max(axis=0).astype(np.float16))
+            np.savez_compressed(STATISTICS / f"{checkpoint.space.id}-{name}.npz", **peaks)
+
+
+if __name__ == "__main__":
+    main()

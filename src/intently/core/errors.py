@@ -1,0 +1,33 @@
+"""Errors whose message is one line that a user can act on."""
+
+
+class IntentlyError(Exception):
+    """The base of every error that Intently raises on purpose."""
+
+
+class SourceError(IntentlyError):
+    """A folder or manifest cannot be used."""
+
+
+class StoreError(IntentlyError):
+    """The index cannot be opened or written."""
+
+
+class BusyError(StoreError):
+    """Another process is writing the index."""
+
+
+class ModelError(IntentlyError):
+    """The model cannot be fetched or run."""
+
+
+class QueryError(IntentlyError):
+    """A search cannot be answered as asked."""
+
+
+class PictureError(IntentlyError):
+    """Some bytes are not a usable picture, and will not be until they change."""
+
+
+class UnavailableError(PictureError):
+    """A picture's bytes cannot be had now, so the next `add` tries again."""

@@ -1,0 +1,39 @@
+"""Locations: absolute paths and URLs, as plain strings."""
+
+import os
+from pathlib import Path
+
+_PICTURE_SUFFIXES = frozenset(
+    ("", ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".png", ".psd")
+) | {".ico", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+def is_url(location: str) -> bool:
+    return location[:8].lower().startswith(("http://", "https://"))
+
+
+def location_of(path: str | Path) -> str:
+    """Name a path as the index does: absolute, through no linked folder. A linked file keeps its own name."""
+    if is_url(str(path)):
+        return str(path)
+    full = Path(os.path.expanduser(path)).absolute()
+    return (
+        os.path.realpath(full)
+        if os.path.isdir(full)
+        else os.path.join(os.path.realpath(full.parent), full.name)
+    )
+
+
+def folder_prefix(location: str) -> str:
+    """What every location below this one starts with."""
+    separator = "/" if is_url(location) else os.sep
+    return location.rstrip(separator) + separator
+
+
+def is_within(location: str, folder: str) -> bool:
+    return location == folder or location.startswith(folder_prefix(folder))
+
+
+def named_like_a_picture(location: str) -> bool:
+    """A guess for files that are not read yet. Content alone decides what is indexed."""
+    return is_url(location) or os.path.splitext(location)[1].lower() in _PICTURE_SUFFIXES

@@ -1,0 +1,39 @@
+"""Numbers as spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+
+from intently.core.errors import QueryError
+
+# A currency or a unit may stand on either side.
+_NUMBER = re.compile(
+    r"([-−]?)\s*(?:[$€£¥₹]|[A-Z]{3} )?\s*([-−]?)(\d[\d.,' ]*|[.,]\d+)(?:[eE]([-+]?\d{1,2}))?\D{0,5}"
+)
+_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # thousands, or three decimals
+
+
+def numbers_of(cells: Iterable[str]) -> dict[str, float | None]:
+    """Read one column. Its clear cells tell whether the decimal mark is a point or a comma."""
+    found = {cell: _NUMBER.fullmatch(" ".join(cell.split())) for cell in cells}
+    digits = {cell: re.sub("[' ]", "", match[3]) for cell, match in found.items() if match}
+    marks = {_decimal_mark(text) for text in digits.values()} - {""}
+    numbers: dict[str, float | None] = dict.fromkeys(found)
+    for cell, text in digits.items():
+        mark = _decimal_mark(text) or (next(iter(marks)) if len(marks) == 1 else ".")
+        if "," in text and _GROUPED.fullmatch(text) and len(marks) != 1:
+            raise QueryError(f"{cell!r} could have thousands or decimals; write it without the comma")
+        whole, _, fraction = text.partition(mark)
+        match = found[cell]
+        if match and (fraction.isdigit() or not fraction):
+            sign = "-" if match[1] or match[2] else ""
+            numbers[cell] = float(f"{sign}0{re.sub('[.,]', '', whole)}.{fraction}e{match[4] or 0}")
+    return numbers
+
+
+def _decimal_mark(digits: str) -> str:
+    """The decimal mark that a number shows or rules in, or "" if it does not tell."""
+    separators = re.findall("[.,]", digits)
+    if not separators or _GROUPED.fullmatch(digits):
+        return ""
+    last: str = separators[-1]
+    return last if separators.count(last) == 1 else ",."[last == ","]

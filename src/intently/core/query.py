@@ -1,0 +1,33 @@
+"""What a searcher has asked for."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+from intently.core.arrays import Floats
+
+VECTOR = "vector"  # the family of features that holds the encoder's output
+
+
+class Example(Protocol):
+    """A picture that stands for what is wanted, or not wanted. It need not be in the collection."""
+
+    def features(self, family: str) -> Floats: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str = ""  # as typed, with quotes and excluded words
+    words: str = ""  # what it asks for, without them
+    like: tuple[Example, ...] = ()
+    unlike: tuple[Example, ...] = ()
+
+
+class Stage(Enum):
+    """How the first stage picks the pool."""
+
+    HYBRID = auto()  # by text and by the model's reading of the words
+    TEXT = auto()  # by BM25F
+    SIMILARITY = auto()  # by the model's reading of the words
+    EXAMPLES = auto()  # by likeness to the nearest example
+    EVERYTHING = auto()  # in the order of indexing, and not cut

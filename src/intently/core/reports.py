@@ -1,0 +1,79 @@
+"""What an index says about its own work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """One step of a long task. `total` is None while it is unknown."""
+
+    task: str
+    done: int = 0
+    total: int | None = None
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def silently(progress: Progress) -> None:
+    """Ignore progress."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file or row that gave no picture, and why."""
+
+    location: str
+    reason: str
+
+
+@dataclass(slots=True)
+class JoinReport:
+    """How a catalogue's rows met a folder's files."""
+
+    catalogue: str
+    column: str
+    matched_rows: int
+    unmatched_rows: dict[int, str]  # by line, the value that named no file
+    unmatched_files: list[str]
+
+
+@dataclass(slots=True)
+class AddReport:
+    """What one `add` did. All counts are of places, except `embedded`, which is of pictures."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    embedded: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    still_skipped: int = 0  # skipped by an earlier run, and unchanged since
+    joins: list[JoinReport] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStatus:
+    """One source, and how many of its places have a picture, await one, or were skipped."""
+
+    location: str
+    kind: str
+    catalogues: list[str]
+    indexed: int
+    pending: int
+    skipped: int
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """What an index holds."""
+
+    path: str
+    format_version: int
+    model: str | None
+    pictures: int
+    pending: int
+    sources: list[SourceStatus]
+    skipped: list[Skipped]

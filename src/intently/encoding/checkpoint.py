@@ -1,0 +1,138 @@
+"""Finding a SigLIP checkpoint and reading its settings and weights."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, which fine-tuned checkpoints are often saved in)
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from intently.core.arrays import Floats
+from intently.core.errors import ModelError
+from intently.encoding.encoder import Space
+
+TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
+
+# Each family of checkpoints names its SentencePiece file differently.
+_VOCABULARIES = {"tokenizer.model": "gemma", "spiece.model": "t5"}
+_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors", *_VOCABULARIES]
+
+# What a config.json means by leaving a setting out.
+_DEFAULTS = {
+    "num_hidden_layers": 12,
+    "num_attention_heads": 12,
+    "layer_norm_eps": 1e-6,
+    "hidden_act": "gelu_pytorch_tanh",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TowerShape:
+    """The settings of one tower that its weights do not show."""
+
+    prefix: str
+    layers: int
+    heads: int
+    epsilon: float
+
+
+class Checkpoint:
+    """A folder in the layout of Hugging Face's `SiglipModel`."""
+
+    def __init__(self, folder: Path, model: str) -> None:
+        self.model = model
+        try:
+            self._config = json.loads((folder / "config.json").read_bytes())
+            if self._config.get("model_type") != "siglip":
+                raise ValueError(f"its type is {self._config.get('model_type')!r}")
+            self._preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
+            shards = [safe_open(path, "np") for path in sorted(folder.glob("model*.safetensors"))]
+            self._shards = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118
+            vocabularies = [folder / name for name in _VOCABULARIES if (folder / name).exists()]
+            if TOKEN_TABLE not in self._shards or not vocabularies:
+                raise ValueError("it needs model.safetensors, and tokenizer.model or spiece.model")
+        except (OSError, ValueError, SafetensorError) as error:
+            raise ModelError(f"{model} is not a fixed-size SigLIP or SigLIP 2 checkpoint: {error}") from error
+        self.vocabulary = vocabularies[0]
+        self.tokenizer_style = _VOCABULARIES[self.vocabulary.name]
+        self.picture_tower, self.text_tower = self._tower("vision"), self._tower("text")
+
+    @classmethod
+    def find(cls, model: str) -> "Checkpoint":
+        """Open a local folder, or a name on the Hugging Face hub, which is downloaded once."""
+        if Path(model).is_absolute():
+            return cls(Path(model), model)
+        from huggingface_hub import snapshot_download
+
+        try:
+            return cls(Path(snapshot_download(model, allow_patterns=_FILES, local_files_only=True)), model)
+        except (OSError, ValueError, ModelError):  # not there yet, or only in part
+            return cls(_download(model), model)
+
+    def __getitem__(self, name: str) -> Floats:
+        return np.asarray(self._shards[name].get_tensor(name), np.float32)
+
+    def shape(self, name: str) -> list[int]:
+        return list(self._shards[name].get_slice(name).get_shape())
+
+    def rows(self, name: str, start: int, stop: int) -> Floats:
+        """Read part of a tensor that is too large to hold whole."""
+        return np.asarray(self._shards[name].get_slice(name)[start : min(stop, self.shape(name)[0])])
+
+    @property
+    def pixel_scaling(self) -> tuple[Floats, Floats]:
+        """The mean and deviation per channel, in bytes."""
+        mean, deviation = (self._preprocessing.get(key, [0.5] * 3) for key in ("image_mean", "image_std"))
+        return 255 * np.float32(mean), 255 * np.float32(deviation)
+
+    @cached_property
+    def space(self) -> Space:
+        side = self._preprocessing.get("size", {}).get("height", 224)
+        resample = self._preprocessing.get("resample", 3)
+        # The first row of every tensor tells checkpoints apart, fine-tuned ones too, without reading gigabytes.
+        digest = hashlib.sha256(repr((side, resample, np.ravel(self.pixel_scaling).tolist())).encode())
+        for name in sorted(self._shards):
+            digest.update(self.rows(name, 0, 1).tobytes())
+        return Space(
+            id=digest.hexdigest()[:16],
+            model=self.model,
+            dimensions=self.shape("text_model.head.weight")[0],
+            side=side,
+            resample=resample,
+            logit_scale=math.exp(self["logit_scale"].item()),
+            logit_bias=self["logit_bias"].item(),
+        )
+
+    def _tower(self, name: str) -> TowerShape:
+        config: dict[str, Any] = _DEFAULTS | self._config.get(f"{name}_config", {})
+        if config["hidden_act"] != _DEFAULTS["hidden_act"]:
+            raise ModelError(
+                f"{self.model} uses the activation {config['hidden_act']}, which SigLIP does not"
+            )
+        return TowerShape(
+            f"{name}_model",
+            config["num_hidden_layers"],
+            config["num_attention_heads"],
+            config["layer_norm_eps"],
+        )
+
+
+def _download(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+
+    try:
+        return Path(snapshot_download(model, allow_patterns=_FILES))
+    except (HFValidationError, RepositoryNotFoundError) as error:
+        raise ModelError(f"{model} is neither a folder nor a public model on huggingface.co") from error
+    except Exception as error:  # the hub's client passes on the errors of several transports
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise ModelError(
+            f"cannot download {model} from huggingface.co ({cause}); "
+            "the first run needs the network, or --model with a local folder"
+        ) from error

@@ -1,0 +1,34 @@
+"""What the rest of Intently asks of a model."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from PIL import Image
+
+from intently.core.arrays import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """A checkpoint with its preprocessing. Vectors of different spaces are never mixed."""
+
+    id: str
+    model: str  # the name or folder that loads it again
+    dimensions: int
+    side: int  # pictures are squashed to a square of this many pixels
+    resample: int  # with this Pillow filter
+    logit_scale: float  # scale * cosine + bias is the model's log-odds that a text describes a picture
+    logit_bias: float
+
+
+class Encoder(Protocol):
+    """Turns pictures and texts into unit vectors of one space. Safe to call from several threads."""
+
+    @property
+    def space(self) -> Space: ...
+
+    def encode_picture(self, square: Image.Image) -> Floats:
+        """Embed an RGB picture that is already squashed as the space says. Uses one core."""
+
+    def encode_text(self, text: str) -> Floats:
+        """Embed a text, cut to the length that the model takes."""

@@ -1,0 +1,97 @@
+"""A tower's transformer layers, in float32 or with 8-bit matrix products.
+
+Plain dynamic quantisation ruins SigLIP, because a few channels are far larger than the rest. Given each
+channel's peak activation, these layers move that range into the weights (SmoothQuant, Xiao et al., 2023)
+and leave the largest channels of an MLP in float.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from intently.core.arrays import Floats
+from intently.encoding.checkpoint import Checkpoint, TowerShape
+from intently.encoding.graph import Graph, Value, ints
+
+Peaks = Mapping[str, Floats]
+
+_SMOOTHING = 0.6
+_WEIGHT_RANGE = 63  # seven bits, because x86 without VNNI saturates on eight
+_OUTLIER_RATIO = 7  # an MLP has outliers when its largest peak is this many times its median peak
+_FLOAT_CHANNELS = 64
+
+
+class Layers:
+    """Adds one tower's layers to a graph. Values are matrices of tokens by channels."""
+
+    def __init__(self, graph: Graph, checkpoint: Checkpoint, shape: TowerShape, peaks: Peaks | None) -> None:
+        self.graph, self.shape = graph, shape
+        self.checkpoint, self._peaks = checkpoint, peaks
+        self.width = len(self.tensor("encoder.layers.0.layer_norm1.bias"))
+        self.taps: dict[str, Value] = {}  # the activations whose peaks calibration records
+
+    def tensor(self, name: str) -> Floats:
+        return self.checkpoint[f"{self.shape.prefix}.{name}"]
+
+    def affine(self, name: str) -> tuple[Floats, Floats]:
+        """A layer's weight, as inputs by outputs, and its bias."""
+        return self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias")
+
+    def linear(self, x: Value, weight: Floats, bias: Floats) -> Value:
+        return self.graph.op("Add", self.graph.op("MatMul", x, weight), bias)
+
+    def norm(self, x: Value, gain: Floats, shift: Floats) -> Value:
+        return self.graph.op("LayerNormalization", x, gain, shift, epsilon=self.shape.epsilon)
+
+    def attention(self, x: Value, layer: int, sizes: Value | None = None) -> tuple[Value, Value]:
+        """Return the tokens after attention, and its probabilities as heads by queries by keys.
+
+        `sizes` says how many patches each token stands for; it draws attention in proportion.
+        """
+        graph, name, heads = self.graph, f"encoder.layers.{layer}", self.shape.heads
+        weights, biases = zip(*(self.affine(f"{name}.self_attn.{part}_proj") for part in "qkv"), strict=True)
+        joined = self._normed_linear(x, f"{name}.layer_norm1", np.hstack(weights), np.hstack(biases))
+        by_head = graph.op("Transpose", graph.op("Reshape", joined, ints(0, 3 * heads, -1)), perm=[1, 0, 2])
+        queries, keys, values = graph.split(by_head, heads, heads, heads)
+        logits = graph.op("FusedMatMul", queries, keys, transB=1, alpha=(self.width / heads) ** -0.5)
+        if sizes:
+            logits = graph.op("Add", logits, graph.op("Reshape", graph.op("Log", sizes), ints(-1)))
+        probabilities = graph.op("Softmax", logits)
+        mixed = graph.op("Transpose", graph.op("MatMul", probabilities, values), perm=[1, 0, 2])
+        update = self._fast_linear(
+            graph.op("Reshape", mixed, ints(0, -1)), *self.affine(f"{name}.self_attn.out_proj")
+        )
+        return graph.op("Add", x, update), probabilities
+
+    def mlp(self, x: Value, layer: int) -> Value:
+        graph, name = self.graph, f"encoder.layers.{layer}"
+        (up, up_bias), (down, down_bias) = self.affine(f"{name}.mlp.fc1"), self.affine(f"{name}.mlp.fc2")
+        peaks = self._peaks[f"{name}.mlp"] if self._peaks else np.ones(len(down))
+        has_outliers = peaks.max() > _OUTLIER_RATIO * np.median(peaks)
+        if has_outliers:
+            largest_first = np.argsort(-peaks, kind="stable")
+            up, up_bias, down = up[:, largest_first], up_bias[largest_first], down[largest_first]
+        hidden = graph.op("FastGelu", self._normed_linear(x, f"{name}.layer_norm2", up, up_bias))
+        self.taps[f"{name}.mlp"] = hidden
+        if has_outliers:
+            large, hidden = graph.split(hidden, _FLOAT_CHANNELS, len(down) - _FLOAT_CHANNELS, axis=1)
+            x = graph.op("Add", x, graph.op("MatMul", large, down[:_FLOAT_CHANNELS]))
+            down = down[_FLOAT_CHANNELS:]
+        return graph.op("Add", x, self._fast_linear(hidden, down, down_bias))
+
+    def _normed_linear(self, x: Value, norm: str, weight: Floats, bias: Floats) -> Value:
+        gain, shift = self.affine(norm)
+        if self._peaks:
+            activation_peaks = np.maximum(self._peaks[norm], 1e-4)
+            weight_peaks = np.maximum(np.abs(weight).max(axis=1), 1e-4)
+            smoothing = activation_peaks**_SMOOTHING / weight_peaks ** (1 - _SMOOTHING)
+            gain, shift, weight = gain / smoothing, shift / smoothing, weight * smoothing[:, None]
+        self.taps[norm] = self.norm(x, gain, shift)
+        return self._fast_linear(self.taps[norm], weight, bias)
+
+    def _fast_linear(self, x: Value, weight: Floats, bias: Floats) -> Value:
+        if not self._peaks:
+            return self.linear(x, weight, bias)
+        step = np.maximum(np.abs(weight).max(axis=0), 1e-8) / _WEIGHT_RANGE
+        levels = np.round(weight / step).astype(np.int8)
+        return self.graph.op("DynamicQuantizeMatMul", x, levels, step, np.zeros(len(step), np.int8), bias)

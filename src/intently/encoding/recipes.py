@@ -1,0 +1,31 @@
+"""Recipes: ways to approximate a space faster than float32 does."""
+
+from dataclasses import dataclass
+
+from intently.core.errors import ModelError
+
+DEFAULT_MODEL = "google/siglip2-base-patch16-224"
+DEFAULT_RECIPE = "merged"
+LEAST_AGREEMENT = 0.94  # the mean cosine to float32 that a recipe must reach on the probes
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """A recipe. Where it cannot be built, or disagrees with float32, its `safer` one stands in."""
+
+    name: str
+    quantised: bool = False
+    merges: tuple[int, ...] = ()  # picture tokens merged away after each layer's attention
+    safer: "Recipe | None" = None
+
+
+FLOAT32 = Recipe("float32")
+INT8 = Recipe("int8", quantised=True, safer=FLOAT32)
+MERGED = Recipe("merged", quantised=True, merges=(0, 0, 20, 20, 20, 20, 15, 12, 10, 8, 8, 0), safer=INT8)
+RECIPES = {recipe.name: recipe for recipe in (MERGED, INT8, FLOAT32)}
+
+
+def recipe_named(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise ModelError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
+    return RECIPES[name]

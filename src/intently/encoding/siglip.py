@@ -1,0 +1,131 @@
+"""The SigLIP encoder, whose parts are built on first use and kept in the user's cache folder."""
+
+import hashlib
+import json
+import os
+import shutil
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import platformdirs
+from PIL import Image
+
+from intently.core.arrays import Floats
+from intently.core.errors import ModelError
+from intently.core.machine import usable_cores
+from intently.core.reports import OnProgress, Progress, silently
+from intently.encoding.encoder import Space
+from intently.encoding.recipes import DEFAULT_RECIPE, FLOAT32, INT8, Recipe, recipe_named
+from intently.encoding.runtime import Tower
+from intently.encoding.tokens import Tokens
+
+if TYPE_CHECKING:
+    from intently.encoding.checkpoint import Checkpoint
+
+_BUILD_VERSION = 1  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
+
+
+def model_name(model: str | Path) -> str:
+    """Name a local folder by its absolute path, and a model on the hub as it is."""
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if isinstance(model, Path) or folder.is_dir() else model
+
+
+class SiglipEncoder:
+    """A fixed-size SigLIP or SigLIP 2 checkpoint on ONNX Runtime. Each tower loads when first needed."""
+
+    def __init__(self, model: str, recipe: str = DEFAULT_RECIPE, progress: OnProgress = silently) -> None:
+        self._model, self._recipe, self._progress = model, recipe_named(recipe), progress
+        self._folder = _cache_folder(model)
+        self._loading = threading.RLock()
+
+    @cached_property
+    def space(self) -> Space:
+        stored = Space(**json.loads((self._tokens_folder / "space.json").read_bytes()))
+        return replace(stored, model=self._model)
+
+    def encode_picture(self, square: Image.Image) -> Floats:
+        with self._loading:
+            tower = self._picture_tower
+        return tower.embed(np.asarray(square))
+
+    def encode_text(self, text: str) -> Floats:
+        with self._loading:
+            tokens, tower = self._text_parts
+        return tower.embed(tokens.rows(text))
+
+    @cached_property
+    def _picture_tower(self) -> Tower:
+        return Tower(self._graph("picture", self._recipe))
+
+    @cached_property
+    def _text_parts(self) -> tuple[Tokens, Tower]:
+        graph = self._graph("text", INT8 if self._recipe.quantised else FLOAT32)
+        with ThreadPoolExecutor(1) as beside:  # each takes a good part of a cold search
+            tokens = beside.submit(Tokens, self._tokens_folder)
+            tower = Tower(graph, usable_cores())
+        return tokens.result(), tower
+
+    @property
+    def _tokens_folder(self) -> Path:
+        def make(folder: Path) -> None:
+            from intently.encoding.build import build_tokens
+
+            build_tokens(self._checkpoint, folder)
+
+        return self._part("tokens", make)
+
+    def _graph(self, tower: str, recipe: Recipe) -> Path:
+        tokens_folder = self._tokens_folder
+
+        def make(folder: Path) -> None:
+            from intently.encoding.build import build_tower
+
+            build_tower(self._checkpoint, tower, recipe, Tokens(tokens_folder), folder / "tower.onnx")
+
+        return self._part(f"{tower}-{recipe.name}", make) / "tower.onnx"
+
+    @property
+    def _checkpoint(self) -> "Checkpoint":
+        from intently.encoding.checkpoint import Checkpoint
+
+        return Checkpoint.find(self._model)
+
+    def _part(self, name: str, make: Callable[[Path], None]) -> Path:
+        """Return a part's folder, which gets its name only once it is whole."""
+        part = self._folder / name
+        if part.exists():
+            return part
+        from filelock import FileLock
+
+        self._progress(Progress("Preparing the model (first use only)"))
+        partial = self._folder / f"{name}.partial"
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._folder / "build.lock"):
+                if not part.exists():
+                    shutil.rmtree(partial, ignore_errors=True)
+                    partial.mkdir()
+                    make(partial)
+                    partial.rename(part)
+        except OSError as error:
+            raise ModelError(
+                f"cannot build the model in {self._folder}: {error.strerror or error}"
+            ) from error
+        return part
+
+
+def _cache_folder(model: str) -> Path:
+    """A local checkpoint's folder depends on its files' stamps, so that new weights get new graphs."""
+    files = sorted(Path(model).glob("*.safetensors")) if Path(model).is_absolute() else []
+    identity = repr(
+        (_BUILD_VERSION, model, [(file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+    )
+    root = os.environ.get("INTENTLY_CACHE") or platformdirs.user_cache_dir("intently")
+    return Path(root, "models", f"{Path(model).name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}")

@@ -1,0 +1,67 @@
+"""SigLIP's picture and text towers as ONNX graphs that take one input at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from intently.encoding.graph import Value, ints
+from intently.encoding.layers import Layers
+from intently.encoding.merging import merge_tokens
+
+
+def picture_tower(layers: Layers, merges: Sequence[int] = ()) -> Value:
+    """From a square of RGB bytes to its vector. `merges` gives the tokens to merge away, by layer."""
+    x, count = _patches(layers)
+    sizes = layers.graph.op("Identity", np.ones((count, 1), np.float32))
+    for layer in range(layers.shape.layers):
+        x, attention = layers.attention(x, layer, sizes if any(merges[:layer]) else None)
+        if merges and merges[layer]:
+            looks = layers.norm(x, *layers.affine(f"encoder.layers.{layer}.layer_norm2"))
+            x, sizes = merge_tokens(layers.graph, x, sizes, looks, attention, count, merges[layer])
+            count -= merges[layer]
+        x = layers.mlp(x, layer)
+    return _pooling_head(layers, layers.norm(x, *layers.affine("post_layernorm")), sizes)
+
+
+def text_tower(layers: Layers) -> Value:
+    """From the token table's rows for a padded text to its vector, which is read at the last position."""
+    graph, positions = layers.graph, layers.tensor("embeddings.position_embedding.weight")
+    x = graph.op("Add", graph.input(np.float32, *positions.shape), positions)
+    for layer in range(layers.shape.layers):
+        x, _ = layers.attention(x, layer)
+        if layer == layers.shape.layers - 1:
+            x = graph.op("Gather", x, ints(-1))
+        x = layers.mlp(x, layer)
+    return layers.linear(layers.norm(x, *layers.affine("final_layer_norm")), *layers.affine("head"))
+
+
+def _patches(layers: Layers) -> tuple[Value, int]:
+    op, side = layers.graph.op, layers.checkpoint.space.side
+    kernel = layers.tensor("embeddings.patch_embedding.weight")
+    patch = kernel.shape[-1]
+    across = side // patch
+    pixels = layers.graph.input(np.uint8, side, side, 3)
+    pixels = op("Slice", pixels, ints(0, 0), ints(across * patch, across * patch))
+    grid = op("Transpose", op("Reshape", pixels, ints(across, patch, across, -1)), perm=[0, 2, 1, 3])
+    rows = op("Cast", op("Reshape", grid, ints(across**2, -1)), to=1)
+    mean, deviation = (np.tile(values, patch**2) for values in layers.checkpoint.pixel_scaling)
+    weight = kernel.transpose(2, 3, 1, 0).reshape(-1, layers.width) / deviation[:, None]
+    bias = layers.tensor("embeddings.patch_embedding.bias") + layers.tensor(
+        "embeddings.position_embedding.weight"
+    )
+    return layers.linear(op("Sub", rows, mean), weight, bias), across**2
+
+
+def _pooling_head(layers: Layers, x: Value, sizes: Value) -> Value:
+    """Attention from one learned probe. It never changes, so keys and values need no projection per token."""
+    op, heads, width = layers.graph.op, layers.shape.heads, layers.width
+    to_query, to_key, to_value = layers.tensor("head.attention.in_proj_weight").reshape(3, heads, -1, width)
+    query_bias, _, value_bias = layers.tensor("head.attention.in_proj_bias").reshape(3, heads, -1)
+    query = (to_query @ layers.tensor("head.probe").ravel() + query_bias) * (width / heads) ** -0.5
+    logits = op("Add", op("MatMul", x, np.einsum("hd,hdw->wh", query, to_key)), op("Log", sizes))
+    pooled = op("MatMul", op("Softmax", op("Transpose", logits)), x)
+    values = op("MatMul", op("Unsqueeze", pooled, ints(1)), to_value.transpose(0, 2, 1))
+    values = op("Add", op("Reshape", values, ints(1, width)), value_bias.ravel())
+    y = layers.linear(values, *layers.affine("head.attention.out_proj"))
+    hidden = layers.linear(layers.norm(y, *layers.affine("head.layernorm")), *layers.affine("head.mlp.fc1"))
+    return op("Add", y, layers.linear(op("FastGelu", hidden), *layers.affine("head.mlp.fc2")))

@@ -1,0 +1,18 @@
+"""The named families of features that are computed from pixels."""
+
+from collections.abc import Callable
+
+from PIL import Image
+
+from intently.core.arrays import Floats
+from intently.imaging.classic import classic_features
+from intently.imaging.colour import colour_features
+
+# Stored features are found by name, so a family whose values change takes a new name.
+FAMILIES: dict[str, Callable[[Image.Image], Floats]] = {
+    "colour": colour_features,
+    "classic": classic_features,
+}
+
+# Those that `auto` reads come with the first decode. Others are filled in from previews when first needed.
+AT_INGEST = ("colour",)

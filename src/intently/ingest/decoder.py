@@ -1,0 +1,108 @@
+"""Decoding in a process of its own, so that a picture that crashes or hangs its decoder costs only itself.
+
+The process is a plain child that runs this module. Unlike `multiprocessing`, that never imports the caller's
+script again, so it works from a notebook or a script without a `__main__` guard.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import warnings
+from contextlib import suppress
+
+from intently.core.errors import IntentlyError, PictureError
+from intently.core.limits import DECODE_SECONDS
+from intently.encoding.encoder import Space
+from intently.imaging.decode import decode
+from intently.imaging.prepare import Prepared, prepare
+
+_COMMAND = [sys.executable, "-P", "-m", "intently.ingest.decoder"]
+
+
+class Decoder:
+    """One child process, started when needed and replaced when it dies. Threads take turns."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._turn = threading.Lock()
+
+    def prepare(self, data: bytes, space: Space) -> Prepared:
+        with self._turn:
+            reply = self._ask((data, space.side, space.resample))
+        if isinstance(reply, PictureError):
+            raise reply
+        return reply
+
+    def kill(self) -> None:
+        """End the work in hand. Any thread may call this."""
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:  # closing a broken pipe fails
+                process.kill()
+
+    def _ask(self, request: tuple[bytes, int, int]) -> Prepared | PictureError:
+        process = self._process if self._process and self._process.poll() is None else self._start()
+        assert process.stdin and process.stdout
+        watchdog = threading.Timer(DECODE_SECONDS, lambda: (too_slow.set(), process.kill()))
+        watchdog.daemon, too_slow = True, threading.Event()
+        watchdog.start()
+        try:
+            pickle.dump(request, process.stdin)
+            process.stdin.flush()
+            reply: Prepared | PictureError = pickle.load(process.stdout)
+            return reply
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.close()
+            if too_slow.is_set():
+                return PictureError(f"decoding took over {DECODE_SECONDS:g} seconds")
+            return PictureError("the decoder crashed on it, or ran out of memory")
+        except BaseException:  # an unread reply would be taken for that of the next request
+            self.close()
+            raise
+        finally:
+            watchdog.cancel()
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        self.close()
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        # In a session of its own, Ctrl-C reaches only the parent. The child ends when its input does.
+        self._process = subprocess.Popen(
+            _COMMAND,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # where C libraries complain about damaged files
+            env=environment,
+            start_new_session=True,
+        )
+        assert self._process.stdout
+        if not self._process.stdout.read(1):  # or every picture would be blamed for it
+            raise IntentlyError(f"the decoder process does not start; to see why, run: {' '.join(_COMMAND)}")
+        return self._process
+
+
+def serve() -> None:
+    warnings.simplefilter("ignore")
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # so that nothing printed gets among the replies
+    replies.write(b"\n")
+    with suppress(EOFError):
+        while True:
+            replies.flush()
+            data, side, resample = pickle.load(sys.stdin.buffer)
+            try:
+                pickle.dump(prepare(decode(data), side, resample), replies)
+            except PictureError as error:
+                pickle.dump(error, replies)
+
+
+if __name__ == "__main__":
+    serve()

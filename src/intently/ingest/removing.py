@@ -1,0 +1,63 @@
+"""Taking sources, files and pictures out of an index. None of them has to exist any more."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from intently.core.batches import batches
+from intently.core.errors import SourceError
+from intently.core.locations import is_within, location_of
+from intently.sources.files import file_item
+from intently.sources.folder import Folder
+from intently.sources.plan import catalogues_of, restored
+from intently.store.store import Store
+from intently.store.writer import Writer
+
+
+def remove(store: Store, targets: Sequence[str | Path]) -> int:
+    """Remove all the targets or, if one is unknown, none. Return the number of places that it touched."""
+    with store.writing() as writer:
+        with writer.db.transaction():
+            rows = {row for target in targets for row in _places(writer, target)}
+            writer.drop_places(rows)
+            for target in targets:
+                rows |= _forget_sources(writer, location_of(target))
+            writer.drop_orphans()
+        store.publish(writer)
+        writer.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # the write-ahead log still holds what was removed
+    return len(rows)
+
+
+def _places(writer: Writer, target: str | Path) -> list[int]:
+    if picture := isinstance(target, str) and writer.find_picture(target):
+        return writer.places_of_picture(picture)
+    location = location_of(target)
+    sources = [restored(*source) for source in writer.sources()]
+    inside = [source.location for source in sources if is_within(source.location, location)]
+    rows = writer.places_within(location) + [
+        row for source in inside for row in writer.places_of_source(source)
+    ]
+    catalogues = [catalogue for source in sources for catalogue in catalogues_of(source)]
+    if not str(target) or not (rows or inside or location in catalogues):
+        raise SourceError(f"{target or repr(target)} is not a source, file or picture id in this index")
+    return rows
+
+
+def _forget_sources(writer: Writer, location: str) -> set[int]:
+    """Drop the sources and joins at or below a location. Return the places that lost their catalogue's row."""
+    bared: set[int] = set()
+    for source in (restored(*source) for source in writer.sources()):
+        if is_within(source.location, location):
+            writer.drop_source(source.location)
+        elif isinstance(source, Folder) and source.joins:
+            joins = (join for join in source.joins if join.catalogue != location)
+            kept = replace(
+                source, joins=tuple(join for join in joins if not is_within(join.folder, location))
+            )
+            writer.put_source(kept.kind, kept.location, kept.settings())
+            for batch in batches(writer.places_of_source(source.location) if kept != source else ()):
+                for place in writer.places(batch).values():
+                    if place.description.catalogue == location:
+                        writer.describe(place.row, file_item(place.location, source.location).description)
+                        bared.add(place.row)
+    return bared

@@ -1,0 +1,1 @@
+"""The first stage: words, vectors and filters make a pool."""

@@ -1,0 +1,81 @@
+"""Example pictures: from the index by id, or from outside as a file, bytes or an image."""
+
+import io
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePath
+from typing import TypeAlias
+
+from PIL import Image
+
+from intently.core.arrays import Floats, unit
+from intently.core.errors import PictureError, QueryError
+from intently.core.query import VECTOR, Example
+from intently.imaging.decode import reduced
+from intently.imaging.families import FAMILIES
+from intently.imaging.prepare import Prepared, picture_id, prepare
+from intently.ingest.decoder import Decoder
+from intently.retrieval.model import Model
+from intently.retrieval.snapshot import Snapshot
+from intently.sources.fetch import fetch
+
+Given: TypeAlias = str | PurePath | bytes | Image.Image
+
+
+@dataclass(frozen=True, slots=True)
+class _Stored:
+    snapshot: Snapshot
+    picture: int
+
+    def features(self, family: str) -> Floats:
+        values: Floats = self.snapshot.picture_features(family, [self.picture])[0]
+        return unit(values) if family == VECTOR else values
+
+
+class _Outside:
+    def __init__(self, prepared: Prepared, model: Model) -> None:
+        self._prepared, self._model = prepared, model
+        self._features = dict(prepared.features)
+
+    def features(self, family: str) -> Floats:
+        if family not in self._features:
+            self._features[family] = (
+                self._model.encoder().encode_picture(self._prepared.square)
+                if family == VECTOR
+                else FAMILIES[family](Image.open(io.BytesIO(self._prepared.preview)))
+            )
+        return self._features[family]
+
+
+class Examples:
+    """Finds or reads examples. The latest outside ones are remembered, so that paging does not embed again."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._decoder = model, Decoder()
+        self._outside = lru_cache(16)(self._read)
+
+    def close(self) -> None:
+        self._outside.cache_clear()
+        self._decoder.close()
+
+    def example(self, given: Given, snapshot: Snapshot) -> Example:
+        catalogue = snapshot.store.catalogue
+        if isinstance(given, str):
+            if picture := catalogue.find_picture(given):
+                return _Stored(snapshot, picture)
+            hint = "; to use a file, pass a Path" if os.path.exists(given) else ""
+            raise QueryError(f"no picture that has been read into this index has the id {given!r}{hint}")
+        try:
+            if isinstance(given, Image.Image):
+                space = self._model.space()
+                return _Outside(prepare(reduced(given), space.side, space.resample), self._model)
+            data = given if isinstance(given, bytes) else fetch(os.path.abspath(os.path.expanduser(given)))
+            picture = catalogue.picture_with(picture_id(data))
+            return _Stored(snapshot, picture) if picture else self._outside(data)
+        except (PictureError, OSError) as error:
+            name = given if isinstance(given, PurePath) else "the picture"
+            raise QueryError(f"cannot use {name} as an example: {error}") from error
+
+    def _read(self, data: bytes) -> Example:
+        return _Outside(self._decoder.prepare(data, self._model.space()), self._model)

@@ -1,0 +1,160 @@
+"""Filters, such as `date>=2020`, `orientation=portrait` or `artist=Monet`, which choose among places."""
+
+import math
+import operator
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from intently.core.dates import is_ambiguous, period_of
+from intently.core.errors import QueryError
+from intently.core.locations import is_url, is_within, location_of
+from intently.core.numbers import numbers_of
+from intently.sources.table import plain_name
+from intently.store.catalogue import Catalogue
+
+Where = str | Iterable[str] | Mapping[str, Any]
+
+_CONDITION = re.compile(r"\s*([^<>=!]+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(|px|mp|b|kb|mb|gb)")
+_UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9}
+_SIZES = ("width", "height", "megapixels", "filesize")
+_ORIENTATIONS = ("landscape", "portrait", "square")
+BUILT_IN = ("folder", "site", "source", "date", "orientation", *_SIZES)
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    name: str
+    comparison: str
+    value: str
+
+
+def conditions_of(where: Where | None) -> list[Condition]:
+    """Read "name>=value" strings, or a mapping from names to a value or to a list of alternatives."""
+    if isinstance(where, Mapping):
+        lists = {
+            name: value if isinstance(value, list | tuple | set) else [value] for name, value in where.items()
+        }
+        if empty := [name for name, values in lists.items() if not values]:
+            raise QueryError(f"the filter {empty[0]!r} has no value")
+        return [Condition(name, "=", str(value)) for name, values in lists.items() for value in values]
+    conditions = []
+    for text in [where] if isinstance(where, str) else where or ():
+        if not (found := _CONDITION.fullmatch(text)):
+            raise QueryError(f"{text!r} is not a filter; write it as in date>=2020 or orientation=portrait")
+        conditions.append(Condition(found[1], found[2].replace("==", "="), found[3]))
+    return conditions
+
+
+class Filters:
+    """Finds the places that meet a condition. Its tables are read once, so it serves one revision."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._by_measure = cache(catalogue.places_by_measure)
+        self._by_cell = cache(catalogue.places_by_cell)
+        self._columns = cache(catalogue.columns)
+
+    def places(self, name: str, comparison: str, value: str) -> set[int]:
+        """`comparison` is "=" or one of the four orders. With "=", a value may be a range, as in 2019..2021."""
+        built_in, columns = self._meaning(name)
+        if built_in in ("folder", "site", "source", "orientation"):
+            if comparison != "=":
+                raise QueryError(f"{name} takes = or !=, not {comparison}")
+            return set(self._equal(built_in, value))
+        low, dots, high = value.partition("..")
+        bounds = [(comparison, value)]
+        if (
+            comparison == "="
+            and dots
+            and (built_in or None not in numbers_of(filter(None, [low, high])).values())
+        ):
+            bounds = [(side, bound.strip()) for side, bound in ((">=", low), ("<=", high)) if bound] or bounds
+        meeting = self._dated if built_in == "date" else self._sized if built_in else self._with_cell
+        return set.intersection(*(set(meeting(built_in or columns, *bound)) for bound in bounds))
+
+    def _meaning(self, name: str) -> tuple[str, tuple[str, ...]]:
+        """A name is that of a built-in filter, or of some columns. A prefix settles it where it could be both."""
+        prefix, _, rest = name.partition(".")
+        prefix, name = (prefix, rest) if prefix in ("picture", "column") and rest else ("", name)
+        built_in = plain_name(name) if plain_name(name) in BUILT_IN and prefix != "column" else ""
+        if built_in and (prefix or built_in == "date"):  # a column named date is the date
+            return built_in, ()
+        columns = tuple(column for column in self._columns() if plain_name(column) == plain_name(name))
+        if built_in and columns:
+            raise QueryError(f"{name} is a column too; say picture.{name} or column.{name}")
+        if not built_in and not columns:
+            raise QueryError(
+                f"there is no filter {name!r}; choose from {', '.join([*BUILT_IN, *self._columns()])}"
+            )
+        return built_in, columns
+
+    def _equal(self, name: str, value: str) -> Iterable[int]:
+        if name == "orientation":
+            if value.lower() not in _ORIENTATIONS:
+                raise QueryError(f"an orientation is one of {', '.join(_ORIENTATIONS)}, not {value!r}")
+            return self._by_measure(name).get(value.lower(), ())
+        if name == "site":
+            site = "." + _host(value if "//" in value else f"//{value}")
+            return _where(self._by_measure("url"), lambda url: f".{_host(os.fsdecode(url))}".endswith(site))
+        location = location_of(value)
+        rows = self._catalogue.places_within(location)
+        if name == "source":
+            rows += self._catalogue.places_of_source(location) + self._by_measure("catalogue").get(
+                location, []
+            )
+        known = (is_within(source, location) for _, source, _ in self._catalogue.sources())
+        if not (rows or is_url(location) or Path(location).exists() or any(known)):
+            raise QueryError(f"there is no {name} {location}")
+        return rows
+
+    def _dated(self, _: Any, comparison: str, value: str) -> Iterable[int]:
+        """A place meets a condition if any day of its period does."""
+        period = period_of(value)
+        if period is None or is_ambiguous(value):
+            raise QueryError(f"{value!r} is not a clear date; write it as 2024, 2024-03 or 2024-03-01")
+        if comparison == "=":
+            return set(self._dated(_, ">=", value)) & set(self._dated(_, "<=", value))
+        bound = period[comparison in ("<=", ">")]
+        days = self._by_measure("last day" if ">" in comparison else "first day")
+        return _where(days, lambda day: day and _COMPARISONS[comparison](day, bound))
+
+    def _sized(self, name: Any, comparison: str, value: str) -> Iterable[int]:
+        if not (found := _SIZE.fullmatch(value.lower())):
+            raise QueryError(f"{name} takes a number, such as 1200 or 2.5MB, not {value!r}")
+        bound, compare = float(found[1]) * _UNITS.get(found[2], 1), _COMPARISONS.get(comparison, math.isclose)
+        return _where(self._by_measure(name), lambda size: compare(size, bound))
+
+    def _with_cell(self, columns: Any, comparison: str, value: str) -> Iterable[int]:
+        cells = self._by_cell(columns)
+        if comparison == "=":
+            return _where(cells, lambda cell: _folded(cell) == _folded(value))
+        compare, bound = _COMPARISONS[comparison], numbers_of([value])[value]
+        if bound is None:
+            raise QueryError(f"{columns[0]}{comparison} takes a number, not {value!r}")
+        numbers = numbers_of(cells)
+        return _where(cells, lambda cell: numbers[cell] is not None and compare(numbers[cell], bound))
+
+
+def _where(places_by_value: Mapping[Any, list[int]], meets: Callable[[Any], object]) -> Iterable[int]:
+    return chain.from_iterable(rows for value, rows in places_by_value.items() if meets(value))
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _host(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""

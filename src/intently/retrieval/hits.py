@@ -1,0 +1,94 @@
+"""From a re-ranked pool to a page of hits."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from intently.core.arrays import Ints
+from intently.core.pool import Ranking
+from intently.core.results import Hit, Place, Results
+from intently.retrieval.search import Search
+from intently.store.records import StoredPlace
+
+
+def page(search: Search, pooled: Ints, reranked: Ranking, offset: int, limit: int) -> Results:
+    """Cut a page from one fixed order: the pool as re-ranked, and then the rest as the first stage had it."""
+    ranking = _continued(search.ranking, pooled, reranked)
+    groups = search.snapshot.candidates.groups[search.eligible]
+    order = pooled[reranked.order()]
+    if len(np.unique(groups[order])) < offset + limit and len(order) < len(groups):
+        everything = search.ranking.order()
+        order = np.concatenate([order, everything[len(pooled) :]])
+    firsts = np.sort(np.unique(groups[order], return_index=True)[1])
+    shown = order[firsts[offset : offset + limit]]
+    return Results(
+        hits=tuple(_hits(search, search.eligible[shown], ranking[shown])),
+        total=int(np.count_nonzero(np.bincount(groups))),
+        matches=int(np.count_nonzero(np.bincount(groups[ranking.matches]))),
+        pending=search.snapshot.store.catalogue.pending_count(),
+        synonyms=search.text.synonyms,
+    )
+
+
+def _continued(first_stage: Ranking, pooled: Ints, reranked: Ranking) -> Ranking:
+    """Put the rest below the pool. Matches go on past the pool only if they fill it."""
+    scores, pool_scores = first_stage.falling_scores(), reranked.falling_scores()
+    matches = first_stage.matches & reranked.matches.all()
+    if len(pooled):
+        scores += pool_scores.min() - scores[pooled].min()
+        scores = np.minimum(scores, pool_scores.min())
+    scores[pooled], matches[pooled] = pool_scores, reranked.matches
+    return Ranking(scores, matches)
+
+
+def _hits(search: Search, shown: Ints, ranking: Ranking) -> list[Hit]:
+    candidates, store = search.snapshot.candidates, search.snapshot.store
+    at, owners = candidates.places_of(candidates.groups[shown])
+    table = candidates.places[at]
+    # The best place is one of the picture that is shown, within the filters, with the best text.
+    best_first = np.lexsort(
+        (~table["has_cells"], -search.text.scores[at], ~search.allowed_places[at], ~np.isin(owners, shown))
+    )
+    stored = store.catalogue.places(table["row"])
+    by_group = defaultdict(list)
+    for row, group in zip(
+        table["row"][best_first].tolist(), candidates.groups[owners[best_first]].tolist(), strict=True
+    ):
+        if row in stored:  # or it was removed a moment ago
+            by_group[group].append(stored[row])
+
+    hits = []
+    verdicts = zip(
+        candidates.groups[shown].tolist(), ranking.scores.tolist(), ranking.matches.tolist(), strict=True
+    )
+    for group, score, is_match in verdicts:
+        if found := by_group[group]:
+            picture, places = found[0].picture, _places(found)
+            record = next((place for place in places if place.fields), places[0])
+            hits.append(
+                Hit(
+                    id=picture.id if picture else f"unread-{found[0].row}",
+                    location=places[0].location,
+                    score=score,
+                    is_match=is_match,
+                    key=record.key,
+                    fields=record.fields,
+                    link=record.link,
+                    date=record.date,
+                    width=picture.width if picture else None,
+                    height=picture.height if picture else None,
+                    preview=store.previews.path(picture.id) if picture else None,
+                    places=places,
+                )
+            )
+    return hits
+
+
+def _places(stored: list[StoredPlace]) -> tuple[Place, ...]:
+    places = []
+    for each in stored:
+        said = each.description
+        day = (each.picture and each.picture.taken) or said.modified
+        date = "/".join(dict.fromkeys(said.date)) if said.date else day
+        places.append(Place(each.location, each.source, said.key, said.fields, said.link, date or None))
+    return tuple(places)

@@ -1,0 +1,83 @@
+"""One revision of an index, ready to be searched."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from intently.core.arrays import Floats, Ints, Mask, positions_of
+from intently.core.query import VECTOR
+from intently.core.reports import OnProgress
+from intently.retrieval.bm25 import Bm25
+from intently.retrieval.candidates import Candidates
+from intently.retrieval.filters import Condition, Filters
+from intently.store.derived import Revision
+from intently.store.store import Store
+
+_SPREAD_SAMPLE = 2000
+
+
+class Snapshot:
+    """What all searches of one revision share."""
+
+    def __init__(self, store: Store, revision: Revision, progress: OnProgress) -> None:
+        self.store, self.revision, self._progress = store, revision, progress
+        self.candidates, self.bm25 = Candidates(revision), Bm25(revision)
+        self.has_picture: Mask = self.candidates.pictures != 0
+        self._filters = Filters(store.catalogue)
+        self._meeting = lru_cache(32)(self._places_meeting)
+        self._spreads: dict[str, Floats] = {}
+
+    def cosines(self, vectors: Floats) -> Floats:
+        """Each candidate's highest cosine to any of the vectors, or 0 if it has no picture."""
+        by_slot = (self.revision.vectors @ vectors.T).max(axis=1)
+        return np.where(self.has_picture, by_slot[self.candidates.slots], 0)
+
+    def allowed_places(self, conditions: list[Condition]) -> Mask:
+        """All conditions must hold, except that those with = on one name are alternatives."""
+        required: dict[object, Mask] = {}
+        for condition in conditions:
+            is_negated = condition.comparison == "!="
+            meets = self._meeting(
+                condition.name, "=" if is_negated else condition.comparison, condition.value
+            )
+            group = condition.name.casefold() if condition.comparison == "=" else condition
+            required[group] = required.get(group, np.False_) | (meets ^ is_negated)
+        allowed: Mask = np.logical_and.reduce([self.revision.places["is_listed"], *required.values()])
+        return allowed
+
+    def features(self, family: str, candidates: Ints) -> Floats:
+        has_picture = self.has_picture[candidates]
+        if family == VECTOR:
+            found = self.revision.vectors[self.candidates.slots[candidates[has_picture]]]
+        else:
+            found = self.picture_features(family, self.candidates.pictures[candidates[has_picture]].tolist())
+        values = np.zeros((len(candidates), found.shape[1]), np.float32)
+        values[has_picture] = found
+        return values
+
+    def picture_features(self, family: str, pictures: list[int]) -> Floats:
+        """A row for each picture. Features that are not stored yet are computed, and kept."""
+        stored, values = self.store.catalogue.features(family, set(pictures))
+        rows = dict(zip(stored, values, strict=True))
+        if missing := sorted(set(pictures) - rows.keys()):
+            from intently.ingest.features import fill_features
+
+            rows |= fill_features(self.store, family, missing, self._progress)
+        blank = np.zeros_like(next(iter(rows.values()), np.zeros(1, np.float32)))  # for one just removed
+        return np.array([rows.get(picture, blank) for picture in pictures]).reshape(-1, len(blank))
+
+    def spread(self, family: str) -> Floats:
+        """Estimated from evenly spaced pictures, when there are many."""
+        if family not in self._spreads:
+            read = np.flatnonzero(self.has_picture)
+            self._spreads[family] = self.features(family, read[:: 1 + len(read) // _SPREAD_SAMPLE]).std(
+                axis=0
+            )
+        return self._spreads[family]
+
+    def _places_meeting(self, name: str, comparison: str, value: str) -> Mask:
+        rows, meets = self._filters.places(name, comparison, value), np.zeros(len(self.revision.places), bool)
+        meets[
+            positions_of(np.fromiter(rows, np.int64), np.ascontiguousarray(self.revision.places["row"]))
+        ] = True
+        return meets

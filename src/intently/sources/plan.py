@@ -1,0 +1,136 @@
+"""From the paths that an owner names to the sources that must be scanned.
+
+A file belongs to one folder source: a folder inside a known one is a part of it, and a folder around known
+ones takes them in. So no file is listed twice, and no stale listing outlives a deleted file.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from intently.core.columns import Columns
+from intently.core.errors import SourceError
+from intently.core.locations import is_url, is_within, location_of
+from intently.sources.files import walk, walk_reaches
+from intently.sources.folder import Folder
+from intently.sources.join import Join, Joined
+from intently.sources.manifest import Manifest
+from intently.sources.source import Source
+from intently.sources.table import is_table
+
+_KINDS: dict[str, type[Folder | Manifest]] = {Folder.kind: Folder, Manifest.kind: Manifest}
+
+
+def restored(kind: str, location: str, settings: dict[str, Any]) -> Source:
+    return _KINDS[kind].restored(location, settings)
+
+
+def catalogues_of(source: Source) -> list[str]:
+    return [join.catalogue for join in source.joins] if isinstance(source, Folder) else []
+
+
+@dataclass(slots=True)
+class Task:
+    """Scan a source, or a part of it. It inherits the places of the sources that it `absorbs`."""
+
+    source: Source
+    part: str | None = None
+    absorbs: list[str] = field(default_factory=list)
+
+
+def plan(paths: Sequence[str | Path], columns: Columns, known: Iterable[Source]) -> list[Task]:
+    locations = [_existing(path) for path in paths]
+    tables = [location for location in dict.fromkeys(locations) if is_table(location)]
+    others = sorted(set(locations) - set(tables))
+    if columns.said() and not tables:
+        raise SourceError("column roles need a table: name the manifest or catalogue too")
+    planner = _Planner(known)
+    for location in others:
+        planner.add_folder(location)
+    for table in tables:
+        planner.add_table(table, columns, [location for location in others if os.path.isdir(location)])
+    return planner.tasks()
+
+
+def _existing(path: str | Path) -> str:
+    if is_url(str(path)):
+        raise SourceError(f"{path} is a URL; list picture URLs in a manifest's url column")
+    try:
+        os.stat(os.path.expanduser(path))
+    except (OSError, ValueError) as error:
+        raise SourceError(f"cannot add {path or repr(path)}: {getattr(error, 'strerror', error)}") from error
+    return location_of(path)
+
+
+class _Planner:
+    def __init__(self, known: Iterable[Source]) -> None:
+        self._sources = {source.location: source for source in known}
+        self._parts: dict[str, set[str]] = {}  # by source, what to scan
+        self._absorbed: dict[str, list[str]] = {}
+
+    def add_folder(self, location: str) -> Folder:
+        """Return the source that holds `location`, making it if need be."""
+        around = (self._sources.get(str(path)) for path in (Path(location), *Path(location).parents))
+        holders = [
+            each for each in around if isinstance(each, Folder) and walk_reaches(each.location, location)
+        ]
+        if not holders:
+            inside = (
+                [each for each in self._folders() if walk_reaches(location, each.location)]
+                if os.path.isdir(location)
+                else []
+            )
+            self._absorbed[location] = [self._sources.pop(each.location).location for each in inside]
+            holders = [Folder(location, tuple(join for each in inside for join in each.joins))]
+            self._sources[location] = holders[0]
+        self._parts.setdefault(holders[0].location, set()).add(location)
+        return holders[0]
+
+    def add_table(self, table: str, said: Columns, folders: list[str]) -> None:
+        """Join a table to the folders that it describes, or else make it a manifest. Refresh its other uses."""
+        manifest = self._sources.get(table)
+        earlier = [join for source in self._folders() for join in source.joins if join.catalogue == table]
+        remembered = (
+            manifest.columns
+            if isinstance(manifest, Manifest)
+            else earlier[0].columns
+            if earlier
+            else Columns()
+        )
+        columns = said.over(remembered)
+        joined = {join.folder for join in earlier}
+        trials = {
+            folder: Joined(Join(table, folder, columns), list(walk(folder, {})), [])
+            for folder in folders
+            if folder not in joined
+        }
+        joined |= {folder for folder, trial in trials.items() if trial.rows}
+        if not joined and any(not trial.roles.paths for trial in trials.values()):
+            raise SourceError(
+                f"no column of {table} holds the paths, names or ids of files in {', '.join(folders)}"
+            )
+        if manifest or not joined:
+            self._sources[table], self._parts[table] = Manifest(table, columns), {table}
+        for folder in sorted(joined):
+            source = self.add_folder(folder)
+            kept = [
+                join for join in source.joins if join.catalogue != table or not is_within(join.folder, folder)
+            ]
+            if not any(join.catalogue == table and is_within(folder, join.folder) for join in kept):
+                kept.append(Join(table, folder, columns))
+            self._sources[source.location] = replace(
+                source, joins=tuple(sorted(kept, key=lambda join: join.catalogue))
+            )
+
+    def tasks(self) -> list[Task]:
+        tasks = []
+        for location, parts in self._parts.items():
+            source, absorbs = self._sources[location], self._absorbed.get(location, [])
+            outermost = [part for part in sorted(parts) if parts.isdisjoint(map(str, Path(part).parents))]
+            tasks += [Task(source, None if part == location else part, absorbs) for part in outermost]
+        return tasks
+
+    def _folders(self) -> list[Folder]:
+        return [source for source in self._sources.values() if isinstance(source, Folder)]

@@ -1,0 +1,32 @@
+"""The shape that every source has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol
+
+from intently.core.items import Item
+from intently.core.reports import JoinReport, Skipped
+
+
+@dataclass(slots=True)
+class Scan:
+    """One pass over a source, or over `part` of it. The source notes here what it met besides items."""
+
+    part: str | None = None
+    unseen: dict[str, str] = field(default_factory=dict)  # folders where nothing may be removed, and why
+    skipped: list[Skipped] = field(default_factory=list)
+    joins: list[JoinReport] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Source(Protocol):
+    kind: ClassVar[str]
+
+    @property
+    def location(self) -> str: ...
+
+    def settings(self) -> dict[str, Any]:
+        """What the index must remember, as JSON, to scan this source again."""
+
+    def items(self, scan: Scan) -> Iterator[Item]:
+        """Yield every place. A source that cannot be used raises `SourceError` before it yields any."""

@@ -1,0 +1,1 @@
+"""An index's folder: the catalogue, previews, and the indexes derived from them."""

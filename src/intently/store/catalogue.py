@@ -1,0 +1,168 @@
+"""Reading the catalogue."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from intently.core.arrays import Floats
+from intently.core.reports import Skipped
+from intently.encoding.encoder import Space
+from intently.store.database import Database
+from intently.store.records import (
+    AMONG,
+    IS_PENDING,
+    WITHIN,
+    Picture,
+    StoredPlace,
+    among,
+    description_from,
+    features_from,
+    within,
+)
+
+_LEAST_ID_CHARS = 8
+
+# A place's first and last possible day: as its row says, else as the camera did, else when the file changed.
+_DAY = "coalesce(json_extract(description, '$.date[{}]'), taken, json_extract(description, '$.modified'), '')"
+MEASURES = {
+    "first day": _DAY.format(0),
+    "last day": _DAY.format(1),
+    "width": "width",
+    "height": "height",
+    "megapixels": "round(width * height / 1e6, 1)",
+    "filesize": "bytes",
+    "orientation": "CASE WHEN width > height THEN 'landscape' WHEN width < height THEN 'portrait' "
+    "WHEN width THEN 'square' END",
+    "url": "CASE WHEN CAST(places.location AS TEXT) LIKE 'http%' THEN places.location END",
+    "catalogue": "json_extract(description, '$.catalogue')",
+}
+
+
+class Catalogue:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def setting(self, name: str) -> Any:
+        return json.loads(self.db.value("SELECT value FROM settings WHERE name = ?", name) or "null")
+
+    @property
+    def space(self) -> Space | None:
+        """The space of the stored vectors, if there are any."""
+        return Space(**self.setting("space")) if self.db.value("SELECT 1 FROM pictures LIMIT 1") else None
+
+    @property
+    def revision(self) -> int:
+        return int(self.db.value("SELECT seq FROM sqlite_sequence WHERE name = 'changes'") or 0)
+
+    def sources(self) -> list[tuple[str, str, dict[str, Any]]]:
+        """Each source's kind, location and settings."""
+        rows = self.db.rows("SELECT kind, location, settings FROM sources ORDER BY location")
+        return [(kind, os.fsdecode(location), json.loads(settings)) for kind, location, settings in rows]
+
+    def source_counts(self) -> dict[str, tuple[int, int, int]]:
+        """By source, how many places have a picture, are pending, and have a problem."""
+        rows = self.db.rows(
+            f"SELECT sources.location, count(picture), total({IS_PENDING}), count(problem) "
+            "FROM sources LEFT JOIN places ON source = sources.row GROUP BY sources.row"
+        )
+        return {
+            os.fsdecode(location): (read, int(pending), failed) for location, read, pending, failed in rows
+        }
+
+    def picture_count(self) -> int:
+        return int(self.db.value("SELECT count(DISTINCT picture) FROM places"))
+
+    def pending_count(self) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM places WHERE {IS_PENDING}"))
+
+    def problems(self) -> list[Skipped]:
+        rows = self.db.rows("SELECT DISTINCT location, problem FROM places WHERE problem NOT NULL ORDER BY 1")
+        return [Skipped(os.fsdecode(location), problem) for location, problem in rows]
+
+    def places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
+        """Those of the places that still exist."""
+        found = self.db.rows(
+            "SELECT places.row, places.location, sources.location, description, problem, picture, "
+            "id, look, width, height, bytes, taken FROM places JOIN sources ON source = sources.row "
+            f"LEFT JOIN pictures ON picture = pictures.row WHERE places.row {AMONG}",
+            among(rows),
+        )
+        return {
+            row: StoredPlace(
+                row=row,
+                location=os.fsdecode(location),
+                source=os.fsdecode(source),
+                description=description_from(description),
+                problem=problem,
+                picture_row=picture_row,
+                picture=Picture(*picture) if picture_row else None,
+            )
+            for row, location, source, description, problem, picture_row, *picture in found
+        }
+
+    def places_within(self, location: str) -> list[int]:
+        return self._column(f"SELECT row FROM places WHERE {WITHIN}", *within(location))
+
+    def places_of_source(self, location: str) -> list[int]:
+        sql = "SELECT row FROM places WHERE source = (SELECT row FROM sources WHERE location = ?)"
+        return self._column(sql, os.fsencode(location))
+
+    def places_of_picture(self, picture: int) -> list[int]:
+        return self._column("SELECT row FROM places WHERE picture = ?", picture)
+
+    def places_by_measure(self, measure: str) -> dict[Any, list[int]]:
+        """By each value of one of the `MEASURES`, the places that have it."""
+        tables = "places LEFT JOIN pictures ON picture = pictures.row"
+        return self._grouped(f"SELECT {MEASURES[measure]}, places.row FROM {tables}")
+
+    def places_by_cell(self, columns: Iterable[str]) -> dict[str, list[int]]:
+        """By each value that these columns have, public or private, the places that have it."""
+        sql = " UNION ALL ".join(
+            f"SELECT value, row FROM places, json_each(description, '$.{part}') WHERE key {AMONG}"
+            for part in ("fields", "private")
+        )
+        return self._grouped(sql, among(columns), among(columns))
+
+    def columns(self) -> list[str]:
+        parts = (
+            f"SELECT key FROM places, json_each(description, '$.{part}')" for part in ("fields", "private")
+        )
+        return self._column(" UNION ".join(parts))
+
+    def find_picture(self, id: str) -> int | None:
+        """The row of the one picture whose id, or former id, is or starts with `id`."""
+        rows = self._column(
+            "SELECT row FROM pictures WHERE id BETWEEN ?1 AND ?1 || 'g' "
+            "UNION SELECT picture FROM aliases WHERE id BETWEEN ?1 AND ?1 || 'g' LIMIT 2",
+            id.lower() if id.isascii() and len(id) >= _LEAST_ID_CHARS else None,
+        )
+        return rows[0] if len(rows) == 1 else None
+
+    def picture_with(self, id: str) -> int | None:
+        row: int | None = self.db.value("SELECT row FROM pictures WHERE id = ?", id)
+        return row
+
+    def picture_looking_like(self, look: str) -> int | None:
+        row: int | None = self.db.value("SELECT row FROM pictures WHERE look = ?", look)
+        return row
+
+    def picture_ids(self, pictures: Iterable[int]) -> dict[int, str]:
+        return dict(self.db.rows(f"SELECT row, id FROM pictures WHERE row {AMONG}", among(pictures)))
+
+    def features(self, family: str, pictures: Iterable[int]) -> tuple[list[int], Floats]:
+        """Those of the pictures that have this family, and a row of values for each."""
+        sql = f"SELECT picture, data FROM features WHERE family = ? AND picture {AMONG}"
+        rows = self.db.rows(sql, family, among(pictures))
+        return [picture for picture, _ in rows], features_from([data for _, data in rows])
+
+    def _column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.db.rows(sql, *parameters)]
+
+    def _grouped(self, sql: str, *parameters: Any) -> dict[Any, list[int]]:
+        groups = defaultdict(list)
+        for value, row in self.db.rows(sql, *parameters):
+            groups[value].append(row)
+        groups.pop(None, None)
+        return groups

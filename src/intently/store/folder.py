@@ -1,0 +1,52 @@
+"""Choosing and checking the folder that holds an index."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+import psutil
+
+from intently.core.errors import StoreError
+from intently.core.locations import is_within
+
+CATALOGUE = "catalogue.db"
+SYNONYMS = "synonyms.txt"
+
+# SQLite's write-ahead log needs shared memory and locks, which these do not give.
+_NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "webdav", "davfs", "ceph"}
+_NETWORK_FILE_SYSTEMS |= {"glusterfs", "lustre", "sshfs", "rclone", "s3fs", "gcsfuse", "gvfsd-fuse"}
+
+
+def index_folder(path: str | Path | None, create: bool) -> Path:
+    """Return the folder of an index that exists or, with `create`, may be made there."""
+    chosen = path or os.environ.get("INTENTLY_INDEX") or platformdirs.user_data_path("intently") / "index"
+    folder = Path(chosen).expanduser().resolve()
+    if kind := _network_file_system(folder):
+        raise StoreError(
+            f"{folder} is on a network file system ({kind}), where an index would be damaged; "
+            "choose a local folder with --index (the pictures may stay where they are)"
+        )
+    try:
+        names = set(os.listdir(folder)) if folder.exists() else set()
+        if CATALOGUE not in names:
+            if not create:
+                raise StoreError(f"there is no index in {folder}; start one with: intently add FOLDER")
+            if any(not name.startswith(".") for name in names - {SYNONYMS, "lost+found"}):
+                raise StoreError(
+                    f"{folder} is not an index and is not empty; choose a new folder for the index"
+                )
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StoreError(f"cannot keep an index in {folder}: {error.strerror}") from error
+    return folder
+
+
+def _network_file_system(folder: Path) -> str | None:
+    if folder.drive.startswith("\\\\"):
+        return "a Windows share"
+    mounts = {each.mountpoint: each for each in psutil.disk_partitions(all=True)}
+    if nearest := max((point for point in mounts if is_within(str(folder), point)), key=len, default=None):
+        kind = mounts[nearest].fstype.removeprefix("fuse.")
+        if kind in _NETWORK_FILE_SYSTEMS or "remote" in mounts[nearest].opts.split(","):
+            return kind
+    return None

@@ -1,0 +1,77 @@
+"""An index's folder as a whole: any number of readers, and one writer at a time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from intently.core.errors import BusyError, StoreError
+from intently.store.catalogue import Catalogue
+from intently.store.database import Database
+from intently.store.derived import Derived, Revision
+from intently.store.folder import CATALOGUE, index_folder
+from intently.store.previews import Previews
+from intently.store.writer import Writer
+
+_PATIENCE_SECONDS = 5.0
+
+
+class Store:
+    def __init__(self, path: str | Path | None, create: bool = True) -> None:
+        self.folder = index_folder(path, create)
+        self.catalogue = Catalogue(Database(self.folder / CATALOGUE))
+        self.previews = Previews(self.folder / "previews")
+        self._derived = Derived(self.folder / "derived")
+        self._switching = threading.Lock()
+        self._revision: Revision | None = None
+        self._stamp: object = None
+
+    def close(self) -> None:
+        self._revision = None
+        self.catalogue.db.close()
+
+    @contextmanager
+    def writing(self, patience: float = _PATIENCE_SECONDS) -> Iterator[Writer]:
+        """Take the writer's turn. What it has committed is published at the end, however it ends."""
+        from filelock import FileLock, Timeout
+
+        try:
+            with (
+                FileLock(self.folder / "writer.lock", patience),
+                closing(Database(self.folder / CATALOGUE)) as db,
+            ):
+                writer = Writer(db)
+                self.previews.tidy(writer.picture_with)
+                try:
+                    yield writer
+                finally:
+                    self.publish(writer)
+        except Timeout as error:
+            raise BusyError(
+                f"another process is writing the index in {self.folder}; try again later"
+            ) from error
+        except OSError as error:
+            raise StoreError(f"cannot write the index in {self.folder}: {error.strerror or error}") from error
+
+    def publish(self, writer: Writer) -> None:
+        """Let searches see what the writer has committed."""
+        self._derived.publish(writer, self.previews)
+
+    def revision(self) -> Revision:
+        """The newest finished revision. If a writer left one unfinished, finish it first."""
+        with self._switching:
+            revision = self._published()
+            if revision is None or revision.number != self.catalogue.revision:
+                # A writer that is still at work will publish by itself.
+                with suppress(BusyError), self.writing(0 if revision else _PATIENCE_SECONDS):
+                    pass
+                revision = self._published()
+        if revision is None:
+            raise BusyError(f"another process is rebuilding the index in {self.folder}; try again later")
+        return revision
+
+    def _published(self) -> Revision | None:
+        stamp = self._derived.stamp()
+        if self._revision is None or stamp != self._stamp:
+            self._revision, self._stamp = self._derived.read() or self._revision, stamp
+        return self._revision

@@ -1,0 +1,97 @@
+"""The word index: which places hold a word or a phrase, in which kind of text, and how often."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import tantivy
+
+from intently.core.arrays import Ints
+from intently.core.items import TEXT_WEIGHTS
+from intently.store.analysis import Tokens, codes, readings
+
+_MOST_REPEATS = 8  # BM25 has long saturated by then
+
+Texts = Mapping[str, list[str]]
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder().add_integer_field("place", indexed=True, fast=True)
+    for kind in TEXT_WEIGHTS:
+        builder.add_text_field(kind, tokenizer_name="whitespace")
+    # Tantivy keeps a word's count to itself and scores each field alone. BM25F needs the counts,
+    # so the nth occurrence of a word is a term of its own.
+    return builder.add_text_field("repeats", tokenizer_name="whitespace", index_option="basic").build()
+
+
+_SCHEMA = _schema()
+
+
+class WordWriter:
+    def __init__(self, writer: tantivy.IndexWriter) -> None:
+        self._writer = writer
+
+    def drop(self, places: Iterable[int]) -> None:
+        self._writer.delete_documents_by_query(tantivy.Query.term_set_query(_SCHEMA, "place", list(places)))
+
+    def add(self, place: int, texts: Texts) -> list[int]:
+        """Index a place's texts, and return the number of tokens in each kind."""
+        document, lengths, repeats = tantivy.Document(), [], []
+        document.add_integer("place", place)
+        for kind in TEXT_WEIGHTS:
+            counts, length = Counter[str](), 0
+            for text in texts.get(kind, ()):
+                plain, *others = ways = readings(text) or [()]
+                for tokens in (*ways, codes(text)):  # as separate values, so that no phrase runs across them
+                    document.add_text(kind, " ".join(tokens))
+                counts.update([*plain, *set().union(*others).difference(plain)])
+                length += len(ways[-1])
+            repeats += [
+                f"{kind}:{token}:{n}"
+                for token, count in counts.items()
+                if count > 1
+                for n in range(2, min(count, _MOST_REPEATS) + 1)
+            ]
+            lengths.append(length)
+        document.add_text("repeats", " ".join(repeats))
+        self._writer.add_document(document)
+        return lengths
+
+
+@contextmanager
+def writing_words(folder: Path) -> Iterator[WordWriter]:
+    """Change the word index in `folder`, or start one. Readers see all the changes or none."""
+    folder.mkdir(parents=True, exist_ok=True)
+    writer = tantivy.Index(_SCHEMA, str(folder)).writer(heap_size=64_000_000, num_threads=1)
+    try:
+        yield WordWriter(writer)
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()  # also releases the index's lock
+
+
+class WordReader:
+    """The word index as it is when opened."""
+
+    def __init__(self, folder: Path) -> None:
+        index = tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+        self._searcher = index.searcher()
+
+    def occurrences(self, tokens: Tokens, kind: str) -> Ints:
+        """The places that hold a word, each as often as it does, or that hold a phrase, each once."""
+        most = min(self._searcher.doc_freq(kind, token) for token in tokens)
+        if not most:
+            return np.empty(0, np.int64)
+        if len(tokens) > 1:
+            return self._places(tantivy.Query.phrase_query(_SCHEMA, kind, list(tokens)), most)
+        found = [self._places(tantivy.Query.term_query(_SCHEMA, kind, tokens[0], "basic"), most)]
+        while most := self._searcher.doc_freq("repeats", repeat := f"{kind}:{tokens[0]}:{len(found) + 1}"):
+            found.append(self._places(tantivy.Query.term_query(_SCHEMA, "repeats", repeat, "basic"), most))
+        return np.concatenate(found)
+
+    def _places(self, query: tantivy.Query, most: int) -> Ints:
+        hits = self._searcher.search(query, most, count=False, order_by_field="place").hits
+        return np.array([place for place, _ in hits], np.int64)

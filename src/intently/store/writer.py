@@ -1,0 +1,143 @@
+"""Changing the catalogue. Only the holder of the index's lock has a writer."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple
+from typing import Any, Literal, NamedTuple
+
+from intently.core.arrays import Floats
+from intently.core.items import Description, Item
+from intently.store.catalogue import Catalogue
+from intently.store.records import AMONG, WITHIN, Picture, among, description_json, feature_bytes, within
+
+
+class KnownPlace(NamedTuple):
+    row: int
+    stamp: str
+    description_hash: int
+    is_due: bool
+    has_problem: bool
+
+
+class Writer(Catalogue):
+    """Callers group the changes that belong together with `db.transaction()`."""
+
+    def set(self, name: str, value: Any) -> None:
+        self.db.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+
+    def put_source(
+        self, kind: str, location: str, settings: dict[str, Any], absorbs: Sequence[str] = ()
+    ) -> int:
+        """Add or update a source, give it the places of those that it absorbs, and return its row."""
+        row: int = self.db.value(
+            "INSERT INTO sources (kind, location, settings) VALUES (?1, ?2, ?3) "
+            "ON CONFLICT DO UPDATE SET kind = ?1, settings = ?3 RETURNING row",
+            *(kind, os.fsencode(location), json.dumps(settings)),
+        )
+        for absorbed in absorbs:
+            self.db.rows(
+                "UPDATE OR IGNORE places SET source = ? WHERE source = (SELECT row FROM sources WHERE location = ?)",
+                *(row, os.fsencode(absorbed)),
+            )
+            self.drop_source(absorbed)
+        return row
+
+    def drop_source(self, location: str) -> None:
+        self.db.rows("DELETE FROM sources WHERE location = ?", os.fsencode(location))
+
+    def known_places(self, source: int, part: str | None) -> dict[tuple[str, int], KnownPlace]:
+        """A source's places, or those within a part of it, by location and occurrence."""
+        sql = "SELECT location, occurrence, row, stamp, description, is_due, problem FROM places WHERE source = ?"
+        rows = (
+            self.db.stream(f"{sql} AND {WITHIN}", source, *within(part))
+            if part
+            else self.db.stream(sql, source)
+        )
+        return {
+            (os.fsdecode(location), occurrence): KnownPlace(
+                row, stamp, hash(description), is_due, bool(problem)
+            )
+            for location, occurrence, row, stamp, description, is_due, problem in rows
+        }
+
+    def put_places(self, source: int, items: Iterable[tuple[Item, str]]) -> None:
+        """Add or update places, each with its description as JSON. A new stamp makes a place due."""
+        self.db.each(
+            "INSERT INTO places (source, location, occurrence, stamp, description) VALUES (?1, ?2, ?3, ?4, ?5) "
+            "ON CONFLICT DO UPDATE SET stamp = ?4, description = ?5, "
+            "is_due = is_due OR stamp != ?4, problem = CASE stamp WHEN ?4 THEN problem END",
+            ((source, os.fsencode(item.location), item.occurrence, item.stamp, text) for item, text in items),
+        )
+
+    def describe(self, row: int, description: Description) -> None:
+        self.db.rows("UPDATE places SET description = ? WHERE row = ?", description_json(description), row)
+
+    def drop_places(self, rows: Iterable[int]) -> None:
+        self.db.rows(f"DELETE FROM places WHERE row {AMONG}", among(rows))
+
+    def due_locations(self, source: int, part: str | None) -> list[str]:
+        sql = "SELECT location FROM places WHERE is_due AND source = ?"
+        sql, more = (f"{sql} AND {WITHIN}", within(part)) if part else (sql, ())
+        return [os.fsdecode(location) for location in self._column(f"{sql} ORDER BY row", source, *more)]
+
+    def put_picture(self, picture: Picture, features: Mapping[str, Floats]) -> None:
+        sql = (
+            "INSERT OR IGNORE INTO pictures (id, look, width, height, bytes, taken) VALUES (?, ?, ?, ?, ?, ?)"
+        )
+        if row := self.db.value(f"{sql} RETURNING row", *astuple(picture)):
+            self.db.rows("DELETE FROM aliases WHERE id = ?", picture.id)
+            for family, values in features.items():
+                self.put_features(family, {row: values})
+
+    def put_features(self, family: str, by_picture: Mapping[int, Floats]) -> None:
+        self.db.each(
+            "INSERT OR REPLACE INTO features SELECT row, ?, ? FROM pictures WHERE row = ?",
+            ((family, feature_bytes(values), picture) for picture, values in by_picture.items()),
+        )
+
+    def mark_read(self, location: str, picture_id: str | None, problem: str | None = None) -> None:
+        """Settle the due places at a location: they show this picture, or none because of a problem."""
+        self.db.rows(
+            "UPDATE places SET is_due = 0, problem = ?, picture = (SELECT row FROM pictures WHERE id = ?) "
+            "WHERE location = ? AND is_due",
+            *(problem, picture_id, os.fsencode(location)),
+        )
+
+    def mark_unavailable(self, location: str, problem: str) -> None:
+        """Note why a location cannot be read now. Its places stay due, and keep any picture they have."""
+        self.db.rows(
+            "UPDATE places SET problem = ? WHERE location = ? AND is_due", problem, os.fsencode(location)
+        )
+
+    def drop_orphans(self) -> None:
+        """Drop the pictures that have no place. Where another looks the same, it inherits the id."""
+        orphans = (
+            "SELECT row FROM pictures WHERE NOT EXISTS (SELECT 1 FROM places WHERE picture = pictures.row)"
+        )
+        rows = among(self._column(orphans))
+        heirs = self.db.rows(
+            "SELECT max(heir.row), old.row, old.id FROM pictures old JOIN pictures heir USING (look) "
+            f"WHERE old.row {AMONG} AND heir.row NOT {AMONG} GROUP BY old.row",
+            *(rows, rows),
+        )
+        self.db.each("UPDATE aliases SET picture = ? WHERE picture = ?", (heir[:2] for heir in heirs))
+        self.db.each("INSERT OR REPLACE INTO aliases VALUES (?, ?)", ((id, heir) for heir, _, id in heirs))
+        self.db.rows(f"DELETE FROM pictures WHERE row {AMONG}", rows)
+
+    def changed(self, *kinds: str) -> list[int]:
+        """The rows that the change log names under these kinds."""
+        return self._column(f"SELECT DISTINCT row FROM changes WHERE kind {AMONG} ORDER BY 1", among(kinds))
+
+    def all_rows(self, table: Literal["places", "pictures"]) -> list[int]:
+        return self._column(f"SELECT row FROM {table} ORDER BY 1")
+
+    def dropped_ids(self) -> list[str]:
+        return self._column(
+            "SELECT id FROM changes WHERE id NOT NULL AND id NOT IN (SELECT id FROM pictures)"
+        )
+
+    def forget_changes(self, published: int) -> None:
+        with self.db.transaction():
+            self.set("published", published)
+            self.db.rows("DELETE FROM changes")
