@@ -1,4 +1,4 @@
-"""Record each channel's peak activation in a checkpoint's towers. The int8 recipes are built from these.
+"""Record a checkpoint's peak activations, from which the int8 recipes are built, and its average text.
 
     python scripts/calibrate.py [MODEL]
 
@@ -15,10 +15,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from intently.core.arrays import unit
 from intently.core.machine import usable_cores
-from intently.encoding.build import STATISTICS, build_tokens, write_graph
+from intently.encoding.build import build_tokens, write_graph
 from intently.encoding.checkpoint import Checkpoint
-from intently.encoding.recipes import DEFAULT_MODEL, FLOAT32
+from intently.encoding.recipes import DEFAULT_MODEL, FLOAT32, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.siglip import model_name
 from intently.encoding.tokens import Tokens
@@ -59,26 +60,33 @@ def pictures(checkpoint: Checkpoint) -> Iterator[np.ndarray]:
 
 
 def texts(tokens: Tokens) -> Iterator[np.ndarray]:
-    words = random.Random(0).sample(sorted(general_thesaurus()), 160)
+    words = random.Random(0).sample(sorted(general_thesaurus()), 400)
     phrases = [
         f"a photo of a {first} near a {second}"
-        for first, second in zip(words[80::2], words[81::2], strict=True)
+        for first, second in zip(words[320::2], words[321::2], strict=True)
     ]
-    return map(tokens.rows, [*QUERIES, *words[:80], *phrases])
+    return map(tokens.rows, [*QUERIES, *words[:320], *phrases])
 
 
 def main() -> None:
     checkpoint = Checkpoint.find(model_name(sys.argv[1]) if sys.argv[1:] else DEFAULT_MODEL)
+    space_id, means = checkpoint.space.id, {}
     with tempfile.TemporaryDirectory() as scratch:
         build_tokens(checkpoint, Path(scratch))
         for name, inputs in {"picture": pictures(checkpoint), "text": texts(Tokens(Path(scratch)))}.items():
             path = Path(scratch, f"{name}.onnx")
             taps = write_graph(checkpoint, name, path, FLOAT32, tap=True)
-            tower, peaks = Tower(path, usable_cores()), dict.fromkeys(taps, np.float16(0))
+            tower, peaks, vectors = Tower(path, usable_cores()), dict.fromkeys(taps, np.float16(0)), []
             for values in inputs:
-                for tap, activations in zip(taps, tower.outputs(values)[1:], strict=True):
+                vector, *tapped = tower.outputs(values)
+                vectors.append(unit(vector[0]))
+                for tap, activations in zip(taps, tapped, strict=True):
                     peaks[tap] = np.maximum(peaks[tap], np.abs(activations).max(axis=0).astype(np.float16))
-            np.savez_compressed(STATISTICS / f"{checkpoint.space.id}-{name}.npz", **peaks)
+            np.savez_compressed(statistics_path(space_id, f"{name}.npz"), **peaks)
+            means[name] = np.mean(vectors, axis=0)
+    # Without its part along the mean picture, subtracting it leaves the usual level of cosines as it was.
+    along = unit(means["picture"])
+    np.save(statistics_path(space_id, "average-text.npy"), means["text"] - (means["text"] @ along) * along)
 
 
 if __name__ == "__main__":

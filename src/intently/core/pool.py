@@ -29,6 +29,9 @@ class Collection(Protocol):
     def similarity(self, candidates: Ints) -> "Ranking":
         """Cosines to the query's words. A candidate matches if the model takes them to describe it."""
 
+    def log_odds(self, candidates: Ints) -> Floats:
+        """The model's log-odds that the query's words describe each candidate, counted from those of a match."""
+
 
 @dataclass(frozen=True, slots=True)
 class Ranking:

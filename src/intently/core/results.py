@@ -13,6 +13,7 @@ class Place:
     location: str
     source: str
     key: str | None
+    caption: str
     fields: dict[str, str]
     link: str | None
     date: str | None  # a day, or the first and last possible day joined by "/"
@@ -30,6 +31,7 @@ class Hit:
     score: float
     is_match: bool
     key: str | None
+    caption: str
     fields: dict[str, str]
     link: str | None
     date: str | None

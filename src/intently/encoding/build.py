@@ -16,12 +16,10 @@ from intently.core.machine import usable_cores
 from intently.encoding.checkpoint import TOKEN_TABLE, Checkpoint
 from intently.encoding.graph import Graph
 from intently.encoding.layers import Layers, Peaks
-from intently.encoding.recipes import FLOAT32, LEAST_AGREEMENT, Recipe
+from intently.encoding.recipes import FLOAT32, LEAST_AGREEMENT, Recipe, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.tokens import Tokens
 from intently.encoding.towers import picture_tower, text_tower
-
-STATISTICS = Path(__file__).with_name("statistics")
 
 _PROBE_TEXTS = ("a lighthouse at dusk", "zwei Kinder spielen im Schnee", "红色的自行车", "teapot")
 _TABLE_ROWS_AT_ONCE = 8192
@@ -63,7 +61,7 @@ def write_graph(
 
 def build_tower(checkpoint: Checkpoint, tower: str, recipe: Recipe, tokens: Tokens, path: Path) -> None:
     """Write a tower with the first of `recipe` and its safer ones that agrees with float32 on this machine."""
-    statistics = STATISTICS / f"{checkpoint.space.id}-{tower}.npz"
+    statistics = statistics_path(checkpoint.space.id, f"{tower}.npz")
     if recipe.safer and statistics.exists():
         with np.load(statistics) as stored:
             peaks = {name: values.astype(np.float32) for name, values in stored.items()}

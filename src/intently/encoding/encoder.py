@@ -27,6 +27,10 @@ class Encoder(Protocol):
     @property
     def space(self) -> Space: ...
 
+    @property
+    def average_text(self) -> Floats:
+        """The mean vector of varied texts, less its part along the mean picture. Zeros if it is not known."""
+
     def encode_picture(self, square: Image.Image) -> Floats:
         """Embed an RGB picture that is already squashed as the space says. Uses one core."""
 

@@ -20,7 +20,9 @@ def merge_tokens(
     """
     op = graph.op
     per_query = op("ReduceSum", attention, ints(0), keepdims=0)
-    received = op("Add", op("Transpose", op("FusedMatMul", sizes, per_query, transA=1)), np.float32(1e-6))
+    # Two steps, so that attention counts for more when it comes from a token that is itself attended to.
+    received = op("MatMul", op("FusedMatMul", sizes, per_query, transA=1), per_query)
+    received = op("Add", op("Transpose", received), np.float32(1e-6))
     looks = op("LpNormalization", looks)
     never_itself = 1 + 9 * np.eye(count, dtype=np.float32)
     distances = op("Sub", never_itself, op("FusedMatMul", looks, looks, transB=1))

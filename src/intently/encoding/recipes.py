@@ -1,6 +1,7 @@
 """Recipes: ways to approximate a space faster than float32 does."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from intently.core.errors import ModelError
 
@@ -21,8 +22,13 @@ class Recipe:
 
 FLOAT32 = Recipe("float32")
 INT8 = Recipe("int8", quantised=True, safer=FLOAT32)
-MERGED = Recipe("merged", quantised=True, merges=(0, 0, 20, 20, 20, 20, 15, 12, 10, 8, 8, 0), safer=INT8)
+MERGED = Recipe("merged", quantised=True, merges=(0, 0, 20, 22, 22, 20, 16, 13, 11, 9, 8, 0), safer=INT8)
 RECIPES = {recipe.name: recipe for recipe in (MERGED, INT8, FLOAT32)}
+
+
+def statistics_path(space_id: str, name: str) -> Path:
+    """Where the package keeps what scripts/calibrate.py measured for a space."""
+    return Path(__file__).with_name("statistics") / f"{space_id}-{name}"
 
 
 def recipe_named(name: str) -> Recipe:

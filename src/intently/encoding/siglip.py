@@ -21,7 +21,7 @@ from intently.core.errors import ModelError
 from intently.core.machine import usable_cores
 from intently.core.reports import OnProgress, Progress, silently
 from intently.encoding.encoder import Space
-from intently.encoding.recipes import DEFAULT_RECIPE, FLOAT32, INT8, Recipe, recipe_named
+from intently.encoding.recipes import DEFAULT_RECIPE, FLOAT32, INT8, Recipe, recipe_named, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.tokens import Tokens
 
@@ -49,6 +49,12 @@ class SiglipEncoder:
     def space(self) -> Space:
         stored = Space(**json.loads((self._tokens_folder / "space.json").read_bytes()))
         return replace(stored, model=self._model)
+
+    @cached_property
+    def average_text(self) -> Floats:
+        path = statistics_path(self.space.id, "average-text.npy")
+        average: Floats = np.load(path) if path.exists() else np.zeros(self.space.dimensions, np.float32)
+        return average
 
     def encode_picture(self, square: Image.Image) -> Floats:
         with self._loading:

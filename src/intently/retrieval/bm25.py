@@ -20,7 +20,9 @@ class TextEvidence:
 
     scores: Floats
     coverage: Floats  # the share of the query that it holds, each term weighing as much as it is rare
-    is_complete: Mask  # holds every term, in some form
+    terms_held: Floats  # in any form
+    is_complete: Mask  # holds every term
+    codes: float  # the share of the terms that are codes
     synonyms: dict[str, list[str]]  # those that some text holds
 
 
@@ -31,6 +33,7 @@ class Bm25:
         self._revision = revision
         self._rows = np.ascontiguousarray(revision.places["row"])
         self._is_listed, self._lengths = revision.places["is_listed"], revision.places["lengths"]
+        self.lengths: Floats = self._lengths.sum(axis=1, dtype=np.float32)
         listed = self._lengths[self._is_listed]
         self._count = len(listed)
         # Averaged where the kind occurs, or a rare kind of text would always count as very long.
@@ -63,9 +66,10 @@ class Bm25:
             coverage[held] += rarity * weight[held]
             terms_held[held] += 1
             total_rarity += rarity
-        return TextEvidence(
-            scores, coverage / (total_rarity or 1), terms_held >= max(len(terms), 1), dict(synonyms)
-        )
+        count = max(len(terms), 1)
+        codes = sum(term[0].is_code for term in terms) / count
+        coverage /= total_rarity or 1
+        return TextEvidence(scores, coverage, terms_held, terms_held >= count, codes, dict(synonyms))
 
     def _frequencies(self, tokens: Tokens) -> tuple[Ints, Floats]:
         """The places that hold the tokens, and their weighted, length-normalised count in each."""

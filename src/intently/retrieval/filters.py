@@ -9,15 +9,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from intently.core.dates import is_ambiguous, period_of
 from intently.core.errors import QueryError
-from intently.core.locations import is_url, is_within, location_of
+from intently.core.locations import is_url, location_of
 from intently.core.numbers import numbers_of
-from intently.sources.table import plain_name
+from intently.sources.table import is_table, plain_name
 from intently.store.catalogue import Catalogue
 
 Where = str | Iterable[str] | Mapping[str, Any]
@@ -28,7 +27,7 @@ _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(|px|mp|b|kb|mb|gb)")
 _UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9}
 _SIZES = ("width", "height", "megapixels", "filesize")
 _ORIENTATIONS = ("landscape", "portrait", "square")
-BUILT_IN = ("folder", "site", "source", "date", "orientation", *_SIZES)
+BUILT_IN = ("in", "folder", "site", "date", "orientation", *_SIZES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ class Filters:
     def places(self, name: str, comparison: str, value: str) -> set[int]:
         """`comparison` is "=" or one of the four orders. With "=", a value may be a range, as in 2019..2021."""
         built_in, columns = self._meaning(name)
-        if built_in in ("folder", "site", "source", "orientation"):
+        if built_in in ("in", "folder", "site", "orientation"):
             if comparison != "=":
                 raise QueryError(f"{name} takes = or !=, not {comparison}")
             return set(self._equal(built_in, value))
@@ -87,7 +86,7 @@ class Filters:
         prefix, _, rest = name.partition(".")
         prefix, name = (prefix, rest) if prefix in ("picture", "column") and rest else ("", name)
         built_in = plain_name(name) if plain_name(name) in BUILT_IN and prefix != "column" else ""
-        if built_in and (prefix or built_in == "date"):  # a column named date is the date
+        if built_in and (prefix or built_in in ("in", "date")):  # a column named date is the date
             return built_in, ()
         columns = tuple(column for column in self._columns() if plain_name(column) == plain_name(name))
         if built_in and columns:
@@ -108,13 +107,12 @@ class Filters:
             return _where(self._by_measure("url"), lambda url: f".{_host(os.fsdecode(url))}".endswith(site))
         location = location_of(value)
         rows = self._catalogue.places_within(location)
-        if name == "source":
+        if name == "in" and is_table(location):
             rows += self._catalogue.places_of_source(location) + self._by_measure("catalogue").get(
                 location, []
             )
-        known = (is_within(source, location) for _, source, _ in self._catalogue.sources())
-        if not (rows or is_url(location) or Path(location).exists() or any(known)):
-            raise QueryError(f"there is no {name} {location}")
+        if not (rows or is_url(location) or os.path.exists(location)):
+            raise QueryError(f"there is no {location}, on the disk or in the index")
         return rows
 
     def _dated(self, _: Any, comparison: str, value: str) -> Iterable[int]:

@@ -72,6 +72,7 @@ def _hits(search: Search, shown: Ints, ranking: Ranking) -> list[Hit]:
                     score=score,
                     is_match=is_match,
                     key=record.key,
+                    caption=record.caption,
                     fields=record.fields,
                     link=record.link,
                     date=record.date,
@@ -90,5 +91,7 @@ def _places(stored: list[StoredPlace]) -> tuple[Place, ...]:
         said = each.description
         day = (each.picture and each.picture.taken) or said.modified
         date = "/".join(dict.fromkeys(said.date)) if said.date else day
-        places.append(Place(each.location, each.source, said.key, said.fields, said.link, date or None))
+        caption = "; ".join(said.texts.get("caption", ()))
+        place = Place(each.location, each.source, said.key, caption, said.fields, said.link, date or None)
+        places.append(place)
     return tuple(places)

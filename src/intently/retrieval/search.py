@@ -10,7 +10,7 @@ from intently.core.pool import MATCHING_COSINE, Pool, Ranking
 from intently.core.query import VECTOR, Query, Stage
 from intently.retrieval.bm25 import TextEvidence
 from intently.retrieval.filters import Condition
-from intently.retrieval.fusion import fuse
+from intently.retrieval.fusion import Texts, fuse
 from intently.retrieval.model import Model
 from intently.retrieval.snapshot import Snapshot
 from intently.retrieval.syntax import parse
@@ -18,6 +18,7 @@ from intently.retrieval.terms import exact_forms, terms_of
 from intently.retrieval.thesaurus import Thesaurus
 
 MATCHING_LOG_ODDS = -5.5  # a cosine of 0.10 for the default model
+_HUB_CORRECTION = 0.4
 
 
 class Search:
@@ -59,7 +60,10 @@ class Search:
         return self._by_text[candidates]
 
     def similarity(self, candidates: Ints) -> Ranking:
-        return self._by_model[candidates]
+        return self._by_cosine[candidates]
+
+    def log_odds(self, candidates: Ints) -> Floats:
+        return self._log_odds[candidates]
 
     @cached_property
     def _by_text(self) -> Ranking:
@@ -69,19 +73,20 @@ class Search:
         )
 
     @cached_property
-    def _by_model(self) -> Ranking:
-        return self._seen(self._query.words)
+    def _by_cosine(self) -> Ranking:
+        cosines = self.snapshot.cosines(self._model.text_vector(self._query.words)[None])
+        return Ranking(cosines, self.snapshot.has_picture & (self._as_log_odds(cosines) >= 0))
 
-    def _seen(self, words: str) -> Ranking:
-        """Each candidate's cosine to some words, and whether the model takes them to describe it."""
-        has_picture = self.snapshot.has_picture
-        if not has_picture.any():
-            return Ranking(np.zeros(len(has_picture)), has_picture)
-        cosines = self.snapshot.cosines(self._model.text_vector(words)[None])
-        return Ranking(cosines, has_picture & (self._log_odds(cosines) >= 0))
+    @cached_property
+    def _log_odds(self) -> Floats:
+        return self._log_odds_of(self._query.words)
 
-    def _log_odds(self, cosines: Floats) -> Floats:
-        """The model's log-odds, counted from those of a match."""
+    def _log_odds_of(self, words: str) -> Floats:
+        # Some pictures are a little like every text. Taking a part of the average text away evens that out.
+        vector = self._model.text_vector(words) - _HUB_CORRECTION * self._model.encoder().average_text
+        return self._as_log_odds(self.snapshot.cosines(vector[None]))
+
+    def _as_log_odds(self, cosines: Floats) -> Floats:
         space = self._model.space()
         return space.logit_scale * cosines + (space.logit_bias - MATCHING_LOG_ODDS)
 
@@ -94,8 +99,8 @@ class Search:
         for words in self._parsed.excluded[:MAX_QUERY_TERMS]:
             named = candidates.any(self.snapshot.bm25.holds(exact_forms(words)))
             eligible &= ~candidates.with_their_groups(named)
-            if self._stage is not Stage.TEXT:
-                eligible &= ~self._seen(words).matches
+            if self._stage is not Stage.TEXT and self.snapshot.has_picture.any():
+                eligible &= self._log_odds_of(words) < 0
         return eligible
 
     def _first_stage(self) -> Ranking:
@@ -110,9 +115,16 @@ class Search:
         if stage is Stage.TEXT or not self.snapshot.has_picture.any():
             return self._by_text[eligible]
         if stage is Stage.SIMILARITY:
-            return self._by_model[eligible]
-        coverage = self.snapshot.candidates.best(self.text.coverage * self.allowed_places)
-        log_odds = self._log_odds(self._by_model.scores)
-        return fuse(
-            log_odds[eligible], self.has_picture(eligible), self._by_text[eligible], coverage[eligible]
+            return self._by_cosine[eligible]
+        scores = fuse(self.log_odds(eligible), self.has_picture(eligible), self._texts(), self.text.codes)
+        return Ranking(scores, scores >= 0)
+
+    def _texts(self) -> Texts:
+        """The text of each eligible candidate, which is as good as that of its best place."""
+        by_text, lengths = self._by_text[self.eligible], self.snapshot.bm25.lengths
+        focus = np.minimum(self.text.terms_held / np.maximum(lengths, 1), 1)
+        coverage, focus, lengths = (
+            self.snapshot.candidates.best(by_place * self.allowed_places)[self.eligible]
+            for by_place in (self.text.coverage, focus, lengths)
         )
+        return Texts(by_text.scores, coverage, focus, by_text.matches, lengths)

@@ -22,6 +22,7 @@ _RUN = regex.compile(
     rf"|(?P<unspaced>[\p{{Hiragana}}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}]+)|(?P<spaced>{CODE.pattern})",
     regex.V1,
 )
+_CODE_TOKEN = regex.compile(r"\d{5,}|(?=.*·)(?=(?:.*\d){3}).*")
 _JOINERS = regex.compile(r"[-_./]")
 _WITHOUT_STOP_WORDS = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stopword("english")).build()
@@ -36,6 +37,11 @@ class Form:
     tokens: Tokens
     weight: float = 1.0
     synonym: tuple[str, str] | None = None
+
+    @property
+    def is_code(self) -> bool:
+        """Parts joined, with three digits or more among them; or a number too long to be a count or a year."""
+        return len(self.tokens) == 1 and bool(_CODE_TOKEN.fullmatch(self.tokens[0]))
 
 
 Term = list[Form]

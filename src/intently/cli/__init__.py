@@ -1,0 +1,29 @@
+"""The command line: a thin shell over `Index`. Results go to stdout, and everything else to stderr."""
+
+import io
+import os
+import re
+import sys
+
+from intently.core.errors import IntentlyError
+
+_EXCLUSION = re.compile(r"-(?!-|[0hn]$|n\d+$).+", re.DOTALL)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    from intently.cli.commands import app
+
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["search"]:  # a space keeps -word from being read as options
+        arguments = [f" {argument}" if _EXCLUSION.fullmatch(argument) else argument for argument in arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # The hub's client would draw over our progress bar, and its retries would bury our one-line error.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        app(arguments, prog_name="intently")
+    except IntentlyError as error:
+        from intently.cli.terminal import say
+
+        say(f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,116 @@
+"""Printing results, reports and status."""
+
+import json
+import os
+import sys
+from collections.abc import Collection
+from dataclasses import asdict
+from itertools import islice
+
+from intently.cli.terminal import harmless, say
+from intently.core.reports import AddReport, JoinReport, Status
+from intently.core.results import Results
+
+_ID_CHARS = 10
+_CAPTION_CHARS = 60
+_MOST_LISTED = 20
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def print_json(record: Results | AddReport | Status) -> None:
+    print(json.dumps(asdict(record), indent=2))
+
+
+def print_paths(results: Results, end: bytes) -> None:
+    sys.stdout.buffer.writelines(os.fsencode(hit.location) + end for hit in results)
+    sys.stdout.flush()
+
+
+def print_table(results: Results, offset: int) -> None:
+    """Rows are never cut or wrapped, so that a path can be copied."""
+    digits, was_match = len(str(offset + len(results))), True
+    width = max((len(hit.location) for hit in results), default=0)
+    if results:
+        print(f"{'#':>{digits}}   score  {'id':<{_ID_CHARS}}  location")
+    for rank, hit in enumerate(results, offset + 1):
+        if was_match and not hit.is_match:
+            print(
+                f"{'':>{digits}}  -- {'weaker results' if results.matches else 'no good match; the nearest'} --"
+            )
+        was_match, id = hit.is_match, hit.id[:_ID_CHARS] if hit.preview else "(unread)"
+        caption = f"[{hit.key}] {hit.caption}" if hit.key else hit.caption
+        caption = caption if len(caption) <= _CAPTION_CHARS else caption[: _CAPTION_CHARS - 1] + "…"
+        print(
+            harmless(
+                f"{rank:>{digits}}  {hit.score:6.2f}  {id:<{_ID_CHARS}}  {hit.location:<{width}}  {caption}"
+            ).rstrip()
+        )
+
+
+def tell_notes(results: Results) -> None:
+    for word, synonyms in results.synonyms.items():
+        say(f"Also searched for {word}: {', '.join(synonyms)}")
+    if results.pending:
+        say(f"Still to be read, and found only by their text: {counted(results.pending, 'picture')}")
+    if not results.total:
+        say("No pictures found.")
+
+
+def tell_report(report: AddReport, only_news: bool = False) -> None:
+    """With `only_news`, say nothing if nothing changed."""
+    for warning in report.warnings:
+        say(f"warning: {warning}")
+    for skipped in report.skipped:
+        say(f"skipped {skipped.location}: {skipped.reason}")
+    if only_news and not (report.added or report.updated or report.removed or report.embedded):
+        return
+    for join in report.joins:
+        _tell_join(join)
+    counts = {
+        "new": report.added,
+        "changed": report.updated,
+        "unchanged": report.unchanged,
+        "gone": report.removed,
+    }
+    found = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing"
+    skipped_count = len(report.skipped) + report.still_skipped
+    skips = f", skipped {skipped_count:,} (see intently status --skipped)" if skipped_count else ""
+    say(f"Found {found}. Embedded {counted(report.embedded, 'picture')}{skips}.")
+
+
+def _tell_join(join: JoinReport) -> None:
+    say(
+        f"Joined {counted(join.matched_rows, 'row')} of {join.catalogue} to files by the column {join.column!r}."
+    )
+    rows = [f"line {line}: {cell or '(empty)'}" for line, cell in join.unmatched_rows.items()]
+    _tell_some(f"{counted(len(rows), 'row')} named no file, or more than one:", rows)
+    _tell_some(f"{counted(len(join.unmatched_files), 'file')} had no row:", join.unmatched_files)
+
+
+def _tell_some(heading: str, lines: Collection[str]) -> None:
+    if lines:
+        say(heading)
+    for line in islice(lines, _MOST_LISTED):
+        say(f"  {line}")
+    if len(lines) > _MOST_LISTED:
+        say(f"  and {len(lines) - _MOST_LISTED:,} more, which add --json lists")
+
+
+def print_status(status: Status, with_skipped: bool) -> None:
+    lines = [
+        f"Index     {status.path} (format {status.format_version})",
+        f"Model     {status.model or 'none yet'}",
+        f"Pictures  {status.pictures:,}"
+        + (f", and {status.pending:,} still to be read" if status.pending else ""),
+        "",
+        "  indexed   pending   skipped  source",
+    ]
+    for source in status.sources:
+        name = " + ".join([source.location, *source.catalogues])
+        lines.append(f"{source.indexed:>9,} {source.pending:>9,} {source.skipped:>9,}  {name}")
+    if with_skipped and status.skipped:
+        lines += ["", *(f"skipped {skipped.location}: {skipped.reason}" for skipped in status.skipped)]
+    print(*map(harmless, lines), sep="\n")
