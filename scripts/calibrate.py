@@ -24,7 +24,7 @@ from intently.encoding.runtime import Tower
 from intently.encoding.siglip import model_name
 from intently.encoding.tokens import Tokens
 from intently.retrieval.thesaurus import general_thesaurus
-from intently.sources.samples import sample_photos
+from samples import sample_photos
 
 QUERIES = [
     "two children building a sandcastle while their grandmother reads under a striped umbrella",

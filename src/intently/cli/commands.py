@@ -102,7 +102,6 @@ def search(
     within: Annotated[
         list[str] | None, _option("--in", "SOURCE", "Add this source, and search only there.")
     ] = None,
-    samples: Annotated[bool, Option("--samples", help="The same for the sample photos.")] = False,
     like: Annotated[list[str] | None, _option("--like", "PICTURE", "A file or id to move toward.")] = None,
     unlike: Annotated[
         list[str] | None, _option("--unlike", "PICTURE", "A file or id to move away from.")
@@ -128,14 +127,13 @@ def search(
     from dataclasses import replace
 
     from intently.cli import output, sheets
-    from intently.sources.samples import sample_photos
 
     if as_json and (paths or null):
         raise IntentlyError("choose either --json or bare paths")
     if sheet:
         sheets.check_target(sheet)
     query = " ".join(word.strip() for word in words or ())
-    sources = [*(within or ()), *map(str, sample_photos() if samples else ())]
+    sources = within or []
     liked, disliked = ([_example(text) for text in texts or ()] for texts in (like, unlike))
     with _opened(index, model=model, recipe=recipe, create=bool(sources)) as opened:
         if sources:

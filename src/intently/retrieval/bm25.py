@@ -63,7 +63,7 @@ class Bm25:
             held = np.flatnonzero(weight)
             rarity = float(np.log1p((self._count - len(held) + 0.5) / (len(held) + 0.5)))
             scores[held] += rarity * strength[held]
-            coverage[held] += rarity * weight[held]
+            coverage[held] += rarity * np.sqrt(weight[held])  # fusion squares it
             terms_held[held] += 1
             total_rarity += rarity
         count = max(len(terms), 1)

@@ -66,6 +66,8 @@ class Examples:
                 return _Stored(snapshot, picture)
             hint = "; to use a file, pass a Path" if os.path.exists(given) else ""
             raise QueryError(f"no picture that has been read into this index has the id {given!r}{hint}")
+        if not isinstance(given, Given):
+            raise QueryError(f"an example is an id, a Path, bytes or a PIL image, not {type(given).__name__}")
         try:
             if isinstance(given, Image.Image):
                 space = self._model.space()

@@ -1,6 +1,6 @@
 """One revision of an index, ready to be searched."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -23,8 +23,8 @@ class Snapshot:
         self.store, self.revision, self._progress = store, revision, progress
         self.candidates, self.bm25 = Candidates(revision), Bm25(revision)
         self.has_picture: Mask = self.candidates.pictures != 0
-        self._filters = Filters(store.catalogue)
-        self._meeting = lru_cache(32)(self._places_meeting)
+        # No bound method, since a cycle would keep the revision's files open after it is replaced.
+        self._meeting = lru_cache(32)(partial(_places_meeting, Filters(store.catalogue), revision))
         self._spreads: dict[str, Floats] = {}
 
     def cosines(self, vectors: Floats) -> Floats:
@@ -75,9 +75,11 @@ class Snapshot:
             )
         return self._spreads[family]
 
-    def _places_meeting(self, name: str, comparison: str, value: str) -> Mask:
-        rows, meets = self._filters.places(name, comparison, value), np.zeros(len(self.revision.places), bool)
-        meets[
-            positions_of(np.fromiter(rows, np.int64), np.ascontiguousarray(self.revision.places["row"]))
-        ] = True
-        return meets
+
+def _places_meeting(filters: Filters, revision: Revision, name: str, comparison: str, value: str) -> Mask:
+    rows, meets = (
+        np.fromiter(filters.places(name, comparison, value), np.int64),
+        np.zeros(len(revision.places), bool),
+    )
+    meets[positions_of(rows, np.ascontiguousarray(revision.places["row"]))] = True
+    return meets

@@ -95,10 +95,10 @@ class _Matcher:
         for cell in cells:
             if _folded(cell).rpartition("/")[2] not in names:
                 continue
-            paths = [local_path(cell, root) for root in (self._beside, self._folder)]
-            if found := [path for path in paths if path in self._files]:
-                exact[found[0]] = cell
-            elif not os.path.exists(paths[0]) and (named := self._only_file(cell)):
+            paths = (local_path(cell, root) for root in (self._beside, self._folder))
+            if path := next(filter(os.path.exists, paths), None):
+                exact |= {path: cell} if path in self._files else {}
+            elif named := self._only_file(cell):
                 claims[named].append(cell)
         return matches | {file: cells[0] for file, cells in claims.items() if len(cells) == 1} | exact
 

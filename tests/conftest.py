@@ -1,0 +1,67 @@
+import csv
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from hypothesis import settings
+
+from helpers import ColourEncoder, save
+from intently import Index
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_default_index(tmp_path, monkeypatch):
+    monkeypatch.setenv("INTENTLY_INDEX", str(tmp_path / "index"))
+    monkeypatch.delenv("INTENTLY_RECIPE", raising=False)
+
+
+@pytest.fixture
+def encoder():
+    return ColourEncoder()
+
+
+@pytest.fixture
+def index(tmp_path, encoder):
+    with Index(tmp_path / "index", model=encoder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path.resolve() / "photos"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def manifest(photos):
+    """Writes a manifest from rows, and a picture for each row in the colours of its `paint` entry."""
+
+    def write(*rows, name="manifest.csv"):
+        rows = [{"path": f"{number}.png"} | row for number, row in enumerate(rows)]
+        for row in rows:
+            paint = row.pop("paint", "white")
+            if not (photos / row["path"]).exists():
+                save(photos / row["path"], *([paint] if isinstance(paint, str) else paint))
+        with open(photos / name, "w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, dict.fromkeys(column for row in rows for column in row))
+            writer.writeheader()
+            writer.writerows(rows)
+        return photos / name
+
+    return write
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A folder, and the address on loopback at which it is served."""
+    folder = tmp_path / "site"
+    folder.mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

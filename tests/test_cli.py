@@ -1,0 +1,177 @@
+"""The command line, in this process and with the colour encoder."""
+
+import json
+import os
+import pty
+import shlex
+import subprocess
+import sys
+from html.parser import HTMLParser
+from types import SimpleNamespace
+
+import pytest
+from PIL import Image
+
+from helpers import save
+from intently.cli import main
+from intently.store.store import Store
+
+
+@pytest.fixture
+def run(capfdbinary, monkeypatch, encoder, photos):
+    monkeypatch.setattr("intently.retrieval.model.SiglipEncoder", lambda *_: encoder)
+    monkeypatch.chdir(photos.parent)
+
+    def command(line):
+        with pytest.raises(SystemExit) as exit:
+            main(shlex.split(line))
+        out, err = map(os.fsdecode, capfdbinary.readouterr())
+        return SimpleNamespace(code=exit.value.code, out=out, err=err)
+
+    return command
+
+
+@pytest.fixture
+def three(photos):
+    return [
+        save(photos / "apple night.png"),
+        save(photos / "apple.png", "lime"),
+        save(photos / "sky.png", "blue"),
+    ]
+
+
+def test_search_in_indexes_what_is_new_and_looks_only_there(run, three, tmp_path):
+    save(tmp_path / "elsewhere" / "other.png", "blue")
+    run("add elsewhere")
+    first, again = run("search blue --in photos"), run("search blue --in photos")
+    assert (first.code, first.err, again.err) == (0, "Found 3 new. Embedded 3 pictures.\n", "")
+    _, best, divider, *weak = first.out.splitlines()
+    assert best.endswith(str(three[2])) and "weaker" in divider and len(weak) == 2 and again.out == first.out
+
+
+def test_like_takes_a_file_or_an_id_from_the_table(run, three):
+    id = run("search lime --in photos").out.splitlines()[1].split()[2]
+    assert run(f"search apple --like {id} --paths -n 1").out == f"{three[1]}\n"
+    assert run("search apple --like 'photos/apple night.png' --paths -n1").out == f"{three[0]}\n"
+
+
+def test_a_minus_word_is_no_option(run, three):
+    assert run("search apple -night -2019 --in photos --matches -0").out == f"{three[1]}\0"
+    assert run("search apple --nite").code == 2
+
+
+def test_json_is_all_that_stdout_holds(run, manifest):
+    added = run(f"add {manifest({'id': 'k1', 'caption': 'a couch'}, {'path': '.'})} --json")
+    assert json.loads(added.out)["embedded"] == 1 and "skipped" in added.err
+    found = run("search sofa --json")
+    results = json.loads(found.out)
+    assert (results["hits"][0]["key"], results["synonyms"]) == ("k1", {"sofa": ["couch"]})
+    assert found.err == "Also searched for sofa: couch\n"
+    assert json.loads(run("status --json").out)["pictures"] == 1
+
+
+def test_odd_names_are_exact_in_paths_and_harmless_in_tables(run, photos):
+    path = save(photos / os.fsdecode(b"a\n\x1b[2J\xff [red].png"))
+    assert run("search --in photos -0").out == f"{path}\0"
+    table = run("search red").out
+    assert "\x1b" not in table and "[red].png" in table and table.count("\n") == 2
+
+
+def test_a_join_is_reported_and_private_columns_are_not_printed(run, three, tmp_path):
+    (tmp_path / "c.csv").write_text("ref,title,donor,price\nsky,Dusk,Ashcombe,1234\nsea,Dawn,x,1\n")
+    told = run("add photos c.csv --private donor,price").err
+    assert "Joined 1 row" in told and "line 3: sea" in told and f"  {three[1]}" in told
+    found = run("search dusk --json --sheet out.html").out + (tmp_path / "out.html").read_text()
+    assert "Dusk" in found and "Ashcombe" not in found and '"price"' not in found
+
+
+def test_status_and_remove(run, three, photos):
+    (photos / "notes.txt").write_text("x")
+    assert f"skipped {photos / 'notes.txt'}: not a picture" in run("add photos").err
+    status = run("status --skipped").out.splitlines()
+    assert status[-3].split() == ["3", "0", "1", str(photos)] and "notes.txt" in status[-1]
+    assert run("remove photos").err == "Removed 4 entries from the index.\n"
+    assert run("search red").err == "No pictures found.\n"
+
+
+def test_methods_are_listed_with_their_needs(run):
+    assert "hand-made features; needs an example picture" in run("methods").out
+
+
+@pytest.mark.parametrize("name", ["out.jpg", "out.png"])
+def test_a_contact_sheet_shows_the_results_and_may_be_written_again(run, three, tmp_path, name):
+    for colour, expected in (("red", (255, 0, 0)), ("blue", (0, 0, 255))):
+        assert run(f"search {colour} --in photos --sheet {name}").code == 0
+        assert Image.open(tmp_path / name).getpixel((130, 180)) == pytest.approx(expected, abs=12)
+
+
+def test_a_contact_sheet_never_replaces_another_file(run, three):
+    before = three[2].read_bytes()
+    assert "is not a contact sheet" in run("search red --in photos --sheet photos/sky.png").err
+    assert three[2].read_bytes() == before
+
+
+def test_text_stays_text_in_an_html_sheet(run, manifest, tmp_path):
+    markup = '"><script>alert(1)</script>'
+    table = manifest({"caption": markup, "id": markup, "link": "javascript:alert(1)"})
+    run(f"search {shlex.quote(markup)} --in {table} --sheet out.html")
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed((tmp_path / "out.html").read_text())
+    assert "script" not in dict(tags) and dict(tags)["img"]["alt"] == markup
+    assert [attributes["href"][:5] for tag, attributes in tags if tag == "a"] == ["file:"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("add missing", "cannot add missing: No such file or directory"),
+        ("search x --in missing", "cannot add missing"),
+        ("search x --index nowhere", "there is no index in"),
+        ("status --index photos", "there is no index in"),
+        ("add photos --private donor", "column roles need a table"),
+        ("add photos --recipe best", "no recipe 'best'"),
+        ("search x --like lost.jpg", "lost.jpg as an example"),
+        ("search x --method classic", "needs an example picture"),
+        ("search x --limit -1", "cannot be negative"),
+        ("search x --sheet out.pdf", "ends in .jpg"),
+        ("search x --sheet no/out.jpg", "cannot write no/out.jpg"),
+        ("remove nothing", "not a source"),
+    ],
+)
+def test_an_error_is_one_line(run, three, line, message):
+    run("add photos")
+    failed = run(line)
+    assert (failed.code, failed.out, failed.err.count("\n")) == (1, "", 1) and message in failed.err
+
+
+def test_search_in_answers_while_another_process_writes(run, three, monkeypatch):
+    run("add photos")
+    monkeypatch.setattr(Store.writing.__wrapped__, "__defaults__", (0.05,))
+    with Store(None).writing():
+        found = run("search blue --in photos --paths -n 1")
+    assert found.out == f"{three[2]}\n" and "another process" in found.err
+
+
+def test_a_terminal_gets_a_progress_bar(run, three, monkeypatch):
+    screen, terminal = pty.openpty()
+    monkeypatch.setenv("TERM", "xterm")
+    with open(terminal, "w") as stderr, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", stderr)
+        run("add photos")
+        stderr.write("END\n"), stderr.flush()
+        shown = b""
+        while b"END" not in shown:
+            shown += os.read(screen, 1 << 16)
+    os.close(screen)
+    assert b"Indexing" in shown and b"3/3" in shown
+
+
+def test_help_loads_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "intently", "--help"], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (
+        "search" in done.stdout and "typer" in loaded and not loaded & {"numpy", "PIL", "onnxruntime", "rich"}
+    )

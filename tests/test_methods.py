@@ -1,0 +1,193 @@
+"""The conformance suite, which every method inherits, and each method's own test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from helpers import drawn, names, save
+from intently import IntentlyError
+from intently.core.arrays import unit
+from intently.core.pool import Pool, Ranking
+from intently.core.query import VECTOR, Query
+from intently.imaging.classic import CLASSIC_PARTS, classic_parts
+from intently.imaging.families import FAMILIES
+from intently.ranking import METHODS
+
+SIZES = {VECTOR: 8} | {family: len(compute(drawn())) for family, compute in FAMILIES.items()}
+
+
+class Arrays:
+    """A collection that is no index, as a caller's own results would be. Its arrays are read-only."""
+
+    def __init__(self, count, identical=False, unread=0, vectors=None):
+        random = np.random.default_rng(1)
+        self.read = np.arange(count) >= unread
+        self.rows = {
+            family: unit(random.random((1 if identical else count, size), np.float32)) * self.read[:, None]
+            for family, size in SIZES.items()
+        } | ({} if vectors is None else {VECTOR: unit(np.float32(vectors))})
+        self.prior = np.zeros(count) if identical else np.linspace(2, -2, count)
+        for array in (*self.rows.values(), self.prior):
+            array.flags.writeable = False
+
+    def pool(self):
+        return Pool(self, np.arange(len(self.prior)), Ranking(self.prior, self.prior >= 0))
+
+    def features(self, family, candidates):
+        chosen = self.rows[family][candidates]
+        chosen.flags.writeable = False
+        return chosen
+
+    def spread(self, family):
+        return self.rows[family].std(axis=0)
+
+    def has_picture(self, candidates):
+        return self.read[candidates]
+
+    def log_odds(self, candidates):
+        return self.prior[candidates]
+
+    def word_scores(self, candidates):
+        return Ranking(self.prior + 2, self.prior >= 0)[candidates]
+
+    def similarity(self, candidates):
+        return Ranking(self.prior / 20, self.prior >= 0)[candidates]
+
+
+@dataclass
+class Member:
+    collection: Arrays
+    number: int
+
+    def features(self, family):
+        return self.collection.rows[family][self.number]
+
+
+A, B = (Member(Arrays(2), number) for number in range(2))
+QUERIES = {
+    "nothing": Query(),
+    "words": Query("x", "x"),
+    "like": Query(like=(A,)),
+    "words and like": Query("x", "x", like=(A,)),
+    "words and dislike": Query("x", "x", unlike=(B,)),
+    "only dislike": Query(unlike=(B,)),
+    "liked and disliked": Query("x", "x", like=(A, B), unlike=(A,)),
+}
+POOLS = {
+    "empty": Arrays(0),
+    "one": Arrays(1),
+    "identical": Arrays(30, identical=True),
+    "usual": Arrays(400),
+    "partly unread": Arrays(30, unread=10),
+    "all unread": Arrays(5, unread=5),
+}
+
+
+@pytest.mark.parametrize("collection", POOLS.values(), ids=POOLS)
+@pytest.mark.parametrize("query", QUERIES.values(), ids=QUERIES)
+@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+def test_conformance(method, query, collection):
+    """A method ranks every candidate, finitely and repeatably, or else says what it lacks."""
+    pool = collection.pool()
+    if missing := [need for need in method.needs if not need.is_met(query)]:
+        with pytest.raises(IntentlyError, match=f"{method.name} needs {missing[0].value[:10]}"):
+            method(query, pool)
+        return
+    ranking, again = method(query, pool), method(query, pool)
+    assert ranking.scores.shape == ranking.matches.shape == (len(pool),) and ranking.matches.dtype == bool
+    assert np.isfinite(ranking.scores).all()
+    assert np.array_equal(ranking.scores, again.scores) and np.array_equal(ranking.matches, again.matches)
+    order = ranking.order()
+    assert sorted(order) == list(range(len(pool)))
+    assert (np.diff(ranking.falling_scores()[order]) <= 0).all() and (
+        np.diff(1 * ranking.matches[order]) <= 0
+    ).all()
+    if collection is POOLS["identical"]:
+        assert np.ptp(ranking.scores) < 1e-4
+
+
+def test_an_unknown_method_lists_the_known_ones(index):
+    with pytest.raises(IntentlyError, match="choose from auto, text, cosine, classic, rocchio"):
+        index.search("x", method="magic")
+
+
+def test_cosine_is_the_cosine():
+    collection = Arrays(20)
+    scores = METHODS["cosine"](Query(like=(A,)), collection.pool()).scores
+    assert scores == pytest.approx(collection.rows[VECTOR] @ A.features(VECTOR))
+
+
+def test_rocchio_moves_the_query_by_the_classic_weights():
+    collection = Arrays(20)
+    vectors, (first, second, third) = collection.rows[VECTOR], (Member(collection, n) for n in range(3))
+    scores = METHODS["rocchio"](Query(like=(first, second), unlike=(third,)), collection.pool()).scores
+    assert scores == pytest.approx(vectors @ unit(vectors[0] + 0.75 * vectors[1] - 0.15 * vectors[2]))
+
+
+@pytest.mark.parametrize("method", ["rocchio", "auto"])
+def test_a_dislike_lowers_its_unmarked_neighbours(method):
+    collection = Arrays(4, identical=True, vectors=[[1, 0, 0], [1, 0.5, 0], [0, 0.5, 1], [0, 0, 1]])
+    for disliked, neighbour, far in ((0, 1, 2), (3, 2, 1)):
+        query = Query("x", "x", unlike=(Member(collection, disliked),))
+        scores = METHODS[method](query, collection.pool()).scores
+        assert scores[neighbour] < scores[far]
+
+
+def test_auto_lifts_a_picture_whose_look_alikes_match():
+    vectors = np.eye(40)
+    vectors[[0, 1, 2, 21]] = vectors[0]
+    order = list(METHODS["auto"](Query("x", "x"), Arrays(40, vectors=vectors).pool()).order())
+    assert order.index(21) < order.index(20)
+
+
+def stripes(vertical, width=4, shift=2):
+    plane = np.tile(((np.arange(256) + shift) // width % 2 * 255).astype(np.uint8), (256, 1))
+    return Image.fromarray(plane if vertical else plane.T).convert("RGB")
+
+
+def test_classic_parts_have_their_stated_lengths():
+    assert {name: part.size for name, part in classic_parts(drawn()).items()} == CLASSIC_PARTS
+
+
+def test_turning_stripes_swaps_the_edge_bins():
+    upright, turned = (classic_parts(stripes(vertical, 8, 4)) for vertical in (True, False))
+    assert upright["edge histogram"].mean(axis=0).tolist() == [1, 0, 0, 0, 0]
+    assert turned["edge histogram"].mean(axis=0).tolist() == [0, 1, 0, 0, 0]
+    assert (upright["edge orientation"].argmax(), turned["edge orientation"].argmax()) == (0, 18)
+
+
+def test_side_cells_leave_the_centre_histogram_alone():
+    plain = Image.new("RGB", (256, 256), "red")
+    (edited := plain.copy()).paste("blue", (0, 64, 64, 192))
+    before, after = classic_parts(plain), classic_parts(edited)
+    assert np.array_equal(before["centre colours"], after["centre colours"])
+    assert not np.array_equal(before["cell colours"], after["cell colours"])
+
+
+def test_hue_is_circular():
+    either_side_of_red = drawn((255, 20, 0), (255, 0, 20), 0.5, size=(256, 256))
+    parts = classic_parts(either_side_of_red)
+    assert parts["centre colours"].max() == 1 and parts["colour moments"][2][3] < 0.02
+
+
+def test_hu_moments_survive_a_turn_and_a_move():
+    shape = Image.new("RGB", (256, 256))
+    shape.paste("white", (30, 40, 90, 200)), shape.paste("white", (90, 150, 170, 200))
+    moved = shape.rotate(90, translate=(15, -10))
+    assert classic_parts(moved)["hu moments"] == pytest.approx(classic_parts(shape)["hu moments"], abs=0.01)
+
+
+def test_classic_sees_what_the_model_does_not_and_never_calls_it(index, photos, encoder):
+    stripes(False, 9).save(photos / "across.png"), stripes(True, 9).save(photos / "upright.png")
+    save(photos / "halves.png", "black", "white", 0.5)
+    index.add(photos)
+    assert names(index.search(like=stripes(True, 10), method="classic"))[0] == "upright.png"
+    assert names(index.search(like=stripes(False, 10), method="classic"))[0] == "across.png"
+    assert len(encoder.pictures) == 3
+
+
+def test_text_never_calls_the_model(index, manifest, encoder):
+    index.add(manifest({"caption": "heron"}))
+    assert (len(index.search("heron -red", method="text")), encoder.texts) == (1, [])

@@ -1,0 +1,246 @@
+"""The real model, and other checkpoints."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import sentencepiece
+import torch
+import transformers
+from huggingface_hub import snapshot_download
+from PIL import Image
+
+from helpers import names
+from intently import Index, IntentlyError
+from intently.encoding import build
+from intently.encoding.checkpoint import Checkpoint
+from intently.encoding.recipes import DEFAULT_MODEL, MERGED
+from intently.encoding.runtime import Tower
+from intently.encoding.siglip import SiglipEncoder
+from samples import sample_photos
+
+TEXTS = [
+    "A dog on a beach.",
+    "un chat noir",
+    "长城的日落",
+    "IMG_2041",
+    "rusty bicycle, leaning on a wall " * 20,
+]
+
+
+def squares(space, photos):
+    return [
+        Image.open(path).convert("RGB").resize((space.side, space.side), space.resample) for path in photos
+    ]
+
+
+def vectors(encoder, photos, texts):
+    pictures = [encoder.encode_picture(square) for square in squares(encoder.space, photos)]
+    return np.array(pictures), np.array([encoder.encode_text(text) for text in texts])
+
+
+def reference_vectors(folder, photos, texts):
+    model = transformers.SiglipModel.from_pretrained(folder, dtype=torch.float32)
+    pictures = transformers.SiglipImageProcessorPil.from_pretrained(folder)(
+        [Image.open(path).convert("RGB") for path in photos], return_tensors="pt"
+    )
+    length = model.config.text_config.max_position_embeddings
+    ids = transformers.AutoTokenizer.from_pretrained(folder)(
+        [text.lower().strip() for text in texts],
+        padding="max_length",
+        max_length=length,
+        truncation=True,
+        return_tensors="pt",
+    )["input_ids"]
+    with torch.no_grad():
+        output = model(input_ids=ids, pixel_values=pictures["pixel_values"])
+    return output.image_embeds.numpy(), output.text_embeds.numpy()
+
+
+@pytest.fixture(scope="module")
+def sample_index(tmp_path_factory):
+    """The sample photos, under names that say nothing."""
+    folder = tmp_path_factory.mktemp("samples")
+    for number, photo in enumerate(sample_photos()):
+        shutil.copy(photo, folder / f"{number}{photo.suffix}")
+    with Index(tmp_path_factory.mktemp("index")) as index:
+        index.add(folder)
+        yield index
+
+
+def sample_name(hit):
+    return sample_photos()[int(names([hit])[0].partition(".")[0])].stem
+
+
+@pytest.mark.model
+class TestDefaultModel:
+    def test_float32_graphs_give_the_reference_vectors(self):
+        ours = vectors(SiglipEncoder(DEFAULT_MODEL, "float32"), sample_photos()[4:7], TEXTS)
+        folder = snapshot_download(DEFAULT_MODEL, allow_patterns=["*.json", "*.safetensors", "*.model"])
+        for mine, theirs in zip(ours, reference_vectors(folder, sample_photos()[4:7], TEXTS), strict=True):
+            assert np.vecdot(mine, theirs).min() > 0.9999
+
+    @pytest.mark.parametrize(("recipe", "least"), [("int8", 0.985), ("merged", 0.96)])
+    def test_a_recipe_agrees_with_float32_and_is_not_float32(self, recipe, least, tmp_path):
+        # Mirrored, since the statistics were taken from these photos as they are.
+        photos = [tmp_path / f"{number}.png" for number in range(8)]
+        for photo, original in zip(photos, sample_photos()[::2], strict=True):
+            Image.open(original).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(photo)
+        fast, exact = (
+            vectors(SiglipEncoder(DEFAULT_MODEL, name), photos, TEXTS) for name in (recipe, "float32")
+        )
+        assert least < np.vecdot(fast[0], exact[0]).mean() < 0.9999
+        assert 0.995 < np.vecdot(fast[1], exact[1]).min() < 0.99999
+
+    def test_a_recipe_that_disagrees_gives_way_to_a_safer_one(self, tmp_path, monkeypatch, caplog):
+        """With every peak equal, the recipes are plain dynamic quantisation, which ruins this model."""
+        encoder, checkpoint = SiglipEncoder(DEFAULT_MODEL, "float32"), Checkpoint.find(DEFAULT_MODEL)
+        with np.load(build.statistics_path(checkpoint.space.id, "picture.npz")) as real:
+            np.savez(tmp_path / "flat.npz", **{name: np.ones_like(peaks) for name, peaks in real.items()})
+        monkeypatch.setattr(build, "statistics_path", lambda *_: tmp_path / "flat.npz")
+        build.build_tower(checkpoint, "picture", MERGED, None, tmp_path / "tower.onnx")
+        [square] = squares(checkpoint.space, sample_photos()[:1])
+        assert (
+            Tower(tmp_path / "tower.onnx").embed(np.asarray(square)) @ encoder.encode_picture(square) > 0.9999
+        )
+        assert "trying int8" in caplog.text and "trying float32" in caplog.text
+
+    @pytest.mark.parametrize(
+        ("words", "expected"),
+        [
+            ("a cat", "chelsea"),
+            ("eine Tasse Kaffee", "coffee"),
+            ("ракета на старте", "rocket"),
+            ("宇航员", "astronaut"),
+            ("galaxias", "hubble_deep_field"),
+            ("a brick wall " * 500, "brick"),
+        ],
+        ids=lambda value: value[:20],
+    )
+    def test_words_in_any_language_find_the_photo(self, sample_index, words, expected):
+        assert sample_name(sample_index.search(words)[0]) == expected
+
+    def test_a_match_is_told_from_the_rest(self, sample_index):
+        assert [sample_name(hit) for hit in sample_index.search("a tabby cat") if hit.is_match] == ["chelsea"]
+        assert sample_index.search("a sailing boat").matches == 0
+
+    def test_a_crop_finds_its_photo(self, sample_index):
+        crop = Image.open(sample_photos()[6]).crop((100, 20, 500, 380))
+        assert sample_name(sample_index.search(like=crop)[0]) == "coffee"
+
+    def test_later_runs_use_neither_the_network_nor_pytorch(self, sample_index, tmp_path):
+        sample_index.search("warm")
+        script = f"""
+import sys
+def refuse(event, _):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise SystemExit(event)
+sys.addaudithook(refuse)
+from intently import Index
+from intently.encoding.checkpoint import Checkpoint
+index = Index({str(tmp_path / "new")!r})
+index.add({str(sample_photos()[0])!r})
+Checkpoint.find({DEFAULT_MODEL!r})
+print(len(index.search("a person")), "torch" in sys.modules)
+"""
+        assert (
+            subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+            == "1 False\n"
+        )
+
+
+def test_no_network_on_first_use_is_one_line(tmp_path):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        hub = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{unanswered.getsockname()[1]}",
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+        }
+        command = [sys.executable, "-m", "intently", "search", "cat", "--in", sample_photos()[0]]
+        environment = os.environ | hub | {"INTENTLY_CACHE": str(tmp_path / "cache")}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert done.stderr.startswith(f"error: cannot download {DEFAULT_MODEL}")
+
+
+@pytest.fixture
+def checkpoint(tmp_path, monkeypatch):
+    """A small random SigLIP of another shape, in bfloat16 shards, with the first family's tokenizer."""
+    monkeypatch.setenv("INTENTLY_CACHE", str(tmp_path / "cache"))
+    folder = tmp_path / "small"
+    folder.mkdir()
+    with (folder / "spiece.model").open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(text.lower() for text in TEXTS),
+            model_writer=file,
+            vocab_size=40,
+            pad_id=0,
+            eos_id=1,
+            unk_id=2,
+            bos_id=-1,
+            minloglevel=2,
+        )
+    transformers.SiglipTokenizer(str(folder / "spiece.model")).save_pretrained(folder)
+    transformers.SiglipImageProcessorPil(
+        size={"height": 44, "width": 44}, image_mean=[0.4, 0.5, 0.6]
+    ).save_pretrained(folder)
+    shape = {"num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 56}
+    config = transformers.SiglipConfig(
+        text_config=shape
+        | {
+            "hidden_size": 24,
+            "projection_size": 40,
+            "vocab_size": 40,
+            "max_position_embeddings": 16,
+            "bos_token_id": None,
+            "eos_token_id": 1,
+        },
+        vision_config=shape | {"hidden_size": 40, "image_size": 44, "patch_size": 14},
+    )
+    torch.manual_seed(0)
+    model = transformers.SiglipModel(config)
+    for parameter in model.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    model.to(torch.bfloat16).save_pretrained(folder, max_shard_size="40KB")
+    return folder
+
+
+def test_another_checkpoint_gives_the_reference_vectors(checkpoint):
+    ours = vectors(SiglipEncoder(str(checkpoint)), sample_photos()[:3], TEXTS)
+    for mine, theirs in zip(ours, reference_vectors(checkpoint, sample_photos()[:3], TEXTS), strict=True):
+        assert mine == pytest.approx(theirs, abs=2e-3)
+
+
+def test_an_index_remembers_its_model_and_knows_it_in_another_folder(checkpoint, tmp_path):
+    with Index(model=checkpoint) as index:
+        index.add(*sample_photos()[:3])
+    with Index() as index:
+        scores = [hit.score for hit in index.search("dog")]
+        assert index.status().model == str(checkpoint)
+    with Index(model=checkpoint.rename(tmp_path / "moved")) as index:
+        index.add(sample_photos()[0])
+    with Index() as index:
+        assert [hit.score for hit in index.search("dog")] == scores
+
+
+def test_a_half_built_part_is_never_used(checkpoint, monkeypatch):
+    def interrupted(*arguments):
+        arguments[-1].write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(build, "build_tower", interrupted)
+        SiglipEncoder(str(checkpoint)).encode_text("dog")
+    assert SiglipEncoder(str(checkpoint)).encode_text("dog").shape == (40,)
+
+
+def test_what_is_no_fixed_size_siglip_is_refused(checkpoint, tmp_path):
+    (checkpoint / "config.json").write_text(json.dumps({"model_type": "siglip2"}))
+    for model in (checkpoint, tmp_path / "missing"):
+        with Index(model=model) as index, pytest.raises(IntentlyError, match="not a fixed-size SigLIP"):
+            index.add(sample_photos()[0])
