@@ -15,7 +15,7 @@ PALETTE = np.array([ImageColor.getrgb(name) for name in COLOURS])
 
 
 class ColourEncoder:
-    """A picture is its shares of six colours. A text is the colours that it names, or else nothing visible."""
+    """A picture is its shares of six colours. A text is the colours that it names, if any."""
 
     def __init__(self, space_id="colours", seconds_each=0.0):
         self.space = Space(space_id, space_id, 7, 16, Image.Resampling.NEAREST, 20.0, -15.0)

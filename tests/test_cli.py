@@ -19,7 +19,7 @@ from intently.store.store import Store
 
 @pytest.fixture
 def run(capfdbinary, monkeypatch, encoder, photos):
-    monkeypatch.setattr("intently.retrieval.model.SiglipEncoder", lambda *_: encoder)
+    monkeypatch.setattr("intently.store.model.SiglipEncoder", lambda *_: encoder)
     monkeypatch.chdir(photos.parent)
 
     def command(line):
@@ -46,7 +46,7 @@ def test_search_in_indexes_what_is_new_and_looks_only_there(run, three, tmp_path
     first, again = run("search blue --in photos"), run("search blue --in photos")
     assert (first.code, first.err, again.err) == (0, "Found 3 new. Embedded 3 pictures.\n", "")
     _, best, divider, *weak = first.out.splitlines()
-    assert best.endswith(str(three[2])) and "weaker" in divider and len(weak) == 2 and again.out == first.out
+    assert best.endswith(str(three[2])) and "Weaker" in divider and len(weak) == 2 and again.out == first.out
 
 
 def test_like_takes_a_file_or_an_id_from_the_table(run, three):
@@ -92,6 +92,12 @@ def test_status_and_remove(run, three, photos):
     assert status[-3].split() == ["3", "0", "1", str(photos)] and "notes.txt" in status[-1]
     assert run("remove photos").err == "Removed 4 entries from the index.\n"
     assert run("search red").err == "No pictures found.\n"
+
+
+def test_the_index_may_be_named_before_or_after_the_command(run, three):
+    run("--index mine add photos")
+    assert run("search blue -apple --index mine --paths").out == f"{three[2]}\n"
+    assert run("--index mine search blue -apple --paths").out == f"{three[2]}\n"
 
 
 def test_methods_are_listed_with_their_needs(run):

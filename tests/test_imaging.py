@@ -121,8 +121,13 @@ def test_too_many_bytes_are_refused_unread(index, photos):
 FRAGILE_DECODER = """
 import os, time
 from intently.ingest import decoder
-decode = decoder.decode
-decoder.decode = lambda data: os.abort() if data.endswith(b"crash") else time.sleep(99) if data.endswith(b"hang") else decode(data)
+def fragile(data, decode=decoder.decode):
+    if data.endswith(b"crash"):
+        os.kill(os.getpid(), 9)
+    if data.endswith(b"hang"):
+        time.sleep(99)
+    return decode(data)
+decoder.decode = fragile
 decoder.serve()
 """
 

@@ -178,7 +178,7 @@ def checkpoint(tmp_path, monkeypatch):
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(text.lower() for text in TEXTS),
             model_writer=file,
-            vocab_size=40,
+            vocab_size=36,
             pad_id=0,
             eos_id=1,
             unk_id=2,

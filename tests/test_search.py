@@ -227,6 +227,7 @@ class TestFilters:
             ("landscape", "is not a filter"),
             ("orientation=round", "one of landscape"),
             ("date=01/02/2024", "not a clear date"),
+            ("date=2024-13-45", "not a clear date"),
             ("width>big", "takes a number"),
             ("price>cheap", "takes a number"),
             ("folder>a", "takes = or !="),

@@ -18,13 +18,13 @@ from intently.ranking import method_named
 from intently.retrieval.examples import Examples, Given
 from intently.retrieval.filters import Where, conditions_of
 from intently.retrieval.hits import page
-from intently.retrieval.model import Model
 from intently.retrieval.search import Search
 from intently.retrieval.snapshot import Snapshot
 from intently.retrieval.syntax import parse
 from intently.retrieval.thesaurus import thesaurus_with
 from intently.sources.plan import catalogues_of, restored
 from intently.store.folder import SYNONYMS
+from intently.store.model import Model
 from intently.store.store import Store
 
 
@@ -73,8 +73,7 @@ class Index:
         """
         if not sources:
             raise SourceError("name a folder, a file or a manifest to add")
-        self._model.check()
-        return add(self._store, sources, columns or Columns(), self._model.encoder, self._progress)
+        return add(self._store, sources, columns or Columns(), self._model, self._progress)
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, folders, files or pictures (by id), and return the number of places touched."""

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 
+from intently.cli.terminal import say
 from intently.core.errors import IntentlyError
 
 _EXCLUSION = re.compile(r"-(?!-|[0hn]$|n\d+$).+", re.DOTALL)
@@ -14,16 +15,16 @@ def main(arguments: list[str] | None = None) -> None:
     from intently.cli.commands import app
 
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments[:1] == ["search"]:  # a space keeps -word from being read as options
+    if "search" in arguments[:3]:  # a space keeps -word from being read as options
         arguments = [f" {argument}" if _EXCLUSION.fullmatch(argument) else argument for argument in arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # The hub's client would draw over our progress bar, and its retries would bury our one-line error.
+    # The hub client's retries would bury our one-line error, and its bars would fill a log.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app(arguments, prog_name="intently")
     except IntentlyError as error:
-        from intently.cli.terminal import say
-
         say(f"error: {error}")
         sys.exit(1)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 import intently
+from intently.cli.terminal import ProgressBar, say
 from intently.core.columns import Columns
 from intently.core.errors import BusyError, IntentlyError
 from intently.encoding.recipes import DEFAULT_RECIPE, RECIPES
@@ -54,9 +56,12 @@ def _print_version(is_asked: bool) -> None:
 
 @app.callback()
 def _common(
+    context: typer.Context,
+    index: IndexPath = None,
     version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Search your pictures by words and by example."""
+    context.default_map = {context.invoked_subcommand or "": {"index": index}}
 
 
 @app.command()
@@ -124,7 +129,6 @@ def search(
     recipe: RecipeName = DEFAULT_RECIPE,
 ) -> None:
     """Find pictures by words, by example, or by both."""
-    from dataclasses import replace
 
     from intently.cli import output, sheets
 
@@ -140,9 +144,7 @@ def search(
             try:
                 output.tell_report(opened.add(*sources), only_news=True)
             except BusyError:
-                output.say(
-                    "warning: another process is writing the index, so this searches what is there now"
-                )
+                say("warning: another process is writing the index, so this searches what is there now")
         results = opened.search(
             query,
             like=liked,
@@ -197,7 +199,7 @@ def remove(
 
     with _opened(index, create=False) as opened:
         removed = opened.remove(*targets)
-    output.say(f"Removed {output.counted(removed, 'entry', 'entries')} from the index.")
+    say(f"Removed {output.counted(removed, 'entry', 'entries')} from the index.")
 
 
 @app.command()
@@ -213,7 +215,6 @@ def methods() -> None:
 
 @contextmanager
 def _opened(path: str | None, **options: Any) -> Iterator["Index"]:
-    from intently.cli.terminal import ProgressBar
     from intently.index import Index
 
     with ProgressBar() as bar, Index(path, progress=bar.show, **options) as index:

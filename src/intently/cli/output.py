@@ -20,6 +20,10 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def weak_heading(results: Results) -> str:
+    return "Weaker results" if results.matches else "No good match. The nearest"
+
+
 def print_json(record: Results | AddReport | Status) -> None:
     print(json.dumps(asdict(record), indent=2))
 
@@ -37,9 +41,7 @@ def print_table(results: Results, offset: int) -> None:
         print(f"{'#':>{digits}}   score  {'id':<{_ID_CHARS}}  location")
     for rank, hit in enumerate(results, offset + 1):
         if was_match and not hit.is_match:
-            print(
-                f"{'':>{digits}}  -- {'weaker results' if results.matches else 'no good match; the nearest'} --"
-            )
+            print(f"{'':>{digits}}  -- {weak_heading(results)} --")
         was_match, id = hit.is_match, hit.id[:_ID_CHARS] if hit.preview else "(unread)"
         caption = f"[{hit.key}] {hit.caption}" if hit.key else hit.caption
         caption = caption if len(caption) <= _CAPTION_CHARS else caption[: _CAPTION_CHARS - 1] + "…"
@@ -82,9 +84,7 @@ def tell_report(report: AddReport, only_news: bool = False) -> None:
 
 
 def _tell_join(join: JoinReport) -> None:
-    say(
-        f"Joined {counted(join.matched_rows, 'row')} of {join.catalogue} to files by the column {join.column!r}."
-    )
+    say(f"Joined {counted(join.matched_rows, 'row')} of {join.catalogue} by the column {join.column!r}.")
     rows = [f"line {line}: {cell or '(empty)'}" for line, cell in join.unmatched_rows.items()]
     _tell_some(f"{counted(len(rows), 'row')} named no file, or more than one:", rows)
     _tell_some(f"{counted(len(join.unmatched_files), 'file')} had no row:", join.unmatched_files)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from intently.cli.output import weak_heading
 from intently.cli.terminal import harmless
 from intently.core.errors import IntentlyError
 from intently.core.files import replacing
@@ -33,7 +34,8 @@ _PAGE = """<!doctype html>
 body {{ margin: 1.5rem }}
 section {{ display: grid; grid-template-columns: repeat(auto-fill, minmax(220px, 1fr)); gap: 1.25rem 1rem }}
 figure {{ margin: 0; overflow-wrap: anywhere }}
-img {{ display: block; width: 100%; height: 200px; object-fit: contain; background: #8882; margin-bottom: .3rem }}
+img {{ display: block; width: 100%; height: 200px; object-fit: contain; background: #8882}}
+figcaption {{ margin-top: .3rem }}
 h2, small {{ color: GrayText }}
 small {{ display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3; overflow: hidden }}
 </style>
@@ -62,13 +64,7 @@ def write(path: Path, results: Results, query: str, offset: int) -> None:
         raise IntentlyError(f"a contact sheet holds at most {MAX_ON_A_SHEET:,} results; lower --limit")
     sections: Sections = {}
     for rank, hit in enumerate(results, offset + 1):
-        heading = (
-            "Matches"
-            if hit.is_match
-            else "Weaker results"
-            if results.matches
-            else "No good match; the nearest"
-        )
+        heading = "Matches" if hit.is_match else weak_heading(results)
         sections.setdefault(heading, []).append((rank, hit))
     title, suffix = harmless(query), path.suffix.lower()
     try:

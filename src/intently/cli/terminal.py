@@ -2,6 +2,7 @@
 
 import re
 import sys
+import threading
 import time
 from typing import TYPE_CHECKING, Self
 
@@ -24,49 +25,58 @@ def say(message: str) -> None:
 
 
 class ProgressBar:
-    """A bar on a terminal, which vanishes when the work ends. In a log, a line now and then."""
+    """On a terminal, one line that vanishes when the work ends. In a log, a line now and then."""
 
     def __init__(self) -> None:
         self._bar: rich.progress.Progress | None = None
-        self._task = ""
+        self._task, self._note = "", ""
         self._logged_at = time.monotonic()
+        self._drawing = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, *_: object) -> None:
-        self.clear()
-        if kind is KeyboardInterrupt and self._task == "Indexing":
-            say("Stopped. What was indexed is kept, and the same command goes on from there.")
+        self._clear()
+        if kind is KeyboardInterrupt and self._task:
+            say("Stopped. The work so far is kept, and the same command goes on from there.")
 
-    def clear(self) -> None:
+    def show(self, progress: Progress) -> None:
+        with self._drawing:
+            if progress.task != self._task:
+                self._clear()
+            self._task = progress.task
+            if sys.stderr.isatty():
+                self._draw(progress)
+            elif progress.total and time.monotonic() - self._logged_at > _LOG_SECONDS:
+                self._logged_at = time.monotonic()
+                say(f"{progress.task}: {progress.done:,} of {progress.total:,}")
+
+    def _draw(self, progress: Progress) -> None:
+        if progress.total is None:  # a plain note, which the hub's own download bar can write over
+            self._write_note(f"{progress.task} ... {progress.done or ''}")
+            return
+        self._bar = self._bar or _started_bar(progress)
+        self._bar.update(self._bar.task_ids[0], completed=progress.done)
+
+    def _write_note(self, note: str) -> None:
+        print(note.ljust(len(self._note)), end="\r", file=sys.stderr, flush=True)
+        self._note = note
+
+    def _clear(self) -> None:
+        if self._note:
+            self._write_note("")
         if self._bar:
             self._bar.stop()
             self._bar = None
 
-    def show(self, progress: Progress) -> None:
-        is_new, self._task = progress.task != self._task, progress.task
-        if sys.stderr.isatty():
-            self._draw(progress, is_new)
-        elif progress.total and time.monotonic() - self._logged_at > _LOG_SECONDS:
-            self._logged_at = time.monotonic()
-            say(f"{progress.task}: {progress.done:,} of {progress.total:,}")
 
-    def _draw(self, progress: Progress, is_new: bool) -> None:
-        from rich import progress as bars
-        from rich.console import Console
+def _started_bar(progress: Progress) -> "rich.progress.Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-        if is_new or self._bar is None:
-            self.clear()
-            counts = [bars.MofNCompleteColumn(), bars.TimeRemainingColumn()] if progress.total else []
-            columns = [bars.TextColumn(progress.task), bars.BarColumn(), *counts]
-            self._bar = bars.Progress(
-                *columns,
-                console=Console(stderr=True),
-                transient=True,
-                refresh_per_second=4,
-                redirect_stdout=False,
-            )
-            self._bar.add_task("", total=progress.total)
-            self._bar.start()
-        self._bar.update(self._bar.task_ids[0], completed=progress.done)
+    columns = (progress.task, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+    bar.add_task("", total=progress.total)
+    bar.start()
+    return bar

@@ -30,7 +30,7 @@ class Collection(Protocol):
         """Cosines to the query's words. A candidate matches if the model takes them to describe it."""
 
     def log_odds(self, candidates: Ints) -> Floats:
-        """The model's log-odds that the query's words describe each candidate, counted from those of a match."""
+        """The model's log-odds that the words describe each candidate, where a match has 0 or more."""
 
 
 @dataclass(frozen=True, slots=True)

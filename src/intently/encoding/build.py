@@ -60,7 +60,7 @@ def write_graph(
 
 
 def build_tower(checkpoint: Checkpoint, tower: str, recipe: Recipe, tokens: Tokens, path: Path) -> None:
-    """Write a tower with the first of `recipe` and its safer ones that agrees with float32 on this machine."""
+    """Write a tower with the first of `recipe` and its safer ones that agrees with float32 here."""
     statistics = statistics_path(checkpoint.space.id, f"{tower}.npz")
     if recipe.safer and statistics.exists():
         with np.load(statistics) as stored:

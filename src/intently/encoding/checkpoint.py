@@ -51,7 +51,7 @@ class Checkpoint:
             if self._config.get("model_type") != "siglip":
                 raise ValueError(f"its type is {self._config.get('model_type')!r}")
             self._preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
-            shards = [safe_open(path, "np") for path in sorted(folder.glob("model*.safetensors"))]
+            shards: list[Any] = [safe_open(path, "np") for path in sorted(folder.glob("model*.safetensors"))]
             self._shards = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118
             vocabularies = [folder / name for name in _VOCABULARIES if (folder / name).exists()]
             if TOKEN_TABLE not in self._shards or not vocabularies:
@@ -88,13 +88,13 @@ class Checkpoint:
     def pixel_scaling(self) -> tuple[Floats, Floats]:
         """The mean and deviation per channel, in bytes."""
         mean, deviation = (self._preprocessing.get(key, [0.5] * 3) for key in ("image_mean", "image_std"))
-        return 255 * np.float32(mean), 255 * np.float32(deviation)
+        return 255 * np.array(mean, np.float32), 255 * np.array(deviation, np.float32)
 
     @cached_property
     def space(self) -> Space:
         side = self._preprocessing.get("size", {}).get("height", 224)
         resample = self._preprocessing.get("resample", 3)
-        # The first row of every tensor tells checkpoints apart, fine-tuned ones too, without reading gigabytes.
+        # The first row of every tensor tells even fine-tuned checkpoints apart, and is quick to read.
         digest = hashlib.sha256(repr((side, resample, np.ravel(self.pixel_scaling).tolist())).encode())
         for name in sorted(self._shards):
             digest.update(self.rows(name, 0, 1).tobytes())

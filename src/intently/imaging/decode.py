@@ -8,7 +8,7 @@ from datetime import date
 from functools import cache, lru_cache
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
 
 from intently.core.errors import PictureError
 from intently.core.limits import MAX_PIXELS
@@ -47,7 +47,7 @@ def check_signature(head: bytes) -> None:
 
 
 def decode(data: bytes) -> Decoded:
-    """Decode a file's first frame. This lifts Pillow's limit on pixels, so it belongs in a decoder process."""
+    """Decode a file's first frame. It lifts Pillow's limit on pixels, so call it in a decoder process."""
     check_signature(data[:HEAD_BYTES])
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow refuses at twice its limit
     try:
@@ -57,7 +57,7 @@ def decode(data: bytes) -> Decoded:
         return reduced(image, draft=True)
     except Image.DecompressionBombError as error:
         raise PictureError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise PictureError("a damaged picture, or a variant of its format that is not supported") from error
     except PictureError:
         raise

@@ -1,13 +1,13 @@
 """Adding sources: scan them all, so that their words are searchable at once, and then read the pictures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from intently.core.columns import Columns
 from intently.core.reports import AddReport, OnProgress
-from intently.encoding.encoder import Encoder
 from intently.ingest.scanning import scan_source
 from intently.sources.plan import plan, restored
+from intently.store.model import Model
 from intently.store.store import Store
 
 
@@ -15,19 +15,22 @@ def add(
     store: Store,
     paths: Sequence[str | Path],
     columns: Columns,
-    encoder: Callable[[], Encoder],
+    model: Model,
     progress: OnProgress,
 ) -> AddReport:
-    """Index what is new or changed. `encoder` is called only if something has to be read."""
+    """Index what is new or changed. The model is loaded only if something has to be read."""
     report = AddReport()
     with store.writing() as writer:
         tasks = plan(paths, columns, (restored(*source) for source in writer.sources()))
+        if model.was_asked_for:
+            model.record(writer)
         due = [location for task in tasks for location in scan_source(writer, task, report, progress)]
         if due:
             from intently.ingest.embedding import embed
 
             store.publish(writer)
-            embed(store, writer, encoder(), list(dict.fromkeys(due)), report, progress)
+            model.record(writer)
+            embed(store, writer, model.encoder(), list(dict.fromkeys(due)), report, progress)
         # Only now, because a picture that lost its place may have turned up at another.
         with writer.db.transaction():
             writer.drop_orphans()

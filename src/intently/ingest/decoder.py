@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 import warnings
 from contextlib import suppress
 
@@ -49,8 +50,8 @@ class Decoder:
     def _ask(self, request: tuple[bytes, int, int]) -> Prepared | PictureError:
         process = self._process if self._process and self._process.poll() is None else self._start()
         assert process.stdin and process.stdout
-        watchdog = threading.Timer(DECODE_SECONDS, lambda: (too_slow.set(), process.kill()))
-        watchdog.daemon, too_slow = True, threading.Event()
+        deadline, watchdog = time.monotonic() + DECODE_SECONDS, threading.Timer(DECODE_SECONDS, process.kill)
+        watchdog.daemon = True
         watchdog.start()
         try:
             pickle.dump(request, process.stdin)
@@ -59,7 +60,7 @@ class Decoder:
             return reply
         except (OSError, EOFError, pickle.UnpicklingError):
             self.close()
-            if too_slow.is_set():
+            if time.monotonic() >= deadline:
                 return PictureError(f"decoding took over {DECODE_SECONDS:g} seconds")
             return PictureError("the decoder crashed on it, or ran out of memory")
         except BaseException:  # an unread reply would be taken for that of the next request

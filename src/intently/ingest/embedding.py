@@ -1,7 +1,6 @@
 """Saving what the lanes produce, often enough that a kill loses only a moment's work."""
 
 import time
-from dataclasses import asdict
 
 from intently.core.errors import UnavailableError
 from intently.core.locations import is_url
@@ -11,6 +10,7 @@ from intently.ingest.lanes import Lanes, NewPicture, Reading, Result
 from intently.store.store import Store
 from intently.store.writer import Writer
 
+_TASK = "Indexing"
 _SAVE_SECONDS = 1.0
 _PUBLISH_SECONDS = 3.0
 _PUBLISH_SHARE = 0.02  # of the time, at most, however large the index is
@@ -24,7 +24,7 @@ def embed(
     report: AddReport,
     progress: OnProgress,
 ) -> None:
-    writer.set("space", asdict(encoder.space))
+    progress(Progress(_TASK, 0, len(locations)))
     done, unsaved = 0, list[Result]()
     save_at = publish_at = time.monotonic() + _SAVE_SECONDS
     with store.previews.receiving():
@@ -35,7 +35,7 @@ def embed(
                     unsaved.append(result)
                 if isinstance(result, Reading):
                     done += 1
-                    progress(Progress("Indexing", done, len(locations)))
+                    progress(Progress(_TASK, done, len(locations)))
                 if (now := time.monotonic()) >= save_at:
                     _save(writer, lanes, unsaved, report)
                     save_at = now + _SAVE_SECONDS

@@ -44,7 +44,7 @@ def _places(writer: Writer, target: str | Path) -> list[int]:
 
 
 def _forget_sources(writer: Writer, location: str) -> set[int]:
-    """Drop the sources and joins at or below a location. Return the places that lost their catalogue's row."""
+    """Drop the sources and joins at or below a location. Return the places that lost a joined row."""
     bared: set[int] = set()
     for source in (restored(*source) for source in writer.sources()):
         if is_within(source.location, location):

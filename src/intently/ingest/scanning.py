@@ -66,7 +66,7 @@ def _changed(
 
 
 def _add_join(joins: list[JoinReport], new: JoinReport) -> None:
-    """A catalogue that describes several folders has one report, and a row is matched if any folder has it."""
+    """A catalogue of several folders has one report, in which a row is matched if any folder has it."""
     for old in joins:
         if old.catalogue == new.catalogue:
             unmatched = {

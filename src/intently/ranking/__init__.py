@@ -4,7 +4,9 @@ from intently.core.errors import QueryError
 from intently.ranking import auto, classic, cosine, rocchio, text
 from intently.ranking.method import Method
 
-METHODS = {module.METHOD.name: module.METHOD for module in (auto, text, cosine, classic, rocchio)}
+METHODS: dict[str, Method] = {
+    module.METHOD.name: module.METHOD for module in (auto, text, cosine, classic, rocchio)
+}
 
 
 def method_named(name: str) -> Method:

@@ -11,7 +11,7 @@ _WEIGHT = 0.3
 
 
 def smoothed(pool: Pool) -> Ranking:
-    """Adjust the top of a pool that words chose. Evidence from text stays with the picture that has the text."""
+    """Adjust the top of a pool that words chose. Evidence from text stays with its own picture."""
     top = np.flatnonzero(pool.has_picture)[:_DEPTH]
     if len(top) <= _NEIGHBOURS:
         return pool.prior

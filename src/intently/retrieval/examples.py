@@ -16,9 +16,9 @@ from intently.imaging.decode import reduced
 from intently.imaging.families import FAMILIES
 from intently.imaging.prepare import Prepared, picture_id, prepare
 from intently.ingest.decoder import Decoder
-from intently.retrieval.model import Model
 from intently.retrieval.snapshot import Snapshot
 from intently.sources.fetch import fetch
+from intently.store.model import Model
 
 Given: TypeAlias = str | PurePath | bytes | Image.Image
 
@@ -49,7 +49,7 @@ class _Outside:
 
 
 class Examples:
-    """Finds or reads examples. The latest outside ones are remembered, so that paging does not embed again."""
+    """Finds or reads examples. The latest outside ones are kept, so that paging does not embed again."""
 
     def __init__(self, model: Model) -> None:
         self._model, self._decoder = model, Decoder()

@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
-from intently.core.dates import is_ambiguous, period_of
+from intently.core.dates import period_of
 from intently.core.errors import QueryError
 from intently.core.locations import is_url, location_of
 from intently.core.numbers import numbers_of
@@ -64,25 +64,26 @@ class Filters:
         self._columns = cache(catalogue.columns)
 
     def places(self, name: str, comparison: str, value: str) -> set[int]:
-        """`comparison` is "=" or one of the four orders. With "=", a value may be a range, as in 2019..2021."""
+        """`comparison` is "=" or an order. With "=", the value may be a range, as in 2019..2021."""
         built_in, columns = self._meaning(name)
         if built_in in ("in", "folder", "site", "orientation"):
             if comparison != "=":
                 raise QueryError(f"{name} takes = or !=, not {comparison}")
             return set(self._equal(built_in, value))
-        low, dots, high = value.partition("..")
-        bounds = [(comparison, value)]
-        if (
-            comparison == "="
-            and dots
-            and (built_in or None not in numbers_of(filter(None, [low, high])).values())
-        ):
-            bounds = [(side, bound.strip()) for side, bound in ((">=", low), ("<=", high)) if bound] or bounds
-        meeting = self._dated if built_in == "date" else self._sized if built_in else self._with_cell
-        return set.intersection(*(set(meeting(built_in or columns, *bound)) for bound in bounds))
+        bounds = _range(value) if comparison == "=" else []
+        if built_in == "date":
+            sides = (">=", "<=") if comparison == "=" else (comparison,)
+            found = [self._dated(*bound) for bound in bounds or [(side, value) for side in sides]]
+        elif built_in:
+            found = [self._sized(built_in, *bound) for bound in bounds or [(comparison, value)]]
+        elif bounds and None not in numbers_of(end for _, end in bounds).values():
+            found = [self._with_cell(columns, *bound) for bound in bounds]
+        else:
+            found = [self._with_cell(columns, comparison, value)]
+        return set.intersection(*map(set, found))
 
     def _meaning(self, name: str) -> tuple[str, tuple[str, ...]]:
-        """A name is that of a built-in filter, or of some columns. A prefix settles it where it could be both."""
+        """A name is that of a built-in filter or of some columns. Where it is both, a prefix settles it."""
         prefix, _, rest = name.partition(".")
         prefix, name = (prefix, rest) if prefix in ("picture", "column") and rest else ("", name)
         built_in = plain_name(name) if plain_name(name) in BUILT_IN and prefix != "column" else ""
@@ -108,39 +109,43 @@ class Filters:
         location = location_of(value)
         rows = self._catalogue.places_within(location)
         if name == "in" and is_table(location):
-            rows += self._catalogue.places_of_source(location) + self._by_measure("catalogue").get(
-                location, []
-            )
+            rows += self._catalogue.places_of_source(location)
+            rows += self._by_measure("catalogue").get(location, [])
         if not (rows or is_url(location) or os.path.exists(location)):
             raise QueryError(f"there is no {location}, on the disk or in the index")
         return rows
 
-    def _dated(self, _: Any, comparison: str, value: str) -> Iterable[int]:
+    def _dated(self, comparison: str, value: str) -> Iterable[int]:
         """A place meets a condition if any day of its period does."""
         period = period_of(value)
-        if period is None or is_ambiguous(value):
+        if period is None or not period[0].startswith(value):
             raise QueryError(f"{value!r} is not a clear date; write it as 2024, 2024-03 or 2024-03-01")
-        if comparison == "=":
-            return set(self._dated(_, ">=", value)) & set(self._dated(_, "<=", value))
         bound = period[comparison in ("<=", ">")]
         days = self._by_measure("last day" if ">" in comparison else "first day")
         return _where(days, lambda day: day and _COMPARISONS[comparison](day, bound))
 
-    def _sized(self, name: Any, comparison: str, value: str) -> Iterable[int]:
+    def _sized(self, name: str, comparison: str, value: str) -> Iterable[int]:
         if not (found := _SIZE.fullmatch(value.lower())):
             raise QueryError(f"{name} takes a number, such as 1200 or 2.5MB, not {value!r}")
         bound, compare = float(found[1]) * _UNITS.get(found[2], 1), _COMPARISONS.get(comparison, math.isclose)
         return _where(self._by_measure(name), lambda size: compare(size, bound))
 
-    def _with_cell(self, columns: Any, comparison: str, value: str) -> Iterable[int]:
+    def _with_cell(self, columns: tuple[str, ...], comparison: str, value: str) -> Iterable[int]:
         cells = self._by_cell(columns)
         if comparison == "=":
-            return _where(cells, lambda cell: _folded(cell) == _folded(value))
+            wanted = _folded(value)
+            return _where(cells, lambda cell: _folded(cell) == wanted)
         compare, bound = _COMPARISONS[comparison], numbers_of([value])[value]
         if bound is None:
             raise QueryError(f"{columns[0]}{comparison} takes a number, not {value!r}")
         numbers = numbers_of(cells)
-        return _where(cells, lambda cell: numbers[cell] is not None and compare(numbers[cell], bound))
+        return _where(cells, lambda cell: (number := numbers[cell]) is not None and compare(number, bound))
+
+
+def _range(value: str) -> list[tuple[str, str]]:
+    """The bounds of "low..high", either end of which may be open. Nothing if the value is no range."""
+    low, dots, high = value.partition("..")
+    return [(side, end.strip()) for side, end in ((">=", low), ("<=", high)) if dots and end]
 
 
 def _where(places_by_value: Mapping[Any, list[int]], meets: Callable[[Any], object]) -> Iterable[int]:

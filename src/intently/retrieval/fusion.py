@@ -29,8 +29,8 @@ class Texts:
 
 
 def fuse(log_odds: Floats, has_picture: Mask, texts: Texts, codes: float) -> Floats:
-    """Score candidates so that a match has 0 or more. `codes` is the share of the query's terms that are codes."""
-    # A picture that is still unread counts as the model's verdict on nothing: not quite a match.
+    """Score so that a match has 0 or more. `codes` is the share of the query's terms that are codes."""
+    # A picture that is still unread starts just short of a match, so that its text decides.
     scores = np.where(has_picture, log_odds, -_LEAST_WEIGHT / 2)
     if texts.coverage.any():
         held = texts.coverage**2  # half of a query says far less than half as much
@@ -48,7 +48,7 @@ def fuse(log_odds: Floats, has_picture: Mask, texts: Texts, codes: float) -> Flo
 
 
 def _blindness(log_odds: Floats, is_best: Mask, texts: Texts, has_picture: Mask) -> float:
-    """From 0, if the model tells the best text matches from their rivals, to 1, if it does no better than chance.
+    """From 0, if the model tells the best text matches from their rivals, to 1, if it only guesses.
 
     The rivals hold a part of the query. So "levi shirts" tests the brand, and not whether shirts can be seen.
     """

@@ -11,18 +11,18 @@ from intently.core.query import VECTOR, Query, Stage
 from intently.retrieval.bm25 import TextEvidence
 from intently.retrieval.filters import Condition
 from intently.retrieval.fusion import Texts, fuse
-from intently.retrieval.model import Model
 from intently.retrieval.snapshot import Snapshot
 from intently.retrieval.syntax import parse
 from intently.retrieval.terms import exact_forms, terms_of
 from intently.retrieval.thesaurus import Thesaurus
+from intently.store.model import Model
 
 MATCHING_LOG_ODDS = -5.5  # a cosine of 0.10 for the default model
 _HUB_CORRECTION = 0.4
 
 
 class Search:
-    """Holds every candidate's first-stage score. Filters, phrases and exclusions apply before the pool is cut."""
+    """Scores every candidate. Filters, phrases and exclusions apply before the pool is cut."""
 
     def __init__(
         self,

@@ -21,7 +21,7 @@ class Parsed:
 def parse(text: str) -> Parsed:
     """Any text is a valid query."""
     text = text[:MAX_QUERY_CHARS].encode(errors="replace").decode().translate(_QUOTES)
-    words, loose, phrases, excluded = [], [], [], []
+    words, loose, phrases, excluded = (list[str]() for _ in range(4))
     for minus, phrase, word in _PART.findall(text):
         part = phrase.strip() or word.strip('"')
         if part and minus:

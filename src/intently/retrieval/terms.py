@@ -40,7 +40,7 @@ class Form:
 
     @property
     def is_code(self) -> bool:
-        """Parts joined, with three digits or more among them; or a number too long to be a count or a year."""
+        """Joined parts with three digits or more, or a number too long to be a count or a year."""
         return len(self.tokens) == 1 and bool(_CODE_TOKEN.fullmatch(self.tokens[0]))
 
 

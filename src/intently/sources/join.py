@@ -90,7 +90,7 @@ class _Matcher:
             starts = [stem[: end.start()] for end in _ID_END.finditer(stem)]
             if known := [start for start in starts if start in by_id]:
                 matches[file] = by_id[known[-1]]
-        exact, claims = {}, defaultdict(list)
+        exact, claims = Matches(), defaultdict(list)
         names = set(self._names.values())
         for cell in cells:
             if _folded(cell).rpartition("/")[2] not in names:

@@ -89,7 +89,7 @@ class _Planner:
         return holders[0]
 
     def add_table(self, table: str, said: Columns, folders: list[str]) -> None:
-        """Join a table to the folders that it describes, or else make it a manifest. Refresh its other uses."""
+        """Join a table to the folders it describes, or else make it a manifest. Refresh its other uses."""
         manifest = self._sources.get(table)
         earlier = [join for source in self._folders() for join in source.joins if join.catalogue == table]
         remembered = (

@@ -37,7 +37,8 @@ class Writer(Catalogue):
         )
         for absorbed in absorbs:
             self.db.rows(
-                "UPDATE OR IGNORE places SET source = ? WHERE source = (SELECT row FROM sources WHERE location = ?)",
+                "UPDATE OR IGNORE places SET source = ? "
+                "WHERE source = (SELECT row FROM sources WHERE location = ?)",
                 *(row, os.fsencode(absorbed)),
             )
             self.drop_source(absorbed)
@@ -48,12 +49,9 @@ class Writer(Catalogue):
 
     def known_places(self, source: int, part: str | None) -> dict[tuple[str, int], KnownPlace]:
         """A source's places, or those within a part of it, by location and occurrence."""
-        sql = "SELECT location, occurrence, row, stamp, description, is_due, problem FROM places WHERE source = ?"
-        rows = (
-            self.db.stream(f"{sql} AND {WITHIN}", source, *within(part))
-            if part
-            else self.db.stream(sql, source)
-        )
+        scope, parameters = _scope(source, part)
+        sql = f"SELECT location, occurrence, row, stamp, description, is_due, problem FROM {scope}"
+        rows = self.db.stream(sql, *parameters)
         return {
             (os.fsdecode(location), occurrence): KnownPlace(
                 row, stamp, hash(description), is_due, bool(problem)
@@ -64,7 +62,8 @@ class Writer(Catalogue):
     def put_places(self, source: int, items: Iterable[tuple[Item, str]]) -> None:
         """Add or update places, each with its description as JSON. A new stamp makes a place due."""
         self.db.each(
-            "INSERT INTO places (source, location, occurrence, stamp, description) VALUES (?1, ?2, ?3, ?4, ?5) "
+            "INSERT INTO places (source, location, occurrence, stamp, description) "
+            "VALUES (?1, ?2, ?3, ?4, ?5) "
             "ON CONFLICT DO UPDATE SET stamp = ?4, description = ?5, "
             "is_due = is_due OR stamp != ?4, problem = CASE stamp WHEN ?4 THEN problem END",
             ((source, os.fsencode(item.location), item.occurrence, item.stamp, text) for item, text in items),
@@ -77,9 +76,9 @@ class Writer(Catalogue):
         self.db.rows(f"DELETE FROM places WHERE row {AMONG}", among(rows))
 
     def due_locations(self, source: int, part: str | None) -> list[str]:
-        sql = "SELECT location FROM places WHERE is_due AND source = ?"
-        sql, more = (f"{sql} AND {WITHIN}", within(part)) if part else (sql, ())
-        return [os.fsdecode(location) for location in self._column(f"{sql} ORDER BY row", source, *more)]
+        scope, parameters = _scope(source, part)
+        locations = self._column(f"SELECT location FROM {scope} AND is_due ORDER BY row", *parameters)
+        return list(map(os.fsdecode, locations))
 
     def put_picture(self, picture: Picture, features: Mapping[str, Floats]) -> None:
         sql = (
@@ -141,3 +140,10 @@ class Writer(Catalogue):
         with self.db.transaction():
             self.set("published", published)
             self.db.rows("DELETE FROM changes")
+
+
+def _scope(source: int, part: str | None) -> tuple[str, tuple[object, ...]]:
+    """The SQL and parameters for a source's places, or those of a part, which are found by location."""
+    if part:
+        return f"places WHERE +source = ? AND {WITHIN}", (source, *within(part))
+    return "places WHERE source = ?", (source,)

@@ -1,6 +1,7 @@
 """An index's model, which is loaded only when something has to be encoded."""
 
 import threading
+from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from intently.encoding.encoder import Encoder, Space
 from intently.encoding.recipes import DEFAULT_MODEL, recipe_named
 from intently.encoding.siglip import SiglipEncoder, model_name
 from intently.store.catalogue import Catalogue
+from intently.store.writer import Writer
 
 
 class Model:
@@ -29,7 +31,8 @@ class Model:
         stored = self._catalogue.space
         with self._loading:
             if self._encoder is None:
-                chosen = self._asked or (stored.model if stored else DEFAULT_MODEL)
+                remembered = self._catalogue.setting("space") or {"model": DEFAULT_MODEL}
+                chosen = self._asked or remembered["model"]
                 self._encoder = (
                     SiglipEncoder(chosen, self._recipe, self._progress) if isinstance(chosen, str) else chosen
                 )
@@ -44,10 +47,13 @@ class Model:
     def space(self) -> Space:
         return self._catalogue.space or self.encoder().space
 
-    def check(self) -> None:
-        """Refuse a model that was asked for and does not fit, even if nothing is to be encoded."""
-        if self._asked:
-            self.encoder()
+    @property
+    def was_asked_for(self) -> bool:
+        return self._asked is not None
+
+    def record(self, writer: Writer) -> None:
+        """Make this the index's model. It may be the same one as before, in another folder."""
+        writer.set("space", asdict(self.encoder().space))
 
     def close(self) -> None:
         self._encoder = None
