@@ -37,7 +37,7 @@ def seconds(command: list, **options) -> float:
 
 def peak_bytes(command: list) -> int:
     """The most memory that a command and its children held together. Watching slows it."""
-    process, peak = psutil.Popen(command, stderr=subprocess.DEVNULL), 0
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
@@ -48,7 +48,7 @@ def peak_bytes(command: list) -> int:
 def make_large(photos: list[Path], folder: Path) -> None:
     """Scale photos to 4032×3024, with grain that brings them to a camera's file size, about 2.5 MB."""
     folder.mkdir()
-    grain = np.random.default_rng(0).normal(0, 3.5, (3024, 4032, 1)).round().astype(np.int16)
+    grain = np.random.default_rng(0).normal(0, 2.8, (3024, 4032, 1)).round().astype(np.int16)
     for photo in photos:
         pixels = np.asarray(Image.open(photo).convert("RGB").resize((4032, 3024), Image.Resampling.BICUBIC))
         Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(folder / photo.name, quality=92)
@@ -88,21 +88,22 @@ def main() -> None:
             return seconds([arguments.rclip.absolute(), "-f", *words], cwd=folder, env=environment)
 
         ours("search", QUERY, "--in", web[0]), theirs(large, "-n", QUERY)  # so that the models are ready
-        print(f"{usable_cores()} cores\n{'':44}{'Intently':>9}{'rclip':>9}{'speed':>8}")
+        print(f"{usable_cores()} cores\n{'':56}{'Intently':>9}{'rclip':>9}{'speed':>8}")
 
         def report(task: str, our_seconds: float, their_seconds: float, count: int = 0) -> None:
             figures = (count / each if count else each for each in (our_seconds, their_seconds))
             print(
-                f"{task:44}",
+                f"{task:56}",
                 *(f"{each:8.2f}" for each in figures),
                 f"{their_seconds / our_seconds:6.2f}×",
                 flush=True,
             )
 
         def compare_indexing(name: str, folder: Path) -> None:
-            count = len(list(folder.glob("*.jpg")))
+            sizes = [photo.stat().st_size for photo in folder.glob("*.jpg")]
+            count, name = len(sizes), f"{name} photos ({np.mean(sizes) / 1e6:.2f} MB)"
             timers = (lambda: ours("add", folder, afresh=True), lambda: theirs(folder, QUERY, afresh=True))
-            report(f"index {count} {name} photos, per second", *by_turns(arguments.rounds, *timers), count)
+            report(f"index {count} {name}, per second", *by_turns(arguments.rounds, *timers), count)
 
         compare_indexing("12-megapixel", large)
         compare_indexing("web-size", folder := web[0].parent)

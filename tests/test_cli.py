@@ -179,5 +179,5 @@ def test_help_loads_nothing_heavy():
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (
-        "search" in done.stdout and "typer" in loaded and not loaded & {"numpy", "PIL", "onnxruntime", "rich"}
+        "search" in done.stdout and "click" in loaded and not loaded & {"numpy", "PIL", "onnxruntime", "rich"}
     )

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 
+from intently.cli.commands import app
 from intently.cli.terminal import say
 from intently.core.errors import IntentlyError
 
@@ -12,8 +13,6 @@ _EXCLUSION = re.compile(r"-(?!-|[0hn]$|n\d+$).+", re.DOTALL)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    from intently.cli.commands import app
-
     arguments = sys.argv[1:] if arguments is None else arguments
     if "search" in arguments[:3]:  # a space keeps -word from being read as options
         arguments = [f" {argument}" if _EXCLUSION.fullmatch(argument) else argument for argument in arguments]

@@ -1,17 +1,20 @@
 """The commands and their options. Heavy modules load inside them, so that --help is quick."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Argument, Option
+import click
+from click import argument, option
 
 import intently
-from intently.cli.terminal import ProgressBar, say
+from intently.cli import output
+from intently.cli.terminal import progress_line, say
 from intently.core.columns import Columns
 from intently.core.errors import BusyError, IntentlyError
 from intently.encoding.recipes import DEFAULT_RECIPE, RECIPES
@@ -19,137 +22,120 @@ from intently.encoding.recipes import DEFAULT_RECIPE, RECIPES
 if TYPE_CHECKING:
     from intently.index import Index
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+flag = partial(option, is_flag=True)
+repeatable = partial(option, multiple=True)
+json_flag = flag("--json", "as_json", help="Print JSON.")
+index_option = option(
+    "--index", "path", metavar="DIR", help="The index, if not $INTENTLY_INDEX or the default."
 )
 
 
-def _option(name: str, metavar: str, help: str, **more: Any) -> Any:
-    return Option(name, metavar=metavar, help=help, **more)
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    choices = f"From fastest to most exact: {', '.join(RECIPES)}."
+    recipe = option(
+        "--recipe", metavar="NAME", default=DEFAULT_RECIPE, envvar="INTENTLY_RECIPE", help=choices
+    )
+    model = option("--model", metavar="NAME", help="A SigLIP checkpoint's name or folder, for a new index.")
+    return model(recipe(command))
 
 
-IndexPath = Annotated[
-    str | None,
-    _option("--index", "DIR", "The index. By default $INTENTLY_INDEX, or one in your data folder."),
-]
-ModelName = Annotated[
-    str | None, _option("--model", "NAME", "A SigLIP checkpoint's name or folder, for a new index.")
-]
-RecipeName = Annotated[
-    str,
-    _option(
-        "--recipe", "NAME", f"From fastest to most exact: {', '.join(RECIPES)}.", envvar="INTENTLY_RECIPE"
-    ),
-]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-
-
-def _print_version(is_asked: bool) -> None:
-    if is_asked:
-        print(f"intently {intently.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _common(
-    context: typer.Context,
-    index: IndexPath = None,
-    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
-) -> None:
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@index_option
+@click.version_option(intently.__version__, message="%(prog)s %(version)s")
+@click.pass_context
+def app(context: click.Context, path: str | None) -> None:
     """Search your pictures by words and by example."""
-    context.default_map = {context.invoked_subcommand or "": {"index": index}}
+    context.default_map = {context.invoked_subcommand or "": {"path": path}}
 
 
 @app.command()
+@argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@repeatable("--text", metavar="COLUMNS", help="Search only these columns.")
+@repeatable("--private", metavar="COLUMNS", help="Never search or show these columns.")
+@option("--date", metavar="COLUMN", help="The picture's date.")
+@option("--link", metavar="COLUMN", help="The link to your record.")
+@option("--key", metavar="COLUMN", help="Your own id. Results are one for each.")
+@option("--path-column", metavar="COLUMN", help="What names each row's picture.")
+@option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
+@json_flag
+@index_option
+@model_options
 def add(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Folders, files and tables.")],
-    text: Annotated[list[str] | None, _option("--text", "COLUMNS", "Search only these columns.")] = None,
-    private: Annotated[
-        list[str] | None, _option("--private", "COLUMNS", "Never search or show these.")
-    ] = None,
-    date: Annotated[str | None, _option("--date", "COLUMN", "The picture's date.")] = None,
-    link: Annotated[str | None, _option("--link", "COLUMN", "The link to your record.")] = None,
-    key: Annotated[str | None, _option("--key", "COLUMN", "Your id. Results are one for each.")] = None,
-    path: Annotated[str | None, _option("--path-column", "COLUMN", "What names each row's picture.")] = None,
-    day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
-    ] = None,
-    as_json: AsJson = False,
-    index: IndexPath = None,
-    model: ModelName = None,
-    recipe: RecipeName = DEFAULT_RECIPE,
+    sources: tuple[str, ...],
+    text: tuple[str, ...],
+    private: tuple[str, ...],
+    date: str | None,
+    link: str | None,
+    key: str | None,
+    path_column: str | None,
+    day_first: bool | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Index folders, files and manifests.
 
     Only what changed is read. A table (CSV, TSV or JSON Lines) that is named with a folder is joined to its
     files. Column roles are remembered; separate several columns with commas.
     """
-    from intently.cli import output
-
-    columns = Columns(_names(text), _names(private), date, link, key, path, day_first)
-    with _opened(index, model=model, recipe=recipe) as opened:
-        report = opened.add(*sources, columns=columns)
+    columns = Columns(_names(text), _names(private), date, link, key, path_column, day_first)
+    with _opened(**settings) as index:
+        report = index.add(*sources, columns=columns)
     output.tell_report(report)
     if as_json:
         output.print_json(report)
 
 
 @app.command()
+@argument("words", nargs=-1)
+@repeatable("--in", "sources", metavar="SOURCE", help="Add this source, and search only there.")
+@repeatable("--like", metavar="PICTURE", help="A file or id to move toward.")
+@repeatable("--unlike", metavar="PICTURE", help="A file or id to move away from.")
+@repeatable("--where", metavar="FILTER", help="Such as date=2019..2021, width>=2000 or COLUMN=VALUE.")
+@option("--method", metavar="NAME", default="auto", help="One of those that `intently methods` lists.")
+@option("--limit", "-n", metavar="N", default=20, show_default=True, help="How many results to show.")
+@option("--offset", metavar="N", default=0, help="How many results to pass over.")
+@flag("--matches", help="Leave out weak results.")
+@json_flag
+@flag("--paths", help="Print bare paths.")
+@flag("--null", "-0", help="Print bare paths, each ended by NUL.")
+@option("--sheet", metavar="FILE", type=Path, help="Write a contact sheet: .jpg, .png or .html.")
+@index_option
+@model_options
 def search(
-    words: Annotated[
-        list[str] | None,
-        Argument(metavar="[WORDS]...", help='Words, "a phrase" to require, -word to exclude.'),
-    ] = None,
-    within: Annotated[
-        list[str] | None, _option("--in", "SOURCE", "Add this source, and search only there.")
-    ] = None,
-    like: Annotated[list[str] | None, _option("--like", "PICTURE", "A file or id to move toward.")] = None,
-    unlike: Annotated[
-        list[str] | None, _option("--unlike", "PICTURE", "A file or id to move away from.")
-    ] = None,
-    where: Annotated[list[str] | None, _option("--where", "FILTER", "Such as date=2019..2021.")] = None,
-    method: Annotated[
-        str, _option("--method", "NAME", "One of those that `intently methods` lists.")
-    ] = "auto",
-    limit: Annotated[int, Option("--limit", "-n", metavar="N", help="How many results to show.")] = 20,
-    offset: Annotated[int, _option("--offset", "N", "How many results to pass over.")] = 0,
-    matches: Annotated[bool, Option("--matches", help="Leave out weak results.")] = False,
-    as_json: AsJson = False,
-    paths: Annotated[bool, Option("--paths", help="Print bare paths.")] = False,
-    null: Annotated[bool, Option("--null", "-0", help="Print bare paths, each ended by NUL.")] = False,
-    sheet: Annotated[
-        Path | None, _option("--sheet", "FILE", "Write a contact sheet: .jpg, .png or .html.")
-    ] = None,
-    index: IndexPath = None,
-    model: ModelName = None,
-    recipe: RecipeName = DEFAULT_RECIPE,
+    words: tuple[str, ...],
+    sources: tuple[str, ...],
+    like: tuple[str, ...],
+    unlike: tuple[str, ...],
+    where: tuple[str, ...],
+    method: str,
+    limit: int,
+    offset: int,
+    matches: bool,
+    as_json: bool,
+    paths: bool,
+    null: bool,
+    sheet: Path | None,
+    **settings: Any,
 ) -> None:
-    """Find pictures by words, by example, or by both."""
+    """Find pictures by words, by example, or by both.
 
-    from intently.cli import output, sheets
+    A "quoted phrase" must be in a picture's text, and -word excludes.
+    """
+    from intently.cli import sheets
 
     if as_json and (paths or null):
         raise IntentlyError("choose either --json or bare paths")
     if sheet:
         sheets.check_target(sheet)
-    query = " ".join(word.strip() for word in words or ())
-    sources = within or []
-    liked, disliked = ([_example(text) for text in texts or ()] for texts in (like, unlike))
-    with _opened(index, model=model, recipe=recipe, create=bool(sources)) as opened:
+    query = " ".join(word.strip() for word in words)
+    with _opened(**settings, create=bool(sources)) as index:
         if sources:
-            try:
-                output.tell_report(opened.add(*sources), only_news=True)
-            except BusyError:
-                say("warning: another process is writing the index, so this searches what is there now")
-        results = opened.search(
+            _refresh(index, sources)
+        results = index.search(
             query,
-            like=liked,
-            unlike=disliked,
-            where=[*(where or ()), *(f"in={source}" for source in sources)],
+            like=[_example(text) for text in like],
+            unlike=[_example(text) for text in unlike],
+            where=[*where, *(f"in={Path(source).expanduser().absolute()}" for source in sources)],
             method=method,
             limit=limit,
             offset=offset,
@@ -168,16 +154,13 @@ def search(
 
 
 @app.command()
-def status(
-    skipped: Annotated[bool, Option("--skipped", help="List the skipped files, with reasons.")] = False,
-    as_json: AsJson = False,
-    index: IndexPath = None,
-) -> None:
+@flag("--skipped", help="List the skipped files, with reasons.")
+@json_flag
+@index_option
+def status(skipped: bool, as_json: bool, path: str | None) -> None:
     """Show what the index holds."""
-    from intently.cli import output
-
-    with _opened(index, create=False) as opened:
-        found = opened.status()
+    with _opened(path, create=False) as index:
+        found = index.status()
     if as_json:
         output.print_json(found)
     else:
@@ -185,20 +168,15 @@ def status(
 
 
 @app.command()
-def remove(
-    targets: Annotated[
-        list[str], Argument(metavar="TARGET...", help="Sources, folders, files or picture ids.")
-    ],
-    index: IndexPath = None,
-) -> None:
-    """Take pictures out of the index.
+@argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@index_option
+def remove(targets: tuple[str, ...], path: str | None) -> None:
+    """Take sources, folders, files or picture ids out of the index.
 
     Your files are not touched. What is removed from inside a source returns when that source is added again.
     """
-    from intently.cli import output
-
-    with _opened(index, create=False) as opened:
-        removed = opened.remove(*targets)
+    with _opened(path, create=False) as index:
+        removed = index.remove(*targets)
     say(f"Removed {output.counted(removed, 'entry', 'entries')} from the index.")
 
 
@@ -208,21 +186,33 @@ def methods() -> None:
     from intently.ranking import METHODS
 
     for method in METHODS.values():
-        print(
-            f"{method.name:<9}{method.summary}", *(f"needs {need.value}" for need in method.needs), sep="; "
-        )
+        needs = (f"needs {need.value}" for need in method.needs)
+        print(f"{method.name:<9}{method.summary}", *needs, sep="; ")
 
 
 @contextmanager
-def _opened(path: str | None, **options: Any) -> Iterator["Index"]:
+def _opened(path: str | None, **settings: Any) -> Iterator["Index"]:
     from intently.index import Index
 
-    with ProgressBar() as bar, Index(path, progress=bar.show, **options) as index:
-        yield index
+    try:
+        with Index(path, progress=progress_line.show, **settings) as index:
+            yield index
+    except KeyboardInterrupt:
+        say("Stopped. The work so far is kept, and the same command goes on from there.")
+        sys.exit(130)
+    finally:
+        progress_line.clear()
 
 
-def _names(values: list[str] | None) -> list[str] | None:
-    return None if values is None else [name.strip() for value in values for name in value.split(",")]
+def _refresh(index: "Index", sources: tuple[str, ...]) -> None:
+    try:
+        output.tell_report(index.add(*sources), only_news=True)
+    except BusyError:
+        say("warning: another process is writing the index, so this searches what is there now")
+
+
+def _names(values: tuple[str, ...]) -> list[str] | None:
+    return [name.strip() for value in values for name in value.split(",")] if values else None
 
 
 def _example(text: str) -> str | Path:

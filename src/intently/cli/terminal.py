@@ -4,7 +4,7 @@ import re
 import sys
 import threading
 import time
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from intently.core.reports import Progress
 
@@ -21,36 +21,37 @@ def harmless(text: str) -> str:
 
 
 def say(message: str) -> None:
+    progress_line.clear()
     print(harmless(message), file=sys.stderr)
 
 
-class ProgressBar:
-    """On a terminal, one line that vanishes when the work ends. In a log, a line now and then."""
+class ProgressLine:
+    """On a terminal, one line that gives way to the next message. In a log, a line now and then."""
 
     def __init__(self) -> None:
         self._bar: rich.progress.Progress | None = None
         self._task, self._note = "", ""
         self._logged_at = time.monotonic()
-        self._drawing = threading.Lock()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type | None, *_: object) -> None:
-        self._clear()
-        if kind is KeyboardInterrupt and self._task:
-            say("Stopped. The work so far is kept, and the same command goes on from there.")
+        self._drawing = threading.RLock()
 
     def show(self, progress: Progress) -> None:
         with self._drawing:
             if progress.task != self._task:
-                self._clear()
-            self._task = progress.task
+                self.clear()
+                self._task, self._logged_at = progress.task, time.monotonic()
             if sys.stderr.isatty():
                 self._draw(progress)
             elif progress.total and time.monotonic() - self._logged_at > _LOG_SECONDS:
                 self._logged_at = time.monotonic()
                 say(f"{progress.task}: {progress.done:,} of {progress.total:,}")
+
+    def clear(self) -> None:
+        with self._drawing:
+            if self._note:
+                self._write_note("")
+            if self._bar:
+                self._bar.stop()
+                self._bar = None
 
     def _draw(self, progress: Progress) -> None:
         if progress.total is None:  # a plain note, which the hub's own download bar can write over
@@ -63,13 +64,6 @@ class ProgressBar:
         print(note.ljust(len(self._note)), end="\r", file=sys.stderr, flush=True)
         self._note = note
 
-    def _clear(self) -> None:
-        if self._note:
-            self._write_note("")
-        if self._bar:
-            self._bar.stop()
-            self._bar = None
-
 
 def _started_bar(progress: Progress) -> "rich.progress.Progress":
     from rich.console import Console
@@ -80,3 +74,6 @@ def _started_bar(progress: Progress) -> "rich.progress.Progress":
     bar.add_task("", total=progress.total)
     bar.start()
     return bar
+
+
+progress_line = ProgressLine()  # one, as there is one terminal

@@ -49,15 +49,19 @@ class Layers:
         `sizes` says how many patches each token stands for; it draws attention in proportion.
         """
         graph, name, heads = self.graph, f"encoder.layers.{layer}", self.shape.heads
-        weights, biases = zip(*(self.affine(f"{name}.self_attn.{part}_proj") for part in "qkv"), strict=True)
-        joined = self._normed_linear(x, f"{name}.layer_norm1", np.hstack(weights), np.hstack(biases))
-        by_head = graph.op("Transpose", graph.op("Reshape", joined, ints(0, 3 * heads, -1)), perm=[1, 0, 2])
-        queries, keys, values = graph.split(by_head, heads, heads, heads)
-        logits = graph.op("FusedMatMul", queries, keys, transB=1, alpha=(self.width / heads) ** -0.5)
+        projections = [self.affine(f"{name}.self_attn.{part}_proj") for part in "qkv"]
+        # Tokens by heads by channels. The products below read them by head without a copy.
+        queries, keys, values = (
+            graph.op("Reshape", projected, ints(0, heads, -1))
+            for projected in self._normed_linears(x, f"{name}.layer_norm1", *projections)
+        )
+        scale = (self.width / heads) ** -0.5
+        logits = graph.op("FusedMatMul", queries, keys, transBatchA=1, transBatchB=1, transB=1, alpha=scale)
         if sizes:
             logits = graph.op("Add", logits, graph.op("Reshape", graph.op("Log", sizes), ints(-1)))
         probabilities = graph.op("Softmax", logits)
-        mixed = graph.op("Transpose", graph.op("MatMul", probabilities, values), perm=[1, 0, 2])
+        by_head = graph.op("FusedMatMul", probabilities, values, transBatchB=1)
+        mixed = graph.op("Transpose", by_head, perm=[1, 0, 2])
         update = self._fast_linear(
             graph.op("Reshape", mixed, ints(0, -1)), *self.affine(f"{name}.self_attn.out_proj")
         )
@@ -71,7 +75,7 @@ class Layers:
         if has_outliers:
             largest_first = np.argsort(-peaks, kind="stable")
             up, up_bias, down = up[:, largest_first], up_bias[largest_first], down[largest_first]
-        hidden = graph.op("FastGelu", self._normed_linear(x, f"{name}.layer_norm2", up, up_bias))
+        hidden = graph.op("FastGelu", *self._normed_linears(x, f"{name}.layer_norm2", (up, up_bias)))
         self.taps[f"{name}.mlp"] = hidden
         if has_outliers:
             large, hidden = graph.split(hidden, _FLOAT_CHANNELS, len(down) - _FLOAT_CHANNELS, axis=1)
@@ -79,15 +83,15 @@ class Layers:
             down = down[_FLOAT_CHANNELS:]
         return graph.op("Add", x, self._fast_linear(hidden, down, down_bias))
 
-    def _normed_linear(self, x: Value, norm: str, weight: Floats, bias: Floats) -> Value:
-        gain, shift = self.affine(norm)
+    def _normed_linears(self, x: Value, norm: str, *affines: tuple[Floats, Floats]) -> list[Value]:
+        """One layer norm, and the layers that read it."""
+        (gain, shift), smoothing = self.affine(norm), np.ones(self.width, np.float32)
         if self._peaks:
             activation_peaks = np.maximum(self._peaks[norm], 1e-4)
-            weight_peaks = np.maximum(np.abs(weight).max(axis=1), 1e-4)
+            weight_peaks = np.abs(np.hstack([weight for weight, _ in affines])).max(axis=1).clip(1e-4)
             smoothing = activation_peaks**_SMOOTHING / weight_peaks ** (1 - _SMOOTHING)
-            gain, shift, weight = gain / smoothing, shift / smoothing, weight * smoothing[:, None]
-        self.taps[norm] = self.norm(x, gain, shift)
-        return self._fast_linear(self.taps[norm], weight, bias)
+        self.taps[norm] = normed = self.norm(x, gain / smoothing, shift / smoothing)
+        return [self._fast_linear(normed, weight * smoothing[:, None], bias) for weight, bias in affines]
 
     def _fast_linear(self, x: Value, weight: Floats, bias: Floats) -> Value:
         if not self._peaks:

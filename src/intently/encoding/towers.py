@@ -8,6 +8,8 @@ from intently.encoding.graph import Value, ints
 from intently.encoding.layers import Layers
 from intently.encoding.merging import merge_tokens
 
+_COMPARED_CHANNELS = 256  # a third of them tells tokens apart as well as all do
+
 
 def picture_tower(layers: Layers, merges: Sequence[int] = ()) -> Value:
     """From a square of RGB bytes to its vector. `merges` gives the tokens to merge away, by layer."""
@@ -16,7 +18,8 @@ def picture_tower(layers: Layers, merges: Sequence[int] = ()) -> Value:
     for layer in range(layers.shape.layers):
         x, attention = layers.attention(x, layer, sizes if any(merges[:layer]) else None)
         if merges and merges[layer]:
-            looks = layers.norm(x, *layers.affine(f"encoder.layers.{layer}.layer_norm2"))
+            normed = layers.norm(x, *layers.affine(f"encoder.layers.{layer}.layer_norm2"))
+            looks = layers.graph.op("Slice", normed, ints(0), ints(_COMPARED_CHANNELS), ints(1))
             x, sizes = merge_tokens(layers.graph, x, sizes, looks, attention, count, merges[layer])
             count -= merges[layer]
         x = layers.mlp(x, layer)

@@ -54,7 +54,7 @@ def decode(data: bytes) -> Decoded:
         image = Image.open(io.BytesIO(data), formats=[name for name in _FORMATS if name in Image.OPEN])
         _refuse_raw(image)
         _restore_heif_orientation(image, data)
-        return reduced(image, draft=True)
+        return reduced(image)
     except Image.DecompressionBombError as error:
         raise PictureError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
@@ -66,12 +66,11 @@ def decode(data: bytes) -> Decoded:
         raise PictureError(f"a damaged picture: {cause}") from error
 
 
-def reduced(image: Image.Image, draft: bool = False) -> Decoded:
-    """Reduce an open picture. With `draft`, it is ours to decode at a smaller size."""
+def reduced(image: Image.Image) -> Decoded:
+    """Reduce an open picture, which may be changed in doing so."""
     long_side, short_side = max(image.size), min(image.size)
-    if draft:
-        scale = max(_LEAST_LONG_SIDE / long_side, _LEAST_SHORT_SIDE / short_side)
-        image.draft(None, (round(image.width * scale), round(image.height * scale)))
+    scale = max(_LEAST_LONG_SIDE / long_side, _LEAST_SHORT_SIDE / short_side)
+    image.draft(None, (round(image.width * scale), round(image.height * scale)))
     image.load()
     taken, profile = _date_taken(image), image.info.get("icc_profile")
     small = _eight_bit(image)
@@ -79,7 +78,7 @@ def reduced(image: Image.Image, draft: bool = False) -> Decoded:
         size = [max(1, round(side * LONGEST_SIDE / max(small.size))) for side in small.size]
         small = small.resize((size[0], size[1]), Image.Resampling.BICUBIC, reducing_gap=2.0)
     with suppress(Exception):  # broken EXIF data is no reason to lose the picture
-        small = ImageOps.exif_transpose(small)
+        ImageOps.exif_transpose(small, in_place=True)
     width, height = (long_side, short_side) if small.width >= small.height else (short_side, long_side)
     small = _opaque_srgb(small, profile)
     small.info = {}
@@ -138,7 +137,8 @@ def _opaque_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     alpha = image.getchannel("A") if image.mode == "RGBA" else None
     colours = image.convert("RGB") if alpha else image
     transform = _to_srgb(profile, colours.mode) if profile else None
-    colours = transform.apply(colours) if transform else colours.convert("RGB")
+    if transform or colours.mode != "RGB":
+        colours = transform.apply(colours) if transform else colours.convert("RGB")
     if alpha is None or not alpha.getbbox():
         return colours
     is_white_drawing = ImageStat.Stat(colours.convert("L"), alpha).mean[0] > 235

@@ -82,6 +82,7 @@ class Decoder:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # where C libraries complain about damaged files
             env=environment,
+            pipesize=1 << 20,
             start_new_session=True,
         )
         assert self._process.stdout

@@ -71,7 +71,7 @@ class Examples:
         try:
             if isinstance(given, Image.Image):
                 space = self._model.space()
-                return _Outside(prepare(reduced(given), space.side, space.resample), self._model)
+                return _Outside(prepare(reduced(given.copy()), space.side, space.resample), self._model)
             data = given if isinstance(given, bytes) else fetch(os.path.abspath(os.path.expanduser(given)))
             picture = catalogue.picture_with(picture_id(data))
             return _Stored(snapshot, picture) if picture else self._outside(data)
