@@ -26,6 +26,7 @@ from intently.encoding.tokens import Tokens
 from intently.retrieval.thesaurus import general_thesaurus
 from samples import sample_photos
 
+WORDS = 600  # the first texts, and those that are averaged
 QUERIES = [
     "two children building a sandcastle while their grandmother reads under a striped umbrella",
     "a black and white photograph of a steam locomotive crossing a viaduct, 1923.",
@@ -60,12 +61,12 @@ def pictures(checkpoint: Checkpoint) -> Iterator[np.ndarray]:
 
 
 def texts(tokens: Tokens) -> Iterator[np.ndarray]:
-    words = random.Random(0).sample(sorted(general_thesaurus()), 400)
+    words = random.Random(0).sample(sorted(general_thesaurus()), WORDS + 80)
     phrases = [
         f"a photo of a {first} near a {second}"
-        for first, second in zip(words[320::2], words[321::2], strict=True)
+        for first, second in zip(words[WORDS::2], words[WORDS + 1 :: 2], strict=True)
     ]
-    return map(tokens.rows, [*QUERIES, *words[:320], *phrases])
+    return map(tokens.rows, [*words[:WORDS], *QUERIES, *phrases])
 
 
 def main() -> None:
@@ -83,7 +84,7 @@ def main() -> None:
                 for tap, activations in zip(taps, tapped, strict=True):
                     peaks[tap] = np.maximum(peaks[tap], np.abs(activations).max(axis=0).astype(np.float16))
             np.savez_compressed(statistics_path(space_id, f"{name}.npz"), **peaks)
-            means[name] = np.mean(vectors, axis=0)
+            means[name] = np.mean(vectors[:WORDS], axis=0)
     # Without its part along the mean picture, subtracting it leaves the usual level of cosines as it was.
     along = unit(means["picture"])
     np.save(statistics_path(space_id, "average-text.npy"), means["text"] - (means["text"] @ along) * along)
