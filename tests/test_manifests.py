@@ -24,7 +24,6 @@ CELLS = [
         ("m.csv", CLEAN.encode()),
         ("m.csv", CLEAN.encode("utf-8-sig")),
         ("m.csv", CLEAN.encode("utf-16")),
-        ("m.csv", CLEAN.encode("cp1252")),
         ("m.csv", CLEAN.replace("\n", "\r\n").encode()),
         ("m.csv", CLEAN.replace("\n", "\r").encode()),
         ("m.csv", ("Export of 3 May,,\n,,\n" + CLEAN + "\n,,\n").encode()),
@@ -51,7 +50,9 @@ def test_quotes_in_a_tsv_file_may_be_plain_characters(tmp_path):
     ("name", "text", "message"),
     [
         ("m.csv", "title,year\nx,1\n", "no path or url column .it has title, year"),
-        ("m.csv", "", "is empty"),
+        ("m.csv", "", "has no rows"),
+        ("m.csv", "path,title\n", "has no rows"),
+        ("m.csv", "path,title\na.png,Café\n", "line 2, is not UTF-8; save it again"),
         ("m.csv", 'path,title\na.png,"open\nb.png,x\n', "line 2, has a stray quote"),
         ("m.csv", "path,title\na.png,x\nb.png,one, two\n", "line 3, has more cells"),
         ("m.jsonl", '{"path": "a.png"}\n{"path": \n', "line 2, is not JSON Lines"),
@@ -60,7 +61,7 @@ def test_quotes_in_a_tsv_file_may_be_plain_characters(tmp_path):
     ids=lambda value: value[:20],
 )
 def test_an_unusable_table_is_refused_and_changes_nothing(index, photos, name, text, message):
-    (photos / name).write_text(text)
+    (photos / name).write_text(text, "cp1252")
     with pytest.raises(IntentlyError, match=message):
         index.add(photos / name)
     assert index.status().sources == []
@@ -176,7 +177,7 @@ def test_a_private_column_that_is_misspelt_or_renamed_is_an_error(index, manifes
     [
         ("2024-03-01T10:00:00Z", ("2024-03-01", "2024-03-01")),
         ("20240301", ("2024-03-01", "2024-03-01")),
-        ("2024/3/1", ("2024-03-01", "2024-03-01")),
+        ("２０２４／３／１", ("2024-03-01", "2024-03-01")),
         ("2024年3月1日", ("2024-03-01", "2024-03-01")),
         ("1 March 2024", ("2024-03-01", "2024-03-01")),
         ("25.03.2024", ("2024-03-25", "2024-03-25")),
@@ -209,7 +210,7 @@ def test_the_order_of_day_and_month_comes_from_the_column_or_the_owner(index, ma
 @pytest.mark.parametrize(
     "expected",
     [
-        {"$1,200": 1200, "9.99": 9.99, "n/a": None, "-3": -3, "1e3": 1000},
+        {"$1,200": 1200, "9.99": 9.99, "n/a": None, "-3": -3, "1e3": 1000, "１２．５": 12.5},
         {"1.200 €": 1200, "9,99 €": 9.99, "1 234,5": 1234.5},
         {"1.234": 1.234, "12": 12},
         {"1,234,567": 1234567, "1,234": 1234},

@@ -335,3 +335,8 @@ class TestExamples:
 
 def test_an_empty_index_answers_without_the_model(index, encoder):
     assert (list(index.search("red")), encoder.texts) == ([], [])
+
+
+def test_a_filter_ignores_typographic_punctuation(index, manifest):
+    index.add(manifest({"artist": "O’Keeffe,\u00a0Georgia"}))
+    assert len(index.search(where="artist=o'keeffe, georgia")) == 1

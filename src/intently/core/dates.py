@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
+from unicodedata import normalize
 
 from intently.core.items import Period
 
@@ -29,7 +30,7 @@ def is_ambiguous(text: str) -> bool:
 
 def period_of(text: str, day_first: bool | None = None) -> Period | None:
     """Read "2024-03-01", "March 2024", "c. 1890", "1890–95" or "1920s". An ambiguous date gives its year."""
-    text = text.strip().translate(_CJK_UNITS).strip("- ")
+    text = normalize("NFKC", text).translate(_CJK_UNITS).strip("- ")
     if found := _ISO_DAY.match(text):
         with suppress(ValueError):
             day = date(*map(int, found.groups())).isoformat()

@@ -1,11 +1,14 @@
-"""Writing a file so that a reader, or the next run after a kill, sees all of it or none."""
+"""Reading users' text files, and writing files so that a kill leaves all of one or none."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from intently.core.errors import SourceError
 
 
 @contextmanager
@@ -20,3 +23,17 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_text(path: str | Path) -> str:
+    """Read UTF-8 or UTF-16. Older encodings cannot be told apart, so they are refused."""
+    try:
+        data = Path(path).read_bytes()
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise SourceError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SourceError(
+            f'{path}, line {line}, is not UTF-8; save it again as UTF-8 (in a spreadsheet, "CSV UTF-8")'
+        ) from error

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from intently.core.errors import QueryError
 
@@ -14,7 +15,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # thousands, or three decimals
 
 def numbers_of(cells: Iterable[str]) -> dict[str, float | None]:
     """Read one column. Its clear cells tell whether the decimal mark is a point or a comma."""
-    found = {cell: _NUMBER.fullmatch(" ".join(cell.split())) for cell in cells}
+    found = {cell: _NUMBER.fullmatch(" ".join(normalize("NFKC", cell).split())) for cell in cells}
     digits = {cell: re.sub("[' ]", "", match[3]) for cell, match in found.items() if match}
     marks = {_decimal_mark(text) for text in digits.values()} - {""}
     numbers: dict[str, float | None] = dict.fromkeys(found)

@@ -24,6 +24,7 @@ Where = str | Iterable[str] | Mapping[str, Any]
 _CONDITION = re.compile(r"\s*([^<>=!]+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(|px|mp|b|kb|mb|gb)")
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9}
 _SIZES = ("width", "height", "megapixels", "filesize")
 _ORIENTATIONS = ("landscape", "portrait", "square")
@@ -153,7 +154,7 @@ def _where(places_by_value: Mapping[Any, list[int]], meets: Callable[[Any], obje
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION).casefold().split())
 
 
 def _host(url: str) -> str:

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from pathlib import Path
 
-from intently.core.errors import QueryError
+from intently.core.files import read_text
 from intently.store.analysis import stems
 
 GENERAL_THESAURUS = Path(__file__).parent / "data" / "thesaurus.txt"
@@ -25,11 +25,7 @@ class Thesaurus:
 
     def __init__(self, own: Path) -> None:
         self._own: dict[tuple[str, ...], list[str]] = {}
-        try:
-            lines = own.read_text("utf-8-sig").splitlines() if own.exists() else []
-        except UnicodeDecodeError as error:
-            raise QueryError(f"{own} is not UTF-8 text; save it again as UTF-8") from error
-        for line in lines:
+        for line in read_text(own).splitlines() if own.exists() else ():
             group = [word.strip() for word in _SEPARATORS.split(line.partition("#")[0]) if stems(word)]
             for word in group:
                 self._own.setdefault(stems(word), []).extend(group)

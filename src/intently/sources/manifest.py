@@ -34,8 +34,6 @@ class Manifest:
 
     def items(self, scan: Scan) -> Iterator[Item]:
         table = read_table(self.location)
-        if not table.columns:
-            raise SourceError(f"{self.location} is empty")
         roles = Roles(table, self.columns, scan.warnings)
         if not roles.paths:
             raise SourceError(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from intently.core.errors import SourceError
+from intently.core.files import read_text
 from intently.core.limits import MAX_CELL_CHARS
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
@@ -43,17 +44,11 @@ def plain_name(column: str) -> str:
 
 
 def read_table(location: str) -> Table:
-    from charset_normalizer import from_bytes
-
-    try:
-        data = Path(location).read_bytes()
-    except OSError as error:
-        raise SourceError(f"cannot read {location}: {error.strerror}") from error
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
-        raise SourceError(f"{location} is not text in a known encoding; save it again as UTF-8")
     read = _json_lines if location.lower().endswith(_JSON_SUFFIXES) else _delimited
-    return read(location, str(text).lstrip("\ufeff"))
+    table = read(location, read_text(location))
+    if not table.rows:  # as a failed export leaves it, which must not empty the index
+        raise SourceError(f"{location} has no rows")
+    return table
 
 
 def _json_lines(location: str, text: str) -> Table:

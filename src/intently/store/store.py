@@ -32,7 +32,7 @@ class Store:
 
     @contextmanager
     def writing(self, patience: float = _PATIENCE_SECONDS) -> Iterator[Writer]:
-        """Take the writer's turn. What it has committed is published at the end, however it ends."""
+        """Take the writer's turn. If it ends badly, the next reader publishes what was committed."""
         from filelock import FileLock, Timeout
 
         try:
@@ -42,10 +42,8 @@ class Store:
             ):
                 writer = Writer(db)
                 self.previews.tidy(writer.picture_with)
-                try:
-                    yield writer
-                finally:
-                    self.publish(writer)
+                yield writer
+                self.publish(writer)
         except Timeout as error:
             raise BusyError(
                 f"another process is writing the index in {self.folder}; try again later"

@@ -9,6 +9,7 @@ import numpy as np
 import tantivy
 
 from intently.core.arrays import Ints
+from intently.core.errors import StoreError
 from intently.core.items import TEXT_WEIGHTS
 from intently.store.analysis import Tokens, codes, readings
 
@@ -68,6 +69,8 @@ def writing_words(folder: Path) -> Iterator[WordWriter]:
     try:
         yield WordWriter(writer)
         writer.commit()
+    except ValueError as error:  # how tantivy reports a full disk
+        raise StoreError(f"cannot write the word index in {folder}: {error}") from error
     finally:
         writer.wait_merging_threads()  # also releases the index's lock
 
