@@ -109,7 +109,7 @@ def test_conformance(method, query, collection):
 
 
 def test_an_unknown_method_lists_the_known_ones(index):
-    with pytest.raises(IntentlyError, match="choose from auto, text, cosine, classic, rocchio"):
+    with pytest.raises(IntentlyError, match="choose from auto, text, synonyms, cosine, classic, rocchio"):
         index.search("x", method="magic")
 
 
@@ -191,3 +191,9 @@ def test_classic_sees_what_the_model_does_not_and_never_calls_it(index, photos, 
 def test_text_never_calls_the_model(index, manifest, encoder):
     index.add(manifest({"caption": "heron"}))
     assert (len(index.search("heron -red", method="text")), encoder.texts) == (1, [])
+
+
+def test_auto_still_heeds_the_words_when_nothing_matches_them():
+    collection = Arrays(3, identical=True)
+    collection.prior = np.array([-5.0, -1.0, -3.0])
+    assert list(METHODS["auto"](Query("x", "x", like=(A,)), collection.pool()).order()) == [1, 2, 0]

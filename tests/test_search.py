@@ -22,7 +22,7 @@ def captioned(index, manifest):
 
     def add(*captions):
         index.add(manifest(*({"caption": caption} for caption in captions)))
-        return lambda words, method="text": [
+        return lambda words, method="synonyms": [
             hit.caption for hit in index.search(words, method=method) if hit.is_match
         ]
 
@@ -103,7 +103,7 @@ def test_synonyms_are_found_below_the_word_and_are_shown(index, captioned):
     search = captioned("couch", "sofa", "sofa", "sofa", "table")
     assert search("sofas") == search("sofas", "auto") == ["sofa"] * 3 + ["couch"]
     assert index.search("sofas").synonyms == {"sofas": ["couch"]}
-    assert search('"sofa"') == ["sofa"] * 3
+    assert search("sofa", "text") == search('"sofa"') == ["sofa"] * 3
 
 
 def test_the_owner_has_a_list_of_synonyms(index, captioned):

@@ -27,7 +27,8 @@ class Stage(Enum):
     """How the first stage picks the pool."""
 
     HYBRID = auto()  # by text and by the model's reading of the words
-    TEXT = auto()  # by BM25F
+    TEXT = auto()  # by BM25F on the words as typed
+    SYNONYMS = auto()  # by BM25F with synonyms too
     SIMILARITY = auto()  # by the model's reading of the words
     EXAMPLES = auto()  # by likeness to the nearest example
     EVERYTHING = auto()  # in the order of indexing, and not cut

@@ -4,8 +4,16 @@ from intently.core.errors import QueryError
 from intently.ranking import auto, classic, cosine, rocchio, text
 from intently.ranking.method import Method
 
-METHODS: dict[str, Method] = {
-    module.METHOD.name: module.METHOD for module in (auto, text, cosine, classic, rocchio)
+METHODS = {
+    method.name: method
+    for method in (
+        auto.METHOD,
+        text.METHOD,
+        text.WITH_SYNONYMS,
+        cosine.METHOD,
+        classic.METHOD,
+        rocchio.METHOD,
+    )
 }
 
 

@@ -16,6 +16,7 @@ _CENTRE_PRIOR = (
     10  # as if this many more matches lay at the origin, so that a handful do not cancel themselves
 )
 _DISLIKE_WEIGHT = 0.5
+_WORDS_WEIGHT = 0.5
 _SAME_PICTURE = 0.95  # the cosine from which a picture counts as a copy of a disliked one
 
 
@@ -25,6 +26,8 @@ def rank(query: Query, pool: Pool) -> Ranking:
         return first
     wanted = _likeness(query.like, pool) if query.like else first.scores
     scores = standardised(pool, wanted)
+    if query.words and query.like:  # among matches the words have had their say, but not among the rest
+        scores = scores + _WORDS_WEIGHT * standardised(pool, np.minimum(first.scores, 0))
     matches = first.matches
     if query.unlike:
         scores = scores - _DISLIKE_WEIGHT * standardised(pool, _likeness(query.unlike, pool))

@@ -1,4 +1,4 @@
-"""M1 and M2: the words around a picture, and nothing else."""
+"""The words around a picture, and nothing else: as typed (M1), or with their synonyms (M2)."""
 
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query, Stage
@@ -9,6 +9,5 @@ def rank(query: Query, pool: Pool) -> Ranking:
     return pool.collection.word_scores(pool.candidates)
 
 
-METHOD = Method(
-    "text", "BM25F over names and captions, with synonyms", rank, (Need.WORDS,), lambda _: Stage.TEXT
-)
+METHOD = Method("text", "BM25F over names and captions", rank, (Need.WORDS,), lambda _: Stage.TEXT)
+WITH_SYNONYMS = Method("synonyms", "the same, with synonyms", rank, (Need.WORDS,), lambda _: Stage.SYNONYMS)

@@ -38,7 +38,9 @@ class Search:
         self.allowed_places = snapshot.allowed_places(conditions)
         for phrase in filter(None, map(exact_forms, self._parsed.phrases[:MAX_QUERY_TERMS])):
             self.allowed_places &= snapshot.bm25.holds(phrase)
-        self.text: TextEvidence = snapshot.bm25.evidence(terms_of(self._parsed, thesaurus))
+        self._uses_model = stage not in (Stage.TEXT, Stage.SYNONYMS) and snapshot.has_picture.any()
+        terms = terms_of(self._parsed, None if stage is Stage.TEXT else thesaurus)
+        self.text: TextEvidence = snapshot.bm25.evidence(terms)
         self.eligible: Ints = np.flatnonzero(self._is_eligible())
         self.ranking = self._first_stage()  # of the eligible candidates
 
@@ -99,7 +101,7 @@ class Search:
         for words in self._parsed.excluded[:MAX_QUERY_TERMS]:
             named = candidates.any(self.snapshot.bm25.holds(exact_forms(words)))
             eligible &= ~candidates.with_their_groups(named)
-            if self._stage is not Stage.TEXT and self.snapshot.has_picture.any():
+            if self._uses_model:
                 eligible &= self._log_odds_of(words) < 0
         return eligible
 
@@ -112,7 +114,7 @@ class Search:
                 np.stack([example.features(VECTOR) for example in self._query.like])
             )
             return Ranking(cosines, cosines >= MATCHING_COSINE)[eligible]
-        if stage is Stage.TEXT or not self.snapshot.has_picture.any():
+        if not self._uses_model:
             return self._by_text[eligible]
         if stage is Stage.SIMILARITY:
             return self._by_cosine[eligible]

@@ -51,7 +51,7 @@ def exact_forms(text: str) -> Term:
     return [Form(tokens) for tokens in readings(_without_suffix(text))]
 
 
-def terms_of(parsed: Parsed, thesaurus: Thesaurus) -> list[Term]:
+def terms_of(parsed: Parsed, thesaurus: Thesaurus | None) -> list[Term]:
     pieces = [piece for chunk in normalised(parsed.loose).split() for piece in _pieces(chunk)][
         :MAX_QUERY_TERMS
     ]
@@ -59,7 +59,7 @@ def terms_of(parsed: Parsed, thesaurus: Thesaurus) -> list[Term]:
     for start in range(len(pieces)):
         for end in range(start + 1, min(start + _LONGEST_SYNONYM, len(pieces)) + 1):
             phrase = " ".join(pieces[start:end])
-            for synonym in thesaurus.synonyms(phrase):
+            for synonym in thesaurus.synonyms(phrase) if thesaurus else ():
                 for term in terms[start:end]:
                     term += [Form(tokens, SYNONYM_WEIGHT, (phrase, synonym)) for tokens in readings(synonym)]
     quoted = [exact_forms(phrase) for phrase in parsed.phrases[:MAX_QUERY_TERMS]]

@@ -1,0 +1,32 @@
+"""The manual's Python example runs, and its links and options exist."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from helpers import save
+from intently.cli.commands import app
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch, encoder, capsys):
+    monkeypatch.setattr("intently.store.model.SiglipEncoder", lambda *_: encoder)
+    monkeypatch.chdir(tmp_path)
+    save("photos/a1.png"), save("photos/b2.png", "blue"), save("shelf.png", "blue")
+    Path("catalogue.csv").write_text("ref,title,donor\na1,apple,x\n")
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL)[1], {})
+    assert capsys.readouterr().out.splitlines()[0].endswith(f"True {Path('photos/b2.png').resolve()}")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_commands_lead_somewhere(page):
+    text = page.read_text("utf-8")
+    for target, heading in re.findall(r"\]\(([\w/.-]+)(?:#([\w-]+))?\)", text):
+        linked = (page.parent / target).read_text("utf-8").lower()
+        assert not heading or f"# {heading}\n" in linked
+    for command, rest in re.findall(r"^intently (\w+)([^#|\n]*)", text, re.MULTILINE):
+        options = {name for parameter in app.commands[command].params for name in parameter.opts}
+        assert set(re.findall(r"--[\w-]+", rest)) <= options
