@@ -244,3 +244,9 @@ def test_what_is_no_fixed_size_siglip_is_refused(checkpoint, tmp_path):
     for model in (checkpoint, tmp_path / "missing"):
         with Index(model=model) as index, pytest.raises(IntentlyError, match="not a fixed-size SigLIP"):
             index.add(sample_photos()[0])
+
+
+def test_a_checkpoint_that_lacks_a_shard_is_refused(checkpoint):
+    max(checkpoint.glob("*.safetensors")).unlink()
+    with pytest.raises(IntentlyError, match="parts of its weights are missing"):
+        Checkpoint.find(str(checkpoint))

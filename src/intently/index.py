@@ -11,7 +11,6 @@ from intently.core.query import Example, Query
 from intently.core.reports import AddReport, OnProgress, SourceStatus, Status, silently
 from intently.core.results import Results
 from intently.encoding.encoder import Encoder
-from intently.encoding.recipes import DEFAULT_RECIPE
 from intently.ingest.adding import add
 from intently.ingest.removing import remove
 from intently.ranking import method_named
@@ -40,7 +39,7 @@ class Index:
         path: str | Path | None = None,
         *,
         model: str | Path | Encoder | None = None,
-        recipe: str = DEFAULT_RECIPE,
+        recipe: str | None = None,
         progress: OnProgress = silently,
         create: bool = True,
     ) -> None:

@@ -17,7 +17,7 @@ from intently.cli import output
 from intently.cli.terminal import progress_line, say
 from intently.core.columns import Columns
 from intently.core.errors import BusyError, IntentlyError
-from intently.encoding.recipes import DEFAULT_RECIPE, RECIPES
+from intently.encoding.recipes import RECIPES
 
 if TYPE_CHECKING:
     from intently.index import Index
@@ -32,9 +32,7 @@ index_option = option(
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
     choices = f"From fastest to most exact: {', '.join(RECIPES)}."
-    recipe = option(
-        "--recipe", metavar="NAME", default=DEFAULT_RECIPE, envvar="INTENTLY_RECIPE", help=choices
-    )
+    recipe = option("--recipe", metavar="NAME", help=choices)
     model = option("--model", metavar="NAME", help="A SigLIP checkpoint's name or folder, for a new index.")
     return model(recipe(command))
 

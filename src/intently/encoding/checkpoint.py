@@ -51,7 +51,10 @@ class Checkpoint:
             if self._config.get("model_type") != "siglip":
                 raise ValueError(f"its type is {self._config.get('model_type')!r}")
             self._preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
-            shards: list[Any] = [safe_open(path, "np") for path in sorted(folder.glob("model*.safetensors"))]
+            paths = sorted(folder.glob("model*.safetensors"))
+            if any("-of-" in path.stem and not path.stem.endswith(f"{len(paths):05}") for path in paths):
+                raise ValueError("some parts of its weights are missing")
+            shards: list[Any] = [safe_open(path, "np") for path in paths]
             self._shards = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118
             vocabularies = [folder / name for name in _VOCABULARIES if (folder / name).exists()]
             if TOKEN_TABLE not in self._shards or not vocabularies:

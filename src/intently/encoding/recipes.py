@@ -1,12 +1,12 @@
 """Recipes: ways to approximate a space faster than float32 does."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from intently.core.errors import ModelError
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
-DEFAULT_RECIPE = "merged"
 LEAST_AGREEMENT = 0.94  # the mean cosine to float32 that a recipe must reach on the probes
 
 
@@ -31,7 +31,8 @@ def statistics_path(space_id: str, name: str) -> Path:
     return Path(__file__).with_name("statistics") / f"{space_id}-{name}"
 
 
-def recipe_named(name: str) -> Recipe:
+def recipe_named(name: str | None) -> Recipe:
+    name = name or os.environ.get("INTENTLY_RECIPE") or MERGED.name
     if name not in RECIPES:
         raise ModelError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
     return RECIPES[name]

@@ -21,7 +21,7 @@ from intently.core.errors import ModelError
 from intently.core.machine import usable_cores
 from intently.core.reports import OnProgress, Progress, silently
 from intently.encoding.encoder import Space
-from intently.encoding.recipes import DEFAULT_RECIPE, FLOAT32, INT8, Recipe, recipe_named, statistics_path
+from intently.encoding.recipes import FLOAT32, INT8, Recipe, recipe_named, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.tokens import Tokens
 
@@ -40,7 +40,7 @@ def model_name(model: str | Path) -> str:
 class SiglipEncoder:
     """A fixed-size SigLIP or SigLIP 2 checkpoint on ONNX Runtime. Each tower loads when first needed."""
 
-    def __init__(self, model: str, recipe: str = DEFAULT_RECIPE, progress: OnProgress = silently) -> None:
+    def __init__(self, model: str, recipe: str | None = None, progress: OnProgress = silently) -> None:
         self._model, self._recipe, self._progress = model, recipe_named(recipe), progress
         self._folder = _cache_folder(model)
         self._loading = threading.RLock()

@@ -19,7 +19,11 @@ class Model:
     """The model that was asked for or else the one that made the index. Another space is refused."""
 
     def __init__(
-        self, catalogue: Catalogue, asked: str | Path | Encoder | None, recipe: str, progress: OnProgress
+        self,
+        catalogue: Catalogue,
+        asked: str | Path | Encoder | None,
+        recipe: str | None,
+        progress: OnProgress,
     ) -> None:
         self._catalogue, self._recipe, self._progress = catalogue, recipe_named(recipe).name, progress
         self._asked = model_name(asked) if isinstance(asked, str | Path) else asked
