@@ -150,6 +150,14 @@ def test_links_are_followed_once(index, photos, tmp_path):
     assert index.add(photos).added == 2
 
 
+def test_a_linked_folder_can_be_filtered_and_removed_by_its_name(index, photos, tmp_path):
+    save(photos / "a.png"), save(tmp_path / "outside" / "b.png")
+    (photos / "away").symlink_to(tmp_path / "outside")
+    index.add(photos)
+    assert names(index.search(where={"folder": photos / "away"})) == ["b.png"]
+    assert index.remove(photos / "away") == 1
+
+
 def test_file_names_that_are_not_utf8_work(index, photos):
     path = save(photos / os.fsdecode(b"caf\xe9 terrace.png"))
     index.add(photos)

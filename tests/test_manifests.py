@@ -301,6 +301,13 @@ class TestJoins:
         assert index.add(tmp_path / "catalogue.csv").removed == 0
         assert matching(index.search("jug")) == ["a1.png"]
 
+    def test_a_catalogue_that_has_gone_loses_nothing(self, join, index, photos, tmp_path):
+        join(["a1.png"], "ref,title\na1,jug\n")
+        (tmp_path / "catalogue.csv").unlink()
+        with pytest.raises(IntentlyError, match="put it back, or run: intently remove"):
+            index.add(photos)
+        assert matching(index.search("jug")) == ["a1.png"]
+
     def test_a_manifest_of_other_pictures_is_not_joined(self, index, manifest, tmp_path):
         save(tmp_path / "mine" / "0.png")
         report = index.add(tmp_path / "mine", manifest({"caption": "heron"}))

@@ -24,6 +24,11 @@ def location_of(path: str | Path) -> str:
     )
 
 
+def spellings_of(path: str | Path) -> set[str]:
+    """Where the index may hold a path: a source's root is resolved, but a linked folder below it is not."""
+    return {location_of(path)} | (set() if is_url(str(path)) else {os.path.abspath(os.path.expanduser(path))})
+
+
 def folder_prefix(location: str) -> str:
     """What every location below this one starts with."""
     separator = "/" if is_url(location) else os.sep

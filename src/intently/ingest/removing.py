@@ -34,7 +34,7 @@ def _places(writer: Writer, target: str | Path) -> list[int]:
     location = location_of(target)
     sources = [restored(*source) for source in writer.sources()]
     inside = [source.location for source in sources if is_within(source.location, location)]
-    rows = writer.places_within(location) + [
+    rows = writer.places_within(target) + [
         row for source in inside for row in writer.places_of_source(source)
     ]
     catalogues = [catalogue for source in sources for catalogue in catalogues_of(source)]

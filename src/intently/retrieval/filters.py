@@ -108,7 +108,7 @@ class Filters:
             site = "." + _host(value if "//" in value else f"//{value}")
             return _where(self._by_measure("url"), lambda url: f".{_host(os.fsdecode(url))}".endswith(site))
         location = location_of(value)
-        rows = self._catalogue.places_within(location)
+        rows = self._catalogue.places_within(value)
         if name == "in" and is_table(location):
             rows += self._catalogue.places_of_source(location)
             rows += self._by_measure("catalogue").get(location, [])

@@ -1,10 +1,12 @@
 """A folder, or a single file, with any catalogues that describe it."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from intently.core.columns import Columns
+from intently.core.errors import SourceError
 from intently.core.items import Item
 from intently.core.locations import is_within
 from intently.sources.files import file_item, walk
@@ -37,6 +39,12 @@ class Folder:
         files: Iterable[str] = (file for file in walk(part, scan.unseen) if not is_table(file))
         joined = []
         if joins := [join for join in self.joins if is_within(join.folder, part)]:
+            for join in joins:
+                if not os.path.exists(join.catalogue):
+                    raise SourceError(
+                        f"the catalogue of {join.folder} is missing; put it back, "
+                        f"or run: intently remove {join.catalogue}"
+                    )
             files = list(files)
             joined = [Joined(join, files, scan.warnings) for join in joins]
             scan.joins += [each.report for each in joined]

@@ -77,11 +77,8 @@ class _Planner:
             each for each in around if isinstance(each, Folder) and walk_reaches(each.location, location)
         ]
         if not holders:
-            inside = (
-                [each for each in self._folders() if walk_reaches(location, each.location)]
-                if os.path.isdir(location)
-                else []
-            )
+            others = self._folders() if os.path.isdir(location) else []
+            inside = [each for each in others if walk_reaches(location, each.location)]
             self._absorbed[location] = [self._sources.pop(each.location).location for each in inside]
             holders = [Folder(location, tuple(join for each in inside for join in each.joins))]
             self._sources[location] = holders[0]
@@ -92,14 +89,8 @@ class _Planner:
         """Join a table to the folders it describes, or else make it a manifest. Refresh its other uses."""
         manifest = self._sources.get(table)
         earlier = [join for source in self._folders() for join in source.joins if join.catalogue == table]
-        remembered = (
-            manifest.columns
-            if isinstance(manifest, Manifest)
-            else earlier[0].columns
-            if earlier
-            else Columns()
-        )
-        columns = said.over(remembered)
+        uses = [use for use in (manifest, *earlier) if isinstance(use, Manifest | Join)]
+        columns = said.over(uses[0].columns) if uses else said
         joined = {join.folder for join in earlier}
         trials = {
             folder: Joined(Join(table, folder, columns), list(walk(folder, {})), [])

@@ -4,9 +4,11 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from intently.core.arrays import Floats
+from intently.core.locations import spellings_of
 from intently.core.reports import Skipped
 from intently.encoding.encoder import Space
 from intently.store.database import Database
@@ -102,8 +104,9 @@ class Catalogue:
             for row, location, source, description, problem, picture_row, *picture in found
         }
 
-    def places_within(self, location: str) -> list[int]:
-        return self._column(f"SELECT row FROM places WHERE {WITHIN}", *within(location))
+    def places_within(self, path: str | Path) -> list[int]:
+        sql = f"SELECT row FROM places WHERE {WITHIN}"
+        return [row for location in spellings_of(path) for row in self._column(sql, *within(location))]
 
     def places_of_source(self, location: str) -> list[int]:
         sql = "SELECT row FROM places WHERE source = (SELECT row FROM sources WHERE location = ?)"
