@@ -201,7 +201,8 @@ def test_threads_search_while_another_adds(tmp_path, photos):
 
 # It has no __main__ guard, as a user's script may not.
 SLOW_ADD = """
-import sys
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 from helpers import ColourEncoder
 from intently import Index
 Index(sys.argv[1], model=ColourEncoder(seconds_each=0.04 * int(sys.argv[3]))).add(sys.argv[2])
