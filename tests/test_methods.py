@@ -68,12 +68,12 @@ class Member:
 A, B = (Member(Arrays(2), number) for number in range(2))
 QUERIES = {
     "nothing": Query(),
-    "words": Query("x", "x"),
+    "words": Query("x"),
     "like": Query(like=(A,)),
-    "words and like": Query("x", "x", like=(A,)),
-    "words and dislike": Query("x", "x", unlike=(B,)),
+    "words and like": Query("x", like=(A,)),
+    "words and dislike": Query("x", unlike=(B,)),
     "only dislike": Query(unlike=(B,)),
-    "liked and disliked": Query("x", "x", like=(A, B), unlike=(A,)),
+    "liked and disliked": Query("x", like=(A, B), unlike=(A,)),
 }
 POOLS = {
     "empty": Arrays(0),
@@ -130,7 +130,7 @@ def test_rocchio_moves_the_query_by_the_classic_weights():
 def test_a_dislike_lowers_its_unmarked_neighbours(method):
     collection = Arrays(4, identical=True, vectors=[[1, 0, 0], [1, 0.5, 0], [0, 0.5, 1], [0, 0, 1]])
     for disliked, neighbour, far in ((0, 1, 2), (3, 2, 1)):
-        query = Query("x", "x", unlike=(Member(collection, disliked),))
+        query = Query("x", unlike=(Member(collection, disliked),))
         scores = METHODS[method](query, collection.pool()).scores
         assert scores[neighbour] < scores[far]
 
@@ -138,7 +138,7 @@ def test_a_dislike_lowers_its_unmarked_neighbours(method):
 def test_auto_lifts_a_picture_whose_look_alikes_match():
     vectors = np.eye(40)
     vectors[[0, 1, 2, 21]] = vectors[0]
-    order = list(METHODS["auto"](Query("x", "x"), Arrays(40, vectors=vectors).pool()).order())
+    order = list(METHODS["auto"](Query("x"), Arrays(40, vectors=vectors).pool()).order())
     assert order.index(21) < order.index(20)
 
 
@@ -196,4 +196,4 @@ def test_text_never_calls_the_model(index, manifest, encoder):
 def test_auto_still_heeds_the_words_when_nothing_matches_them():
     collection = Arrays(3, identical=True)
     collection.prior = np.array([-5.0, -1.0, -3.0])
-    assert list(METHODS["auto"](Query("x", "x", like=(A,)), collection.pool()).order()) == [1, 2, 0]
+    assert list(METHODS["auto"](Query("x", like=(A,)), collection.pool()).order()) == [1, 2, 0]

@@ -97,11 +97,13 @@ class Index:
         if limit < 0 or offset < 0:
             raise QueryError("limit and offset cannot be negative")
         chosen, snapshot = method_named(method), self._current()
-        text = query or ""
-        asked = Query(text, parse(text).words, self._read(like, snapshot), self._read(unlike, snapshot))
+        parsed = parse(query or "")
+        asked = Query(parsed.words, self._read(like, snapshot), self._read(unlike, snapshot))
         chosen.check(asked)
         thesaurus = thesaurus_with(self.path / SYNONYMS)
-        search = Search(snapshot, self._model, thesaurus, asked, conditions_of(where), chosen.stage(asked))
+        search = Search(
+            snapshot, self._model, thesaurus, asked, parsed, conditions_of(where), chosen.stage(asked)
+        )
         pool, pooled = search.pool()
         return page(search, pooled, chosen(asked, pool), offset, limit)
 

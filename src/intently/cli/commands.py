@@ -17,6 +17,7 @@ from intently.cli import output
 from intently.cli.terminal import progress_line, say
 from intently.core.columns import Columns
 from intently.core.errors import BusyError, IntentlyError
+from intently.core.results import UNREAD_ID_PREFIX
 from intently.encoding.recipes import RECIPES
 
 if TYPE_CHECKING:
@@ -119,11 +120,11 @@ def search(
 
     A "quoted phrase" must be in a picture's text, and -word excludes.
     """
-    from intently.cli import sheets
-
     if as_json and (paths or null):
         raise IntentlyError("choose either --json or bare paths")
     if sheet:
+        from intently.cli import sheets
+
         sheets.check_target(sheet)
     query = " ".join(word.strip() for word in words)
     with _opened(**settings, create=bool(sources)) as index:
@@ -215,5 +216,5 @@ def _names(values: tuple[str, ...]) -> list[str] | None:
 
 def _example(text: str) -> str | Path:
     """What could be an id, and is no file, is an id."""
-    is_id = text.startswith("unread-") or (text and not text.lower().strip("0123456789abcdef"))
+    is_id = text.startswith(UNREAD_ID_PREFIX) or (text and not text.lower().strip("0123456789abcdef"))
     return text if is_id and not os.path.exists(text) else Path(text)

@@ -17,8 +17,7 @@ class Example(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    text: str = ""  # as typed, with quotes and excluded words
-    words: str = ""  # what it asks for, without them
+    words: str = ""  # what is wanted, without quotes and excluded words
     like: tuple[Example, ...] = ()
     unlike: tuple[Example, ...] = ()
 

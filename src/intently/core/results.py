@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import overload
 
+UNREAD_ID_PREFIX = "unread-"
+
 
 @dataclass(frozen=True, slots=True)
 class Place:

@@ -137,8 +137,10 @@ def _opaque_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     alpha = image.getchannel("A") if image.mode == "RGBA" else None
     colours = image.convert("RGB") if alpha else image
     transform = _to_srgb(profile, colours.mode) if profile else None
-    if transform or colours.mode != "RGB":
-        colours = transform.apply(colours) if transform else colours.convert("RGB")
+    if transform:
+        colours = transform.apply(colours)
+    elif colours.mode != "RGB":
+        colours = colours.convert("RGB")
     if alpha is None or not alpha.getbbox():
         return colours
     is_white_drawing = ImageStat.Stat(colours.convert("L"), alpha).mean[0] > 235

@@ -12,9 +12,8 @@ from intently.ranking.method import Method
 from intently.ranking.smoothing import smoothed
 
 _FAMILY_WEIGHTS = {VECTOR: 0.8, "colour": 0.2}
-_CENTRE_PRIOR = (
-    10  # as if this many more matches lay at the origin, so that a handful do not cancel themselves
-)
+# As if this many more matches lay at the origin, so that a handful do not cancel themselves.
+_CENTRE_PRIOR = 10
 _DISLIKE_WEIGHT = 0.5
 _WORDS_WEIGHT = 0.5
 _SAME_PICTURE = 0.95  # the cosine from which a picture counts as a copy of a disliked one

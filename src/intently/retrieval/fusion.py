@@ -35,9 +35,10 @@ def fuse(log_odds: Floats, has_picture: Mask, texts: Texts, codes: float) -> Flo
     if texts.coverage.any():
         held = texts.coverage**2  # half of a query says far less than half as much
         is_best = texts.coverage >= 0.999 * texts.coverage.max()
-        blindness = (
-            1.0 if codes else _blindness(log_odds[has_picture], is_best[has_picture], texts, has_picture)
-        )
+        is_partial = (texts.coverage > 0) & ~texts.is_complete & ~is_best
+        blindness = 1.0
+        if not codes:
+            blindness = _blindness(log_odds[has_picture], is_best[has_picture], is_partial[has_picture])
         focused = np.minimum(_FOCUS_WEIGHT * texts.focus**2, _BLIND_WEIGHT)
         weight = _LEAST_WEIGHT + _BLIND_WEIGHT * blindness**3 + focused
         strength = 0.8 + 0.2 * texts.scores / texts.scores.max()
@@ -47,12 +48,11 @@ def fuse(log_odds: Floats, has_picture: Mask, texts: Texts, codes: float) -> Flo
     return fused
 
 
-def _blindness(log_odds: Floats, is_best: Mask, texts: Texts, has_picture: Mask) -> float:
+def _blindness(log_odds: Floats, is_best: Mask, is_partial: Mask) -> float:
     """From 0, if the model tells the best text matches from their rivals, to 1, if it only guesses.
 
     The rivals hold a part of the query. So "levi shirts" tests the brand, and not whether shirts can be seen.
     """
-    is_partial = ((texts.coverage > 0) & ~texts.is_complete)[has_picture] & ~is_best
     rivals = np.sort(log_odds[is_partial if is_partial.sum() >= _FEWEST_RIVALS else ~is_best])
     if not len(rivals):
         return 1.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from intently.core.arrays import Ints
 from intently.core.pool import Ranking
-from intently.core.results import Hit, Place, Results
+from intently.core.results import UNREAD_ID_PREFIX, Hit, Place, Results
 from intently.retrieval.search import Search
 from intently.store.records import StoredPlace
 
@@ -67,7 +67,7 @@ def _hits(search: Search, shown: Ints, ranking: Ranking) -> list[Hit]:
             record = next((place for place in places if place.fields), places[0])
             hits.append(
                 Hit(
-                    id=picture.id if picture else f"unread-{found[0].row}",
+                    id=picture.id if picture else f"{UNREAD_ID_PREFIX}{found[0].row}",
                     location=places[0].location,
                     score=score,
                     is_match=is_match,

@@ -12,7 +12,7 @@ from intently.retrieval.bm25 import TextEvidence
 from intently.retrieval.filters import Condition
 from intently.retrieval.fusion import Texts, fuse
 from intently.retrieval.snapshot import Snapshot
-from intently.retrieval.syntax import parse
+from intently.retrieval.syntax import Parsed
 from intently.retrieval.terms import exact_forms, terms_of
 from intently.retrieval.thesaurus import Thesaurus
 from intently.store.model import Model
@@ -30,11 +30,12 @@ class Search:
         model: Model,
         thesaurus: Thesaurus,
         query: Query,
+        parsed: Parsed,
         conditions: list[Condition],
         stage: Stage,
     ) -> None:
         self.snapshot, self._model, self._query, self._stage = snapshot, model, query, stage
-        self._parsed = parse(query.text)
+        self._parsed = parsed
         self.allowed_places = snapshot.allowed_places(conditions)
         for phrase in filter(None, map(exact_forms, self._parsed.phrases[:MAX_QUERY_TERMS])):
             self.allowed_places &= snapshot.bm25.holds(phrase)

@@ -77,9 +77,7 @@ class Snapshot:
 
 
 def _places_meeting(filters: Filters, revision: Revision, name: str, comparison: str, value: str) -> Mask:
-    rows, meets = (
-        np.fromiter(filters.places(name, comparison, value), np.int64),
-        np.zeros(len(revision.places), bool),
-    )
+    rows = np.fromiter(filters.places(name, comparison, value), np.int64)
+    meets = np.zeros(len(revision.places), bool)
     meets[positions_of(rows, np.ascontiguousarray(revision.places["row"]))] = True
     return meets
