@@ -181,3 +181,9 @@ def test_help_loads_nothing_heavy():
     assert (
         "search" in done.stdout and "click" in loaded and not loaded & {"numpy", "PIL", "onnxruntime", "rich"}
     )
+
+
+def test_a_name_that_starts_with_a_tilde_need_not_be_a_home(run, tmp_path):
+    path = save(tmp_path / "~old-scans" / "a.png")
+    found = run("search red --in ~old-scans --index ~old-index --model ~old-model --paths")
+    assert found.out == f"{path.resolve()}\n" and (tmp_path / "~old-index" / "catalogue.db").exists()

@@ -134,7 +134,7 @@ def search(
             query,
             like=[_example(text) for text in like],
             unlike=[_example(text) for text in unlike],
-            where=[*where, *(f"in={Path(source).expanduser().absolute()}" for source in sources)],
+            where=[*where, *(f"in={Path(os.path.expanduser(source)).absolute()}" for source in sources)],
             method=method,
             limit=limit,
             offset=offset,

@@ -33,7 +33,7 @@ _BUILD_VERSION = 1  # raise it when graphs, recipes or statistics change, so tha
 
 def model_name(model: str | Path) -> str:
     """Name a local folder by its absolute path, and a model on the hub as it is."""
-    folder = Path(model).expanduser()
+    folder = Path(os.path.expanduser(model))
     return str(folder.resolve()) if isinstance(model, Path) or folder.is_dir() else model
 
 

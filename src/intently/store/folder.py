@@ -20,7 +20,7 @@ _NETWORK_FILE_SYSTEMS |= {"glusterfs", "lustre", "sshfs", "rclone", "s3fs", "gcs
 def index_folder(path: str | Path | None, create: bool) -> Path:
     """Return the folder of an index that exists or, with `create`, may be made there."""
     chosen = path or os.environ.get("INTENTLY_INDEX") or platformdirs.user_data_path("intently") / "index"
-    folder = Path(chosen).expanduser().resolve()
+    folder = Path(os.path.expanduser(chosen)).resolve()
     if kind := _network_file_system(folder):
         raise StoreError(
             f"{folder} is on a network file system ({kind}), where an index would be damaged; "
