@@ -7,16 +7,17 @@ from typing import Self
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.limits import MAX_EXAMPLES
-from intently.core.query import Example, Query
+from intently.core.query import Example, Query, Stage
 from intently.core.reports import AddReport, OnProgress, SourceStatus, Status, silently
-from intently.core.results import Results
+from intently.core.results import Hit, Results
 from intently.encoding.encoder import Encoder
 from intently.ingest.adding import add
 from intently.ingest.removing import remove
 from intently.ranking import method_named
+from intently.retrieval.copies import copy_groups
 from intently.retrieval.examples import Examples, Given
 from intently.retrieval.filters import Where, conditions_of
-from intently.retrieval.hits import page
+from intently.retrieval.hits import grouped_hits, page
 from intently.retrieval.search import Search
 from intently.retrieval.snapshot import Snapshot
 from intently.retrieval.syntax import parse
@@ -106,6 +107,18 @@ class Index:
         )
         pool, pooled = search.pool()
         return page(search, pooled, chosen(asked, pool), offset, limit)
+
+    def duplicates(self, where: Where | None = None, against: Where | None = None) -> list[tuple[Hit, ...]]:
+        """Group the pictures that are copies or near-copies of each other, the best of each group first.
+
+        `where` narrows the pictures. With `against`, only copies between the two sides count.
+        """
+        snapshot, conditions = self._current(), conditions_of(where)
+        here = snapshot.allowed_places(conditions)
+        there = None if against is None else snapshot.allowed_places(conditions_of(against))
+        thesaurus = thesaurus_with(self.path / SYNONYMS)
+        search = Search(snapshot, self._model, thesaurus, Query(), parse(""), [], Stage.EVERYTHING)
+        return grouped_hits(search, copy_groups(snapshot, here, there, self._progress))
 
     def status(self) -> Status:
         """Say what the index holds, what is still to be read, and what was skipped."""

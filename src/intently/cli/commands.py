@@ -1,11 +1,7 @@
 """The commands and their options. Heavy modules load inside them, so that --help is quick."""
 
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,28 +10,14 @@ from click import argument, option
 
 import intently
 from intently.cli import output
-from intently.cli.terminal import progress_line, say
+from intently.cli.options import flag, index_option, inside, json_flag, model_options, opened, repeatable
+from intently.cli.terminal import say
 from intently.core.columns import Columns
 from intently.core.errors import BusyError, IntentlyError
 from intently.core.results import UNREAD_ID_PREFIX
-from intently.encoding.recipes import RECIPES
 
 if TYPE_CHECKING:
     from intently.index import Index
-
-flag = partial(option, is_flag=True)
-repeatable = partial(option, multiple=True)
-json_flag = flag("--json", "as_json", help="Print JSON.")
-index_option = option(
-    "--index", "path", metavar="DIR", help="The index, if not $INTENTLY_INDEX or the default."
-)
-
-
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    choices = f"From fastest to most exact: {', '.join(RECIPES)}."
-    recipe = option("--recipe", metavar="NAME", help=choices)
-    model = option("--model", metavar="NAME", help="A SigLIP checkpoint's name or folder, for a new index.")
-    return model(recipe(command))
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -77,7 +59,7 @@ def add(
     files. Column roles are remembered; separate several columns with commas.
     """
     columns = Columns(_names(text), _names(private), date, link, key, path_column, day_first)
-    with _opened(**settings) as index:
+    with opened(**settings) as index:
         report = index.add(*sources, columns=columns)
     output.tell_report(report)
     if as_json:
@@ -127,14 +109,14 @@ def search(
 
         sheets.check_target(sheet)
     query = " ".join(word.strip() for word in words)
-    with _opened(**settings, create=bool(sources)) as index:
+    with opened(**settings, create=bool(sources)) as index:
         if sources:
             _refresh(index, sources)
         results = index.search(
             query,
             like=[_example(text) for text in like],
             unlike=[_example(text) for text in unlike],
-            where=[*where, *(f"in={Path(os.path.expanduser(source)).absolute()}" for source in sources)],
+            where=[*where, *inside(sources)],
             method=method,
             limit=limit,
             offset=offset,
@@ -158,7 +140,7 @@ def search(
 @index_option
 def status(skipped: bool, as_json: bool, path: str | None) -> None:
     """Show what the index holds."""
-    with _opened(path, create=False) as index:
+    with opened(path, create=False) as index:
         found = index.status()
     if as_json:
         output.print_json(found)
@@ -174,7 +156,7 @@ def remove(targets: tuple[str, ...], path: str | None) -> None:
 
     Your files are not touched. What is removed from inside a source returns when that source is added again.
     """
-    with _opened(path, create=False) as index:
+    with opened(path, create=False) as index:
         removed = index.remove(*targets)
     say(f"Removed {output.counted(removed, 'entry', 'entries')} from the index.")
 
@@ -187,20 +169,6 @@ def methods() -> None:
     for method in METHODS.values():
         needs = (f"needs {need.value}" for need in method.needs)
         print(f"{method.name:<9}{method.summary}", *needs, sep="; ")
-
-
-@contextmanager
-def _opened(path: str | None, **settings: Any) -> Iterator["Index"]:
-    from intently.index import Index
-
-    try:
-        with Index(path, progress=progress_line.show, **settings) as index:
-            yield index
-    except KeyboardInterrupt:
-        say("Stopped. The work so far is kept, and the same command goes on from there.")
-        sys.exit(130)
-    finally:
-        progress_line.clear()
 
 
 def _refresh(index: "Index", sources: tuple[str, ...]) -> None:

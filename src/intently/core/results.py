@@ -41,6 +41,7 @@ class Hit:
     height: int | None
     preview: str | None  # the path of a JPEG file inside the index
     places: tuple[Place, ...]
+    copy_of: str | None = None  # the id of the first hit above it of which it is a near-copy
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from intently.core.arrays import Ints
 from intently.core.pool import Ranking
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Place, Results
+from intently.retrieval.copies import NO_COPY, first_copies
 from intently.retrieval.search import Search
 from intently.store.records import StoredPlace
 
@@ -20,14 +21,22 @@ def page(search: Search, pooled: Ints, reranked: Ranking, offset: int, limit: in
         everything = search.ranking.order()
         order = np.concatenate([order, everything[len(pooled) :]])
     firsts = np.sort(np.unique(groups[order], return_index=True)[1])
-    shown = order[firsts[offset : offset + limit]]
+    so_far = order[firsts[: offset + limit]]
     return Results(
-        hits=tuple(_hits(search, search.eligible[shown], ranking[shown])),
+        hits=tuple(hits_of(search, search.eligible[so_far], ranking[so_far], offset)),
         total=int(np.count_nonzero(np.bincount(groups))),
         matches=int(np.count_nonzero(np.bincount(groups[ranking.matches]))),
         pending=search.snapshot.store.catalogue.pending_count(),
         synonyms=search.text.synonyms,
     )
+
+
+def grouped_hits(search: Search, groups: list[Ints]) -> list[tuple[Hit, ...]]:
+    """Hits for groups of copies."""
+    return [
+        tuple(hits_of(search, group, Ranking(np.zeros(len(group)), np.ones(len(group), bool))))
+        for group in groups
+    ]
 
 
 def _continued(first_stage: Ranking, pooled: Ints, reranked: Ranking) -> Ranking:
@@ -41,8 +50,13 @@ def _continued(first_stage: Ranking, pooled: Ints, reranked: Ranking) -> Ranking
     return Ranking(scores, matches)
 
 
-def _hits(search: Search, shown: Ints, ranking: Ranking) -> list[Hit]:
+def hits_of(search: Search, ordered: Ints, ranking: Ranking, offset: int = 0) -> list[Hit]:
+    """The hits for candidates of distinct groups, from `offset` on."""
     candidates, store = search.snapshot.candidates, search.snapshot.store
+    shown, ranking = ordered[offset:], ranking[np.arange(offset, len(ordered))]
+    firsts = first_copies(search.snapshot, ordered, offset)
+    originals = np.where(firsts == NO_COPY, 0, candidates.pictures[ordered[firsts]]).tolist()
+    ids = store.catalogue.picture_ids(set(originals))
     at, owners = candidates.places_of(candidates.groups[shown])
     table = candidates.places[at]
     # The best place is one of the picture that is shown, within the filters, with the best text.
@@ -59,9 +73,13 @@ def _hits(search: Search, shown: Ints, ranking: Ranking) -> list[Hit]:
 
     hits = []
     verdicts = zip(
-        candidates.groups[shown].tolist(), ranking.scores.tolist(), ranking.matches.tolist(), strict=True
+        candidates.groups[shown].tolist(),
+        ranking.scores.tolist(),
+        ranking.matches.tolist(),
+        originals,
+        strict=True,
     )
-    for group, score, is_match in verdicts:
+    for group, score, is_match, original in verdicts:
         if found := by_group[group]:
             picture, places = found[0].picture, _places(found)
             record = next((place for place in places if place.fields), places[0])
@@ -80,6 +98,7 @@ def _hits(search: Search, shown: Ints, ranking: Ranking) -> list[Hit]:
                     height=picture.height if picture else None,
                     preview=store.previews.path(picture.id) if picture else None,
                     places=places,
+                    copy_of=ids.get(original),
                 )
             )
     return hits
