@@ -6,10 +6,13 @@ import re
 import sys
 
 from intently.cli.commands import app
+from intently.cli.evaluate import evaluate
 from intently.cli.terminal import say
 from intently.core.errors import IntentlyError
 
 _EXCLUSION = re.compile(r"-(?!-|[0hn]$|n\d+$).+", re.DOTALL)
+
+app.add_command(evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:
