@@ -40,11 +40,11 @@ def one_curve(comparison: Comparison, name: str) -> str:
 def _chart(
     comparison: Comparison, name: str, width: int, height: int, curves: str, margin: int, step: int
 ) -> str:
-    top = _top(comparison)
+    ticks = _ticks(comparison)
     grid = "".join(
-        f'<path d="M{_LEFT} {(y := _y(fifth / 5, height))}H{width - _RIGHT}"/>'
-        f'<text x="{_LEFT - 5}" y="{y + 4}" text-anchor="end">{top * fifth / 5:g}</text>'
-        for fifth in range(6)
+        f'<path d="M{_LEFT} {(y := _y(tick / ticks[-1], height))}H{width - _RIGHT}"/>'
+        f'<text x="{_LEFT - 5}" y="{y + 4}" text-anchor="end">{tick:g}</text>'
+        for tick in ticks
     )
     scopes = "".join(
         f'<text x="{_x(scope, width)}" y="{height - 5}" text-anchor="middle">{scope}</text>'
@@ -57,7 +57,7 @@ def _chart(
 
 
 def _line(comparison: Comparison, name: str, width: int, height: int) -> str:
-    measures, top = comparison.methods[name].measures, _top(comparison)
+    measures, top = comparison.methods[name].measures, _ticks(comparison)[-1]
     points = " ".join(
         f"{_x(scope, width)},{_y(measures[measure] / top, height)}"
         for scope, measure in zip(SCOPES, BY_SCOPE, strict=True)
@@ -65,10 +65,11 @@ def _line(comparison: Comparison, name: str, width: int, height: int) -> str:
     return f'<polyline points="{points}"><title>{escape(name)}</title></polyline>'
 
 
-def _top(comparison: Comparison) -> float:
-    """Where the axis ends: the first tenth that no curve passes."""
+def _ticks(comparison: Comparison) -> list[float]:
+    """Round precisions, from 0 to the first that no curve passes."""
     highest = max(outcome.measures[name] for outcome in comparison.methods.values() for name in BY_SCOPE)
-    return max(1, math.ceil(round(10 * highest, 6))) / 10
+    step = next((step for step in (0.02, 0.05, 0.1) if highest <= 5 * step), 0.2)
+    return [step * count for count in range(1 + max(1, math.ceil(round(highest / step, 6))))]
 
 
 def _x(scope: int, width: int) -> float:

@@ -26,7 +26,10 @@ def summary(evaluation: Evaluation, comparison: Comparison) -> str:
         f" No person clicked: each case draws a relevant picture (seed {evaluation.seed}), "
         "which is then neither ranked nor judged."
     )
-    return counts + clicks if comparison.task is Task.CLICK else counts
+    if comparison.task is Task.CLICK:
+        return counts + clicks
+    is_broad = len({case.words for case in comparison.cases}) < comparison.topics
+    return counts + " Some topics type the same words, so no method can tell them apart." * is_broad
 
 
 def hidden_columns(evaluation: Evaluation) -> str:
