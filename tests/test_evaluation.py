@@ -163,6 +163,12 @@ def test_labels_beside_a_folder_or_an_index(compare, photos, tmp_path, index):
     assert scores(compare(labels=labels, index=index)) == scores(found)
 
 
+def test_a_whole_path_wins_over_the_end_of_another(compare, manifest, tmp_path):
+    listed = manifest({"path": "x/a.png", "paint": "red"}, {"path": "a.png"})
+    (tmp_path / "topics").write_text("1\tred"), (tmp_path / "qrels").write_text("1 0 a.png 1")
+    assert scores(compare(listed, topics=tmp_path / "topics", qrels=tmp_path / "qrels"))["cosine"] == 0.5
+
+
 def test_clicks_are_seeded_relevant_and_left_out(compare, colours):
     def clicked(**options):
         return [case.clicked for case in compare(colours, task="click", **options).tasks["click"].cases]
@@ -254,7 +260,7 @@ def test_trec_files_as_people_save_them(tmp_path, encoding):
     )
     expected = {"51": "café & bar", "b": "x-ray"}
     assert read_topics(saved(tagged)) == read_topics(saved('51\t"café & bar"\t\n\nb x-ray\n')) == expected
-    assert read_qrels(saved("51 0 é 2\n\n b\tQ0\tx  1.0 \n")) == {"51": {"é": 2}, "b": {"x": 1}}
+    assert read_qrels(saved('51 0 é 2\n\n b\tQ0\tx  "1.0" \n')) == {"51": {"é": 2}, "b": {"x": 1}}
 
 
 def test_runs_reproduce_the_table(compare, manifest, tmp_path):
@@ -324,10 +330,10 @@ def test_bad_requests_stop_before_any_picture_is_read(compare, colours, encoder,
 
 
 def test_the_command(run, colours, tmp_path):  # noqa: F811
-    table = run(f"evaluate {colours} --method text,cosine --runs runs --report r.html").out
+    table = run(f"evaluate {colours} --method text,cosine --runs runs --report runs/r.html").out
     assert re.search(r"^cosine +1.000 +1.000 +1.000 +baseline", table, re.MULTILINE)
     assert "one simulated click" in table and "hidden from the search: label." in table
-    assert len(list(tmp_path.glob("runs/*.run"))) == 4 and (tmp_path / "r.html").exists()
+    assert len(list(tmp_path.glob("runs/*.run"))) == 4 and (tmp_path / "runs/r.html").exists()
     assert not (tmp_path / "index").exists()
     told = json.loads(run(f"evaluate {colours} --method cosine --baseline text --task click --json").out)
     click = told["tasks"]["click"]

@@ -63,10 +63,10 @@ def evaluate(
     """
     from intently import evaluation
     from intently.evaluation.report import check_report_path
-    from intently.evaluation.runs import check_runs_folder
+    from intently.evaluation.runs import prepare_runs_folder
 
     if runs:
-        check_runs_folder(runs)
+        prepare_runs_folder(runs)
     if report:
         check_report_path(report)
     try:

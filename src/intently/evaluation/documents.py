@@ -63,10 +63,10 @@ class Documents:
         return self._at([location]) or self._at(spellings_of(location))
 
     def called(self, text: str, origin: str) -> str | None:
-        """The document with this key, or else with this picture id, path, or file name."""
+        """The document with this key or whole path, or else with this id, end of a path, or file name."""
         for spelling in dict.fromkeys([text, unquote(text, errors="surrogateescape")]):
-            if name := self._names.get(f"key {spelling}"):
-                return name
+            if encoded(spelling) in self.hits:
+                return encoded(spelling)
             found = sorted(self._at([spelling]) or self._ending(spelling) or self._with_id(spelling))
             if len(found) > 1:
                 raise SourceError(

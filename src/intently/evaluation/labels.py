@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -65,7 +66,7 @@ class Labels:
         for row in self._rows:
             names = self._documents(row, documents, missing)
             for label, words, kind in self._labels(row):
-                same = (words.casefold(), _typed(kind).casefold())
+                same = (_folded(words), _folded(_typed(kind)))
                 topic = topics.setdefault(same, Topic(encoded(label), words, {}))
                 topic.grades.update(dict.fromkeys(names, 1))
                 for name in names:
@@ -113,6 +114,8 @@ class Labels:
                 )
             if _words_of(kind) in _words_of(place.location.removeprefix(os.path.dirname(place.source))):
                 leaks.add("file or folder names")
+            if _words_of(kind) in _words_of(place.key or ""):
+                leaks.add("the keys")
             leaks |= {
                 f"the cells of {column!r} (which --private would hide)"
                 for column, cell in place.fields.items()
@@ -136,5 +139,9 @@ def _typed(label: str) -> str:
     return plain_words(re.sub("[_/]", " ", label))
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def _words_of(text: str) -> str:
-    return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
+    return re.sub(r"[\W_]+", " ", f" {_folded(text)} ")

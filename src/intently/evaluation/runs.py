@@ -15,13 +15,12 @@ from intently.evaluation.results import Comparison, Evaluation
 _LEDGER = ".intently-runs"
 
 
-def check_runs_folder(folder: str | Path) -> None:
+def prepare_runs_folder(folder: str | Path) -> None:
     folder = Path(os.path.expanduser(folder))
     try:
-        nearest = next(each for each in (folder, *folder.parents) if each.exists())
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            raise IntentlyError(f"cannot write runs in {folder}: {nearest} is not a writable folder")
-        ours = (folder / _LEDGER).read_bytes().split() if (folder / _LEDGER).exists() else []
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _LEDGER).touch()
+        ours = (folder / _LEDGER).read_bytes().split()
         for task in Task:
             for path in [*folder.glob(f"{task}.qrels"), *folder.glob(f"{task}.*.run")]:
                 if _digest(path.read_bytes()) not in ours:
@@ -32,9 +31,8 @@ def check_runs_folder(folder: str | Path) -> None:
 
 def write_runs(evaluation: Evaluation, folder: str | Path) -> None:
     """Write TASK.qrels and TASK.METHOD.run, replacing only what an earlier call wrote."""
-    check_runs_folder(folder := Path(os.path.expanduser(folder)))
+    prepare_runs_folder(folder := Path(os.path.expanduser(folder)))
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for comparison in evaluation.tasks.values():
             _write(folder / f"{comparison.task}.qrels", _qrels(comparison))
             for name, outcome in comparison.methods.items():

@@ -70,7 +70,7 @@ def read_qrels(location: str) -> dict[str, dict[str, int]]:
     qrels: dict[str, dict[str, int]] = {}
     for line, content in _lines(read_text(location)):
         cells = content.split() if len(content.split()) == 4 else content.split("\t")
-        if len(cells) != 4 or not (number := _GRADE.fullmatch(cells[3].strip())):
+        if len(cells) != 4 or not (number := _GRADE.fullmatch(_one_word(cells[3]))):
             raise SourceError(
                 f"{location}, line {line}, is not a judgment: it needs a topic, 0, a document, "
                 "and a whole grade below 1,000"
