@@ -7,12 +7,14 @@ from PIL import Image
 from intently.core.arrays import Floats
 from intently.imaging.classic import classic_features
 from intently.imaging.colour import colour_features
+from intently.imaging.thumbnail import THUMBNAIL, thumbnail_features
 
 # Stored features are found by name, so a family whose values change takes a new name.
 FAMILIES: dict[str, Callable[[Image.Image], Floats]] = {
     "colour": colour_features,
     "classic": classic_features,
+    THUMBNAIL: thumbnail_features,
 }
 
-# Those that `auto` reads come with the first decode. Others are filled in from previews when first needed.
-AT_INGEST = ("colour",)
+# Those that most searches read come with the first decode. Others are filled in from previews when needed.
+AT_INGEST = ("colour", THUMBNAIL)
