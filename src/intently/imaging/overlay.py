@@ -17,13 +17,13 @@ _MARGIN = 0.055  # left out on each side, since resizing treats a picture's bord
 _BLUR = 0.6  # in cells of a grid
 
 # Each step's grid, and how much of the contrast may be left unexplained for a pair to go on.
-_STEPS = ((6, 0.3), (10, 0.08))
+_STEPS = ((6, 0.3), (8, 0.08))
 _LUMA_GRID, _CHROMA_GRID = 16, 7
 
 # Differences are in levels of 255, and slopes in levels from one cell to the next.
 _LEAST_SLOPE = 0.5
 _NOISE = 0.15
-_SHARE_OF_SLOPE, _SHARE_OF_TEXTURE = 0.11, 0.4
+_SHARE_OF_SLOPE, _SHARE_OF_TEXTURE = 0.11, 0.2
 _MOST_OVER_TYPICAL = 13
 _CHROMA_NOISE, _CHROMA_SHARE_OF_SLOPE = 2.5, 0.3
 
@@ -40,7 +40,8 @@ def outlines(thumbnails: Floats) -> Floats:
 def are_copies(first: Floats, second: Floats) -> Mask:
     """For each pair of thumbnails, whether they differ only by size, compression and light crops."""
     verdicts, pairs = np.zeros(len(first), bool), np.arange(len(first))
-    lumas, cuts = np.stack([luma_of(first), luma_of(second)]), np.zeros((len(first), 4), np.int64)
+    lumas = np.stack([luma_of(first), luma_of(second)])
+    cuts: Ints = np.zeros((len(first), 4), np.int64)
     for grid, most_unexplained in _STEPS:
         cuts, picture, difference = _aligned(lumas, cuts, grid)
         fits = _flat(difference).std(axis=1) < most_unexplained * _flat(picture).std(axis=1)
@@ -70,7 +71,7 @@ def _same_shapes(picture: Floats, difference: Floats) -> Mask:
 def _same_colours(chromas: Floats, cuts: Ints) -> Mask:
     first, second = _cropped(chromas, cuts, _CHROMA_GRID)[..., :_CHROMA_GRID, :_CHROMA_GRID]
     allowed = _CHROMA_NOISE + _CHROMA_SHARE_OF_SLOPE * _slopes((first + second) / 2)
-    same: Mask = _flat(np.abs(first - second) < allowed).all(axis=1)
+    same: Mask = _flat(np.abs(first - second) - allowed).max(axis=1) < 0
     return same
 
 
@@ -135,5 +136,5 @@ def _slopes(planes: Floats) -> Floats:
     return slopes
 
 
-def _flat(planes: np.ndarray) -> np.ndarray:
+def _flat(planes: Floats) -> Floats:
     return planes.reshape(len(planes), -1)

@@ -19,7 +19,7 @@ def thumbnail_features(image: Image.Image) -> Floats:
     sides = (_LUMA_SIDE, _CHROMA_SIDE, _CHROMA_SIDE)
     return np.concatenate(
         [
-            np.ravel(plane.convert("F").resize((side, side), Image.Resampling.LANCZOS))
+            np.asarray(plane.convert("F").resize((side, side), Image.Resampling.LANCZOS)).ravel()
             for plane, side in zip(planes, sides, strict=True)
         ]
     )

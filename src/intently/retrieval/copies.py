@@ -26,7 +26,7 @@ _FOLDED_LENGTH = 128
 # Sketches are whole numbers, so that their distances are exact and no mark depends on how hits are paged.
 _SKETCH_SCALE = 128
 _WHOLE, _OUTLINE = slice(None), slice(_FOLDED_LENGTH, None)
-_FARTHEST, _FARTHEST_UNCROPPED = 1.0, 0.12
+_FARTHEST, _FARTHEST_UNCROPPED = 1.1, 0.12
 _ROWS, _COLUMNS, _BATCH = 512, 4096, 128  # handled at a time
 _MOST_VERDICTS, _MOST_THUMBNAILS = 100_000, 4096  # remembered, in about 16 MB each
 
