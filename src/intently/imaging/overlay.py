@@ -2,7 +2,7 @@
 
 A pair's *cuts* say how much is cropped at the top, bottom, left and right, in hundredths of a side: from
 the first picture if positive, and from the second if negative. They are found by Gauss-Newton steps on ever
-finer grids, as in Lucas and Kanade (1981). All pairs take each step together.
+finer grids (the Lucas-Kanade method). All pairs take each step together.
 """
 
 from functools import cache
