@@ -246,6 +246,13 @@ def test_one_photo_under_two_keys_is_a_copy_but_two_rows_for_one_file_are_not(in
     assert (first.copy_of, second.copy_of, third.copy_of) == (None, first.id, None)
 
 
+def test_copies_under_one_key_are_listed_without_its_other_photos(index, manifest, album):
+    index.add(manifest(*({"id": "k1", "path": f"{name}.jpg"} for name in "abc")))
+    [group] = index.duplicates()
+    assert [names(hit.places) for hit in group] == [["c.jpg"], ["a.jpg"]]
+    assert [hit.copy_of for hit in group] == [None, group[0].id]
+
+
 @pytest.fixture
 def run(capsys, monkeypatch, encoder, photos):
     monkeypatch.setattr("intently.store.model.SiglipEncoder", lambda *_: encoder)

@@ -7,7 +7,7 @@ from typing import Self
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.limits import MAX_EXAMPLES
-from intently.core.query import Example, Query, Stage
+from intently.core.query import Example, Query
 from intently.core.reports import AddReport, OnProgress, SourceStatus, Status, silently
 from intently.core.results import Hit, Results
 from intently.encoding.encoder import Encoder
@@ -116,9 +116,7 @@ class Index:
         snapshot, conditions = self._current(), conditions_of(where)
         here = snapshot.allowed_places(conditions)
         there = None if against is None else snapshot.allowed_places(conditions_of(against))
-        thesaurus = thesaurus_with(self.path / SYNONYMS)
-        search = Search(snapshot, self._model, thesaurus, Query(), parse(""), [], Stage.EVERYTHING)
-        return grouped_hits(search, copy_groups(snapshot, here, there, self._progress))
+        return grouped_hits(snapshot, copy_groups(snapshot, here, there, self._progress))
 
     def status(self) -> Status:
         """Say what the index holds, what is still to be read, and what was skipped."""

@@ -1,6 +1,7 @@
 """From a re-ranked pool to a page of hits."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from intently.core.pool import Ranking
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Place, Results
 from intently.retrieval.copies import NO_COPY, first_copies
 from intently.retrieval.search import Search
+from intently.retrieval.snapshot import Snapshot
 from intently.store.records import StoredPlace
+from intently.store.store import Store
 
 
 def page(search: Search, pooled: Ints, reranked: Ranking, offset: int, limit: int) -> Results:
@@ -31,12 +34,18 @@ def page(search: Search, pooled: Ints, reranked: Ranking, offset: int, limit: in
     )
 
 
-def grouped_hits(search: Search, groups: list[Ints]) -> list[tuple[Hit, ...]]:
-    """Hits for groups of copies."""
-    return [
-        tuple(hits_of(search, group, Ranking(np.zeros(len(group)), np.ones(len(group), bool))))
-        for group in groups
-    ]
+def grouped_hits(snapshot: Snapshot, groups: list[Ints]) -> list[tuple[Hit, ...]]:
+    """Hits for groups of copies. Each has its own picture's places, and not those of its key's others."""
+    candidates, store = snapshot.candidates, snapshot.store
+    members = np.concatenate([np.zeros(0, np.int64), *groups])
+    at, owners = candidates.places_of(candidates.groups[members])
+    rows = candidates.places["row"][at]
+    stored, found = store.catalogue.places(rows), defaultdict(list)
+    for row, owner in zip(rows.tolist(), owners.tolist(), strict=True):
+        if row in stored:  # or it was removed a moment ago
+            found[owner].append(stored[row])
+    listed = ([_hit(store, found[each]) for each in group.tolist() if found[each]] for group in groups)
+    return [(best, *(replace(hit, copy_of=best.id) for hit in rest)) for best, *rest in filter(None, listed)]
 
 
 def _continued(first_stage: Ranking, pooled: Ints, reranked: Ranking) -> Ranking:
@@ -71,7 +80,6 @@ def hits_of(search: Search, ordered: Ints, ranking: Ranking, offset: int = 0) ->
         if row in stored:  # or it was removed a moment ago
             by_group[group].append(stored[row])
 
-    hits = []
     verdicts = zip(
         candidates.groups[shown].tolist(),
         ranking.scores.tolist(),
@@ -79,29 +87,38 @@ def hits_of(search: Search, ordered: Ints, ranking: Ranking, offset: int = 0) ->
         originals,
         strict=True,
     )
-    for group, score, is_match, original in verdicts:
-        if found := by_group[group]:
-            picture, places = found[0].picture, _places(found)
-            record = next((place for place in places if place.fields), places[0])
-            hits.append(
-                Hit(
-                    id=picture.id if picture else f"{UNREAD_ID_PREFIX}{found[0].row}",
-                    location=places[0].location,
-                    score=score,
-                    is_match=is_match,
-                    key=record.key,
-                    caption=record.caption,
-                    fields=record.fields,
-                    link=record.link,
-                    date=record.date,
-                    width=picture.width if picture else None,
-                    height=picture.height if picture else None,
-                    preview=store.previews.path(picture.id) if picture else None,
-                    places=places,
-                    copy_of=ids.get(original),
-                )
-            )
-    return hits
+    return [
+        _hit(store, by_group[group], score, is_match, ids.get(original))
+        for group, score, is_match, original in verdicts
+        if by_group[group]
+    ]
+
+
+def _hit(
+    store: Store,
+    found: list[StoredPlace],
+    score: float = 0.0,
+    is_match: bool = True,
+    copy_of: str | None = None,
+) -> Hit:
+    picture, places = found[0].picture, _places(found)
+    record = next((place for place in places if place.fields), places[0])
+    return Hit(
+        id=picture.id if picture else f"{UNREAD_ID_PREFIX}{found[0].row}",
+        location=places[0].location,
+        score=score,
+        is_match=is_match,
+        key=record.key,
+        caption=record.caption,
+        fields=record.fields,
+        link=record.link,
+        date=record.date,
+        width=picture.width if picture else None,
+        height=picture.height if picture else None,
+        preview=store.previews.path(picture.id) if picture else None,
+        places=places,
+        copy_of=copy_of,
+    )
 
 
 def _places(stored: list[StoredPlace]) -> tuple[Place, ...]:
