@@ -8,10 +8,15 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from intently.core.arrays import unit
+from intently.core.vocabulary import Vocabulary
 from intently.encoding.encoder import Space
 
 COLOURS = ["red", "lime", "blue", "yellow", "white", "black"]
 PALETTE = np.array([ImageColor.getrgb(name) for name in COLOURS])
+
+
+THINGS = ["cherry", "frog", "whale", "banana", "swan", "crow"]  # one of each colour
+VOCABULARY = Vocabulary.of(THINGS, COLOURS, np.tile(np.eye(6, 7, dtype=np.float32), (2, 1)), 20.0)
 
 
 class ColourEncoder:
@@ -21,6 +26,9 @@ class ColourEncoder:
         self.space = Space(space_id, space_id, 7, 16, Image.Resampling.NEAREST, 20.0, -15.0)
         self.average_text = np.zeros(7, np.float32)
         self.pictures, self.texts, self.seconds_each = [], [], seconds_each
+
+    def vocabulary(self, build=False):
+        return VOCABULARY
 
     def encode_picture(self, square):
         self.pictures.append(square)

@@ -203,7 +203,7 @@ def test_no_method_is_charged_with_encoding_the_words(colours, monkeypatch):
 
 def test_learning_on_first_use_is_timed_apart(compare, colours, monkeypatch):
     learned, cosine = set(), METHODS["cosine"]
-    learning = replace(cosine, rank=lambda query, pool: learned.add(query.words) or cosine.rank(query, pool))
+    learning = replace(cosine, run=lambda query, pool: learned.add(query.words) or cosine.run(query, pool))
     monkeypatch.setitem(METHODS, "learning", learning)
     monkeypatch.setattr("intently.evaluation.trials.perf_counter", lambda: len(learned))
     latency = compare(colours, methods="learning", task="click").tasks["click"].methods["learning"].latency_ms

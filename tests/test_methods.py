@@ -1,69 +1,18 @@
 """The conformance suite, which every method inherits, and each method's own test."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 from PIL import Image
 
+from arrays import Arrays, Member, ranked
 from helpers import drawn, names, save
 from intently import IntentlyError
 from intently.core.arrays import unit
-from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR, Query
 from intently.imaging.classic import CLASSIC_PARTS, classic_parts
-from intently.imaging.families import FAMILIES
-from intently.ranking import METHODS
-
-SIZES = {VECTOR: 8} | {family: len(compute(drawn())) for family, compute in FAMILIES.items()}
-
-
-class Arrays:
-    """A collection that is no index, as a caller's own results would be. Its arrays are read-only."""
-
-    def __init__(self, count, identical=False, unread=0, vectors=None):
-        random = np.random.default_rng(1)
-        self.read = np.arange(count) >= unread
-        self.rows = {
-            family: unit(random.random((1 if identical else count, size), np.float32)) * self.read[:, None]
-            for family, size in SIZES.items()
-        } | ({} if vectors is None else {VECTOR: unit(np.float32(vectors))})
-        self.prior = np.zeros(count) if identical else np.linspace(2, -2, count)
-        for array in (*self.rows.values(), self.prior):
-            array.flags.writeable = False
-
-    def pool(self):
-        return Pool(self, np.arange(len(self.prior)), Ranking(self.prior, self.prior >= 0))
-
-    def features(self, family, candidates):
-        chosen = self.rows[family][candidates]
-        chosen.flags.writeable = False
-        return chosen
-
-    def spread(self, family):
-        return self.rows[family].std(axis=0)
-
-    def has_picture(self, candidates):
-        return self.read[candidates]
-
-    def log_odds(self, candidates):
-        return self.prior[candidates]
-
-    def word_scores(self, candidates):
-        return Ranking(self.prior + 2, self.prior >= 0)[candidates]
-
-    def similarity(self, candidates):
-        return Ranking(self.prior / 20, self.prior >= 0)[candidates]
-
-
-@dataclass
-class Member:
-    collection: Arrays
-    number: int
-
-    def features(self, family):
-        return self.collection.rows[family][self.number]
-
+from intently.ranking import GROUPERS, METHODS
+from intently.ranking.naming import names_of
+from intently.retrieval.smoothing import smoothed
 
 A, B = (Member(Arrays(2), number) for number in range(2))
 QUERIES = {
@@ -79,7 +28,11 @@ POOLS = {
     "empty": Arrays(0),
     "one": Arrays(1),
     "identical": Arrays(30, identical=True),
+    "two": Arrays(2, prior=1),
     "usual": Arrays(400),
+    "captioned": Arrays(90, captions=["x red", "x tall blue", ""] * 30),
+    "no match": Arrays(20, prior=-9),
+    "cut short": Arrays(60, pooled=10),
     "partly unread": Arrays(30, unread=10),
     "all unread": Arrays(5, unread=5),
 }
@@ -96,6 +49,8 @@ def test_conformance(method, query, collection):
             method(query, pool)
         return
     ranking, again = method(query, pool), method(query, pool)
+    pool = ranking.pool or pool
+    assert len(set(pool.candidates)) == len(pool) and not np.isnan(ranking.evidence).any()
     assert ranking.scores.shape == ranking.matches.shape == (len(pool),) and ranking.matches.dtype == bool
     assert np.isfinite(ranking.scores).all()
     assert np.array_equal(ranking.scores, again.scores) and np.array_equal(ranking.matches, again.matches)
@@ -106,6 +61,40 @@ def test_conformance(method, query, collection):
     ).all()
     if collection is POOLS["identical"]:
         assert np.ptp(ranking.scores) < 1e-4
+
+
+@pytest.mark.parametrize("collection", POOLS.values(), ids=POOLS)
+@pytest.mark.parametrize("query", ["nothing", "words", "words and like"])
+@pytest.mark.parametrize("grouper", GROUPERS.values(), ids=GROUPERS)
+def test_grouper_conformance(grouper, query, collection):
+    """A grouper puts each match in one group, repeatably, and each group gets a name of its own."""
+    query = QUERIES[query]
+    if not all(need.is_met(query) for need in grouper.needs):
+        with pytest.raises(IntentlyError, match=f"{grouper.name} needs"):
+            grouper(query, collection.pool())
+        return
+    groups, again = ([group.tolist() for group in grouper(query, collection.pool())] for _ in range(2))
+    assert groups == again and all(groups)
+    assert sorted(each for group in groups for each in group) == sorted(collection.matches())
+    assert len(set(names_of(list(map(np.array, groups)), query.words, collection))) == len(groups)
+    if collection is POOLS["identical"]:
+        assert len(groups) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("mmr:balance=2", "takes a number above 0, up to 1, not '2'"),
+        ("mmr:balance=nan", "takes a number"),
+        ("mmr:balance", "takes a number"),
+        ("mmr:cut=1", "no option 'cut'; it has only balance"),
+        ("auto:x=1", "it has none"),
+        ("intent-weights:category=dog", "takes one of object, plain"),
+    ],
+)
+def test_a_bad_option_says_what_would_do(index, name, message):
+    with pytest.raises(IntentlyError, match=message):
+        index.search("x", method=name)
 
 
 def test_an_unknown_method_lists_the_known_ones(index):
@@ -135,11 +124,11 @@ def test_a_dislike_lowers_its_unmarked_neighbours(method):
         assert scores[neighbour] < scores[far]
 
 
-def test_auto_lifts_a_picture_whose_look_alikes_match():
+def test_a_picture_whose_look_alikes_match_is_lifted():
     vectors = np.eye(40)
     vectors[[0, 1, 2, 21]] = vectors[0]
-    order = list(METHODS["auto"](Query("x"), Arrays(40, vectors=vectors).pool()).order())
-    assert order.index(21) < order.index(20)
+    steadied = smoothed(np.linspace(2, -2, 40), vectors.__getitem__)
+    assert steadied[21] > steadied[20]
 
 
 def stripes(vertical, width=4, shift=2):
@@ -194,6 +183,5 @@ def test_text_never_calls_the_model(index, manifest, encoder):
 
 
 def test_auto_still_heeds_the_words_when_nothing_matches_them():
-    collection = Arrays(3, identical=True)
-    collection.prior = np.array([-5.0, -1.0, -3.0])
-    assert list(METHODS["auto"](Query("x", like=(A,)), collection.pool()).order()) == [1, 2, 0]
+    collection = Arrays(3, identical=True, prior=[-9.0, -6.0, -8.0])
+    assert list(ranked(METHODS["auto"], Query("x", like=(A,)), collection)) == [1, 2, 0]

@@ -6,12 +6,26 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from intently.core.columns import Columns
     from intently.core.errors import IntentlyError
-    from intently.core.reports import AddReport, Progress, Status
-    from intently.core.results import Hit, Place, Results
+    from intently.core.reports import AddReport, ExportReport, Progress, Status
+    from intently.core.results import Hit, Label, Place, Results, Sense, Why
     from intently.index import Index
 
 __version__ = "0.1.0"
-__all__ = ["AddReport", "Columns", "Hit", "Index", "IntentlyError", "Place", "Progress", "Results", "Status"]
+__all__ = [
+    "AddReport",
+    "Columns",
+    "ExportReport",
+    "Hit",
+    "Index",
+    "IntentlyError",
+    "Label",
+    "Place",
+    "Progress",
+    "Results",
+    "Sense",
+    "Status",
+    "Why",
+]
 
 # Names load on first use, so that `intently --help` and the decoder processes do not pay for NumPy.
 _HOMES = ("core.errors", "core.columns", "core.reports", "core.results", "index")

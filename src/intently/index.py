@@ -4,26 +4,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from intently.answers.export import export
+from intently.answers.pages import page
+from intently.answers.preparing import prepare
+from intently.answers.questions import Inquiries, Question
+from intently.answers.senses import Chosen, inquire, senses_of
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
-from intently.core.limits import MAX_EXAMPLES
-from intently.core.query import Example, Query
-from intently.core.reports import AddReport, OnProgress, SourceStatus, Status, silently
-from intently.core.results import Hit, Results
+from intently.core.locations import location_of
+from intently.core.reports import AddReport, ExportReport, OnProgress, SourceStatus, Status, silently
+from intently.core.results import Hit, Results, Sense
 from intently.encoding.encoder import Encoder
 from intently.ingest.adding import add
 from intently.ingest.removing import remove
-from intently.ranking import method_named
+from intently.ranking import grouper_named, method_named
 from intently.retrieval.copies import copy_groups
 from intently.retrieval.examples import Examples, Given
 from intently.retrieval.filters import Where, conditions_of
-from intently.retrieval.hits import grouped_hits, page
-from intently.retrieval.search import Search
+from intently.retrieval.hits import grouped_hits
 from intently.retrieval.snapshot import Snapshot
-from intently.retrieval.syntax import parse
-from intently.retrieval.thesaurus import thesaurus_with
 from intently.sources.plan import catalogues_of, restored
-from intently.store.folder import SYNONYMS
 from intently.store.model import Model
 from intently.store.store import Store
 
@@ -47,7 +47,7 @@ class Index:
         self._store, self._progress = Store(path, create), progress
         self._model = Model(self._store.catalogue, model, recipe, progress)
         self._examples = Examples(self._model)
-        self._snapshot: Snapshot | None = None
+        self._inquiries: Inquiries | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -57,7 +57,7 @@ class Index:
 
     def close(self) -> None:
         """Release the files, the model and the decoder process."""
-        self._snapshot = None
+        self._inquiries = None
         self._examples.close()
         self._model.close()
         self._store.close()
@@ -85,35 +85,68 @@ class Index:
         *,
         like: Given | Sequence[Given] = (),
         unlike: Given | Sequence[Given] = (),
+        sense: Chosen | Sequence[Chosen] | None = None,
         where: Where | None = None,
         method: str = "auto",
         limit: int = 20,
         offset: int = 0,
+        explain: bool = False,
     ) -> Results:
         """Find pictures by words, by examples, or by both. With neither, list them.
 
-        An example is a picture's id, a `Path`, bytes or a PIL image. `where` takes filters such as
-        "date>=2020" or {"artist": "Monet"}.
+        An example is a picture's id, a `Path`, bytes or a PIL image. `sense` takes one or more of the query's
+        senses. `where` takes filters such as "date>=2020" or {"artist": "Monet"}. `explain` gives reasons.
         """
         if limit < 0 or offset < 0:
             raise QueryError("limit and offset cannot be negative")
-        chosen, snapshot = method_named(method), self._current()
-        parsed = parse(query or "")
-        asked = Query(parsed.words, self._read(like, snapshot), self._read(unlike, snapshot))
-        chosen.check(asked)
-        thesaurus = thesaurus_with(self.path / SYNONYMS)
-        search = Search(
-            snapshot, self._model, thesaurus, asked, parsed, conditions_of(where), chosen.stage(asked)
+        chosen = method_named(method)
+        inquiry = inquire(self._current(), Question(query or "", like, unlike, where), chosen, sense)
+        return page(inquiry, chosen, offset, limit, explain)
+
+    def senses(
+        self,
+        query: str | None = "",
+        *,
+        like: Given | Sequence[Given] = (),
+        where: Where | None = None,
+        method: str = "auto",
+        limit: int | None = None,
+    ) -> list[Sense]:
+        """Share a query's matches out among its meanings. `limit` cuts each one's hits, but not its size."""
+        if limit is not None and limit < 0:
+            raise QueryError("limit cannot be negative")
+        grouper = grouper_named(method)
+        return senses_of(
+            self._current().open(Question(query or "", like, (), where), grouper), grouper, limit
         )
-        pool, pooled = search.pool()
-        return page(search, pooled, chosen(asked, pool), offset, limit)
+
+    def export(
+        self,
+        target: str | Path,
+        query: str | None = "",
+        *,
+        like: Given | Sequence[Given] = (),
+        unlike: Given | Sequence[Given] = (),
+        sense: Chosen | Sequence[Chosen] | None = None,
+        where: Where | None = None,
+        method: str = "auto",
+        copies: bool = True,
+    ) -> ExportReport:
+        """Write every match: as a manifest (.csv, .tsv, .jsonl), vectors (.npz), or files in a folder."""
+        chosen = method_named(method)
+        inquiry = inquire(self._current(), Question(query or "", like, unlike, where), chosen, sense)
+        return export(inquiry, chosen, Path(location_of(target)), copies, self._progress)
+
+    def prepare(self, *keywords: str) -> dict[str, tuple[str, ...]]:
+        """Learn these keywords' signatures ahead of their first use, and return their reference classes."""
+        return prepare(self._current(), keywords, self._progress)
 
     def duplicates(self, where: Where | None = None, against: Where | None = None) -> list[tuple[Hit, ...]]:
         """Group the pictures that are copies or near-copies of each other, the best of each group first.
 
         `where` narrows the pictures. With `against`, only copies between the two sides count.
         """
-        snapshot, conditions = self._current(), conditions_of(where)
+        snapshot, conditions = self._current().snapshot, conditions_of(where)
         here = snapshot.allowed_places(conditions)
         there = None if against is None else snapshot.allowed_places(conditions_of(against))
         return grouped_hits(snapshot, copy_groups(snapshot, here, there, self._progress))
@@ -137,14 +170,9 @@ class Index:
             skipped=catalogue.problems(),
         )
 
-    def _current(self) -> Snapshot:
-        revision, snapshot = self._store.revision(), self._snapshot
-        if snapshot is None or snapshot.revision is not revision:
-            snapshot = self._snapshot = Snapshot(self._store, revision, self._progress)
-        return snapshot
-
-    def _read(self, given: Given | Sequence[Given], snapshot: Snapshot) -> tuple[Example, ...]:
-        several = [given] if isinstance(given, Given) else given or ()
-        if len(several) > MAX_EXAMPLES:
-            raise QueryError(f"a search takes at most {MAX_EXAMPLES} likes and as many dislikes")
-        return tuple(self._examples.example(each, snapshot) for each in several)
+    def _current(self) -> Inquiries:
+        revision, inquiries = self._store.revision(), self._inquiries
+        if inquiries is None or inquiries.snapshot.revision is not revision:
+            snapshot = Snapshot(self._store, revision, self._progress)
+            inquiries = self._inquiries = Inquiries(snapshot, self._model, self._examples)
+        return inquiries

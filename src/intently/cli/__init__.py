@@ -6,18 +6,15 @@ import re
 import sys
 
 from intently.cli.commands import app
-from intently.cli.evaluate import evaluate
 from intently.cli.terminal import say
 from intently.core.errors import IntentlyError
 
 _EXCLUSION = re.compile(r"-(?!-|[0hn]$|n\d+$).+", re.DOTALL)
 
-app.add_command(evaluate)
-
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if "search" in arguments[:3]:  # a space keeps -word from being read as options
+    if {"search", "senses", "export"} & set(arguments[:3]):  # a space keeps -word from being read as options
         arguments = [f" {argument}" if _EXCLUSION.fullmatch(argument) else argument for argument in arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,15 +1,12 @@
 """The command that lists copies."""
 
-import json
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 from intently.cli import output
-from intently.cli.options import index_option, inside, json_flag, model_options, opened, repeatable
+from intently.cli.options import index_option, inside, json_flag, model_options, refreshed, repeatable
 from intently.cli.terminal import harmless, say
-from intently.core.errors import BusyError
 from intently.core.results import Hit, Place
 
 
@@ -29,16 +26,11 @@ def duplicates(
     changed or deleted.
     """
     sources = tuple(each for each in (source, other) if each is not None)
-    with opened(**settings, create=bool(sources)) as index:
-        if sources:
-            try:
-                output.tell_report(index.add(*sources), only_news=True)
-            except BusyError:
-                say("warning: another process is writing the index, so this compares what is there now")
+    with refreshed(sources, **settings) as index:
         against = None if other is None else [*where, *inside(sources[1:])]
         groups = index.duplicates([*where, *inside(sources[:1])], against)
     if as_json:
-        print(json.dumps([[asdict(hit) for hit in group] for group in groups], indent=2))
+        output.print_json(groups)
     elif groups:
         print("\n\n".join("\n".join(map(harmless, _lines(group))) for group in groups))
     say(f"Found {output.counted(len(groups), 'group')} of copies." if groups else "No copies found.")

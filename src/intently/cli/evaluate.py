@@ -1,15 +1,13 @@
 """The evaluate command."""
 
 import json
-import sys
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import click
 from click import argument, option
 
-from intently.cli.commands import _names
-from intently.cli.options import index_option, json_flag, model_options, repeatable
+from intently.cli.options import index_option, json_flag, listed, model_options, repeatable, working
 from intently.cli.output import tell_report
 from intently.cli.terminal import harmless, progress_line, say
 from intently.core.columns import Columns
@@ -69,19 +67,14 @@ def evaluate(
         prepare_runs_folder(runs)
     if report:
         check_report_path(report)
-    try:
+    with working():
         found = evaluation.evaluate(
-            methods=_names(methods) or (),
-            columns=Columns(_names(text), _names(private), key=key, path=path_column),
+            methods=listed(methods) or (),
+            columns=Columns(listed(text), listed(private), key=key, path=path_column),
             index=path,
             progress=progress_line.show,
             **{name: value for name, value in settings.items() if value is not None},
         )
-    except KeyboardInterrupt:
-        say("Stopped. The pictures that were read are kept for the next run.")
-        sys.exit(130)
-    finally:
-        progress_line.clear()
     if found.added:
         tell_report(found.added, only_news=True)
     for note in found.notes:

@@ -4,17 +4,23 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
+from functools import partial, reduce, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from click import option
+from click import argument, option
 
+from intently.cli.output import tell_report
 from intently.cli.terminal import progress_line, say
+from intently.core.errors import BusyError
+from intently.core.results import UNREAD_ID_PREFIX
 from intently.encoding.recipes import RECIPES
 
 if TYPE_CHECKING:
     from intently.index import Index
+
+Command = Callable[..., None]
 
 flag = partial(option, is_flag=True)
 repeatable = partial(option, multiple=True)
@@ -22,9 +28,50 @@ json_flag = flag("--json", "as_json", help="Print JSON.")
 index_option = option(
     "--index", "path", metavar="DIR", help="The index, if not $INTENTLY_INDEX or the default."
 )
+method_option = option(
+    "--method", metavar="NAME", default="auto", help="One of those that `intently methods` lists."
+)
+sheet_option = option(
+    "--sheet", metavar="FILE", type=Path, help="Write a contact sheet: .jpg, .png or .html."
+)
+unlike_option = repeatable("--unlike", metavar="PICTURE", help="A file or id to move away from.")
+sense_option = repeatable("--sense", metavar="NAME", help="A name or id that `intently senses` gave.")
 
 
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """What the commands that search have in common."""
+
+    query: str
+    like: list[str | Path]
+    where: list[str]
+    sources: tuple[str, ...]
+
+
+def asking(command: Command) -> Command:
+    """Give a command the words and options of a search, as its argument `asked`."""
+
+    @wraps(command)
+    def run(
+        words: tuple[str, ...],
+        sources: tuple[str, ...],
+        like: tuple[str, ...],
+        where: tuple[str, ...],
+        **rest: Any,
+    ) -> None:
+        query = " ".join(word.strip() for word in words)
+        command(Asked(query, examples(like), [*where, *inside(sources)], sources), **rest)
+
+    parameters = (
+        repeatable("--where", metavar="FILTER", help="Such as date=2019..2021, width>=2000 or COLUMN=VALUE."),
+        repeatable("--like", metavar="PICTURE", help="A file or id to move toward."),
+        repeatable("--in", "sources", metavar="SOURCE", help="Add this source, and search only there."),
+        argument("words", nargs=-1),
+    )
+    return reduce(lambda decorated, parameter: parameter(decorated), parameters, run)
+
+
+def model_options(command: Command) -> Command:
     choices = f"From fastest to most exact: {', '.join(RECIPES)}."
     recipe = option("--recipe", metavar="NAME", help=choices)
     model = option("--model", metavar="NAME", help="A SigLIP checkpoint's name or folder, for a new index.")
@@ -32,12 +79,9 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def opened(path: str | None, **settings: Any) -> Iterator["Index"]:
-    from intently.index import Index
-
+def working() -> Iterator[None]:
     try:
-        with Index(path, progress=progress_line.show, **settings) as index:
-            yield index
+        yield
     except KeyboardInterrupt:
         say("Stopped. The work so far is kept, and the same command goes on from there.")
         sys.exit(130)
@@ -45,6 +89,39 @@ def opened(path: str | None, **settings: Any) -> Iterator["Index"]:
         progress_line.clear()
 
 
+@contextmanager
+def opened(path: str | None, **settings: Any) -> Iterator["Index"]:
+    from intently.index import Index
+
+    with working(), Index(path, progress=progress_line.show, **settings) as index:
+        yield index
+
+
+@contextmanager
+def refreshed(sources: tuple[str, ...], **settings: Any) -> Iterator["Index"]:
+    """Open an index that exists, or one to which these sources are added first."""
+    with opened(**settings, create=bool(sources)) as index:
+        try:
+            if sources:
+                tell_report(index.add(*sources), only_news=True)
+        except BusyError:
+            say("warning: another process is writing the index, so this searches what is there now")
+        yield index
+
+
 def inside(sources: tuple[str, ...]) -> list[str]:
     """The filters that keep a command within these sources."""
     return [f"in={Path(os.path.expanduser(source)).absolute()}" for source in sources]
+
+
+def listed(values: tuple[str, ...]) -> list[str] | None:
+    return [name.strip() for value in values for name in value.split(",")] if values else None
+
+
+def examples(texts: tuple[str, ...]) -> list[str | Path]:
+    """What could be an id, and is no file, is an id."""
+    return [text if _could_be_id(text) and not os.path.exists(text) else Path(text) for text in texts]
+
+
+def _could_be_id(text: str) -> bool:
+    return text.startswith(UNREAD_ID_PREFIX) or bool(text and not text.lower().strip("0123456789abcdef"))

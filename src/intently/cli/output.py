@@ -8,12 +8,13 @@ from dataclasses import asdict
 from itertools import islice
 
 from intently.cli.terminal import harmless, say
-from intently.core.reports import AddReport, JoinReport, Status
-from intently.core.results import Results
+from intently.core.reports import AddReport, ExportReport, JoinReport, Status
+from intently.core.results import Hit, Results, Sense
 
 _ID_CHARS = 10
 _CAPTION_CHARS = 60
 _MOST_LISTED = 20
+_HARD = 0.8
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -24,8 +25,8 @@ def weak_heading(results: Results) -> str:
     return "Weaker results" if results.matches else "No good match. The nearest"
 
 
-def print_json(record: Results | AddReport | Status) -> None:
-    print(json.dumps(asdict(record), indent=2))
+def print_json(records: object) -> None:
+    print(json.dumps(records, indent=2, default=asdict))
 
 
 def print_paths(results: Results, end: bytes) -> None:
@@ -50,11 +51,48 @@ def print_table(results: Results, offset: int) -> None:
                 f"{rank:>{digits}}  {hit.score:6.2f}  {id:<{_ID_CHARS}}  {hit.location:<{width}}  {caption}"
             ).rstrip()
         )
+        if reasons := _reasons(hit):
+            print(harmless(f"{'':>{digits}}  {'':>6}  {reasons}"))
+
+
+def _reasons(hit: Hit) -> str:
+    if not hit.why:
+        return f"near-copy of {hit.copy_of[:_ID_CHARS]}" if hit.copy_of else ""
+    labels = (label.name if label.origin == "text" else f"{label.name}?" for label in hit.why.labels)
+    parts = {
+        "confidence": f"{hit.confidence:.0%}",
+        "text has": ", ".join(hit.why.words),
+        "labels": ", ".join(labels),
+        "likeness": "" if hit.why.likeness is None else f"{hit.why.likeness:.2f}",
+        "near-copy of": (hit.copy_of or "")[:_ID_CHARS],
+    }
+    return "; ".join(f"{name} {value}" for name, value in parts.items() if value)
+
+
+def print_senses(senses: list[Sense]) -> None:
+    rows = [(f"{sense.size:,}", sense.name, sense.id, sense.cover.location) for sense in senses]
+    rows = [("size", "name", "id", "cover"), *rows] if rows else []
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for size, name, id, cover in rows:
+        print(harmless(f"{size:>{widths[0]}}  {name:<{widths[1]}}  {id:<{widths[2]}}  {cover}"))
+
+
+def tell_export(report: ExportReport) -> None:
+    for skipped in report.skipped:
+        say(f"skipped {skipped.location}: {skipped.reason}")
+    copies = f", leaving out {counted(report.copies, 'near-copy', 'near-copies')}" if report.copies else ""
+    say(f"Exported {counted(report.exported, 'match', 'matches')} to {report.path}{copies}.")
 
 
 def tell_notes(results: Results) -> None:
     for word, synonyms in results.synonyms.items():
         say(f"Also searched for {word}: {', '.join(synonyms)}")
+    if results.added_words:
+        say(f"Added to the search: {', '.join(results.added_words)}")
+    for note in results.notes:
+        say(f"Note: {note}.")
+    if results.matches and (results.difficulty or 0) > _HARD:
+        say("These words are hard to match. Try others, an example (--like), or `intently senses`.")
     if results.pending:
         say(f"Still to be read, and found only by their text: {counted(results.pending, 'picture')}")
     if not results.total:

@@ -1,7 +1,5 @@
 """Contact sheets: a page of results as one picture, or as one HTML file that needs no other."""
 
-import base64
-import io
 import math
 from contextlib import suppress
 from functools import cache
@@ -13,9 +11,10 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from intently.cli.output import weak_heading
 from intently.cli.terminal import harmless
 from intently.core.errors import IntentlyError
-from intently.core.files import replacing
+from intently.core.files import check_replaceable, replacing
 from intently.core.locations import is_url
-from intently.core.results import Hit, Results
+from intently.core.results import Hit, Results, Sense
+from intently.imaging.inline import data_url, shrunk
 
 MAX_ON_A_SHEET = 1000
 
@@ -50,22 +49,24 @@ Sections = dict[str, list[tuple[int, Hit]]]  # by heading, hits with their ranks
 def check_target(path: Path) -> None:
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png", ".html", ".htm"):
         raise IntentlyError(f"a contact sheet's name ends in .jpg, .png or .html, unlike {path}")
-    try:
-        with path.open("rb") as file:
-            if (start := file.read(256)) and _MARK.encode() not in start:
-                raise IntentlyError(f"{path} exists and is not a contact sheet; choose another name")
-    except OSError as error:
-        if not (isinstance(error, FileNotFoundError) and path.parent.is_dir()):
-            raise IntentlyError(f"cannot write {path}: {error.strerror}") from error
+    check_replaceable(path, _MARK, "a contact sheet")
 
 
-def write(path: Path, results: Results, query: str, offset: int) -> None:
-    if len(results) > MAX_ON_A_SHEET:
-        raise IntentlyError(f"a contact sheet holds at most {MAX_ON_A_SHEET:,} results; lower --limit")
+def of_results(results: Results, offset: int) -> Sections:
     sections: Sections = {}
     for rank, hit in enumerate(results, offset + 1):
         heading = "Matches" if hit.is_match else weak_heading(results)
         sections.setdefault(heading, []).append((rank, hit))
+    return sections
+
+
+def of_senses(senses: list[Sense]) -> Sections:
+    return {harmless(f"{sense.name} ({sense.size:,})"): list(enumerate(sense.hits, 1)) for sense in senses}
+
+
+def write(path: Path, sections: Sections, query: str) -> None:
+    if sum(map(len, sections.values())) > MAX_ON_A_SHEET:
+        raise IntentlyError(f"a contact sheet holds at most {MAX_ON_A_SHEET:,} results; lower --limit")
     title, suffix = harmless(query), path.suffix.lower()
     try:
         with replacing(path) as file:
@@ -83,11 +84,7 @@ def write(path: Path, results: Results, query: str, offset: int) -> None:
 
 
 def _thumbnail(hit: Hit, side: int) -> Image.Image:
-    if hit.preview is None:
-        return Image.new("RGB", (side, side), "#ddd")
-    with Image.open(hit.preview) as preview:
-        preview.thumbnail((side, side))
-        return preview.copy()
+    return shrunk(hit.preview, side) if hit.preview else Image.new("RGB", (side, side), "#ddd")
 
 
 def _name(hit: Hit) -> str:
@@ -96,7 +93,8 @@ def _name(hit: Hit) -> str:
 
 def _picture(sections: Sections, title: str) -> Image.Image:
     count = sum(map(len, sections.values()))
-    across = max(3, min(count, 5), math.ceil(math.sqrt(count)))
+    longest = max(map(len, sections.values()), default=0)
+    across = max(3, min(longest, 10 if len(sections) > 2 else 5), math.ceil(math.sqrt(count)))
     step_x, step_y = _TILE + _GAP, _TILE + _LABEL + _GAP
     heights = [_HEADING + math.ceil(len(hits) / across) * step_y for hits in sections.values()]
     sheet = Image.new("RGB", (_GAP + across * step_x, _HEADING + sum(heights)), "white")
@@ -130,20 +128,18 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 def _page(sections: Sections, title: str) -> str:
     body = "\n".join(
-        f"<h2>{heading}</h2>\n<section>\n{''.join(_figure(*ranked) for ranked in hits)}</section>"
+        f"<h2>{escape(heading)}</h2>\n<section>\n{''.join(_figure(*ranked) for ranked in hits)}</section>"
         for heading, hits in sections.items()
     )
     return _PAGE.format(mark=_MARK, title=escape(title or "Results"), body=body or "<p>No pictures found.")
 
 
 def _figure(rank: int, hit: Hit) -> str:
-    jpeg = io.BytesIO()
-    _thumbnail(hit, 2 * _TILE).save(jpeg, "JPEG", quality=80)
     name, caption = escape(_name(hit)), escape(harmless(hit.caption))
     original = hit.location if is_url(hit.location) else Path(hit.location).as_uri()
     record = f' · <a href="{escape(harmless(hit.link))}">record</a>' if hit.link and is_url(hit.link) else ""
     return (
         f'<figure><a href="{escape(harmless(original))}"><img alt="{caption or name}" '
-        f'src="data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"></a>'
+        f'src="{data_url(_thumbnail(hit, 2 * _TILE))}"></a>'
         f"<figcaption>{rank}. {name}{record}<small>{caption}</small></figcaption></figure>\n"
     )

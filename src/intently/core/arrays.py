@@ -22,3 +22,44 @@ def positions_of(values: Ints, ascending: Ints) -> Ints:
     inside = at < len(ascending)
     found: Ints = at[inside][ascending[at[inside]] == values[inside]]
     return found
+
+
+def evenly(values: Ints, most: int) -> Ints:
+    """All the values, or `most` evenly spaced ones, starting with the first."""
+    return values if len(values) <= most else values[np.arange(most) * len(values) // most]
+
+
+def firsts_of(values: Ints) -> Ints:
+    """The position of each value's first occurrence, in ascending order."""
+    return np.sort(np.unique(values, return_index=True)[1])
+
+
+def highest(values: Floats, count: int) -> Ints:
+    """The positions of the `count` highest values along the last axis, in no order."""
+    count = min(count, values.shape[-1])
+    return np.argpartition(values, -count)[..., values.shape[-1] - count :]
+
+
+def best_first(values: Floats, count: int) -> Ints:
+    """The positions of the `count` highest values, highest first."""
+    best = np.sort(highest(values, count))
+    return best[np.argsort(-values[best], kind="stable")]
+
+
+def sigmoid(log_odds: Floats | float) -> Floats:
+    chances: Floats = 0.5 + 0.5 * np.tanh(np.divide(log_odds, 2))
+    return chances
+
+
+def softmax(logits: Floats) -> Floats:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True, initial=-np.inf))
+    shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def neighbours(points: Floats, count: int) -> tuple[Ints, Floats]:
+    """For each point, the others with which it has the highest inner products, and those products."""
+    products = points @ points.T
+    np.fill_diagonal(products, -np.inf)
+    nearest = highest(products, min(count, max(len(points) - 1, 0)))
+    return nearest, np.take_along_axis(products, nearest, axis=1)

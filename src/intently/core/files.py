@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from intently.core.errors import SourceError
+from intently.core.errors import IntentlyError, SourceError
 
 
 @contextmanager
@@ -37,3 +37,14 @@ def read_text(path: str | Path) -> str:
         raise SourceError(
             f'{path}, line {line}, is not UTF-8; save it again as UTF-8 (in a spreadsheet, "CSV UTF-8")'
         ) from error
+
+
+def check_replaceable(path: Path, mark: str, kind: str) -> None:
+    """Refuse a path that cannot be written, or that holds a file without our mark near its start."""
+    try:
+        with path.open("rb") as file:
+            if (start := file.read(256)) and mark.encode() not in start:
+                raise IntentlyError(f"{path} exists and is not {kind}; choose another name")
+    except OSError as error:
+        if not (isinstance(error, FileNotFoundError) and path.parent.is_dir()):
+            raise IntentlyError(f"cannot write {path}: {error.strerror}") from error

@@ -5,8 +5,10 @@ from enum import Enum, auto
 from typing import Protocol
 
 from intently.core.arrays import Floats
+from intently.core.words import Text
 
 VECTOR = "vector"  # the family of features that holds the encoder's output
+PALETTE = "palette"  # and the one that holds a picture's colours
 
 
 class Example(Protocol):
@@ -14,12 +16,15 @@ class Example(Protocol):
 
     def features(self, family: str) -> Floats: ...
 
+    def text(self) -> Text: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Query:
     words: str = ""  # what is wanted, without quotes and excluded words
     like: tuple[Example, ...] = ()
     unlike: tuple[Example, ...] = ()
+    ticked: tuple[Example, ...] = ()  # the covers of the senses that were chosen
 
 
 class Stage(Enum):

@@ -77,3 +77,11 @@ class Status:
     pending: int
     sources: list[SourceStatus]
     skipped: list[Skipped]
+
+
+@dataclass(slots=True)
+class ExportReport:
+    path: str
+    exported: int = 0
+    copies: int = 0  # near-copies that were left out
+    skipped: list[Skipped] = field(default_factory=list)

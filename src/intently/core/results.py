@@ -22,6 +22,22 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
+class Label:
+    name: str
+    strength: float
+    origin: str  # "text" if the picture's own text has it; guesses come from "look-alikes" or the "model"
+
+
+@dataclass(frozen=True, slots=True)
+class Why:
+    """Why a hit is where it is."""
+
+    words: tuple[str, ...]  # those of the query, or their synonyms, that its text holds
+    labels: tuple[Label, ...]
+    likeness: float | None  # the cosine to the nearest liked picture
+
+
+@dataclass(frozen=True, slots=True)
 class Hit:
     """One result. `location` is that of the place that matched best, which comes first in `places`.
 
@@ -41,7 +57,21 @@ class Hit:
     height: int | None
     preview: str | None  # the path of a JPEG file inside the index
     places: tuple[Place, ...]
+    confidence: float = 1.0  # the chance that it matches
     copy_of: str | None = None  # the id of the first hit above it of which it is a near-copy
+    why: Why | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """One meaning of a query. `search` takes it, its id or its name."""
+
+    id: str
+    name: str
+    query: str
+    size: int
+    cover: Hit
+    hits: tuple[Hit, ...]
 
 
 @dataclass(frozen=True)
@@ -53,6 +83,10 @@ class Results(Sequence[Hit]):
     matches: int = 0  # how many of them match
     pending: int = 0  # places that are not embedded yet, and so are found only by their text
     synonyms: dict[str, list[str]] = field(default_factory=dict)  # by query word, those that found something
+    added_words: tuple[str, ...] = ()  # those that the method added to the query
+    confidence: float = 0.0  # the chance that the likeliest result matches
+    difficulty: float | None = None  # the share of reference queries that are easier
+    notes: tuple[str, ...] = ()  # for the searcher, such as that a method fell back on another
     query_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @overload

@@ -6,6 +6,7 @@ from typing import Protocol
 from PIL import Image
 
 from intently.core.arrays import Floats
+from intently.core.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,9 @@ class Encoder(Protocol):
     @property
     def average_text(self) -> Floats:
         """The mean vector of varied texts, less its part along the mean picture. Zeros if it is not known."""
+
+    def vocabulary(self, build: bool = False) -> Vocabulary:
+        """The general vocabulary in this space. It is empty until it is built, which may take minutes."""
 
     def encode_picture(self, square: Image.Image) -> Floats:
         """Embed an RGB picture that is already squashed as the space says. Uses one core."""

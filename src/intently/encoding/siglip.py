@@ -20,10 +20,12 @@ from intently.core.arrays import Floats
 from intently.core.errors import ModelError
 from intently.core.machine import usable_cores
 from intently.core.reports import OnProgress, Progress, silently
+from intently.core.vocabulary import Vocabulary
 from intently.encoding.encoder import Space
 from intently.encoding.recipes import FLOAT32, INT8, Recipe, recipe_named, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.tokens import Tokens
+from intently.encoding.vocabulary import FILE, no_vocabulary, read_vocabulary, write_vocabulary
 
 if TYPE_CHECKING:
     from intently.encoding.checkpoint import Checkpoint
@@ -55,6 +57,15 @@ class SiglipEncoder:
         path = statistics_path(self.space.id, "average-text.npy")
         average: Floats = np.load(path) if path.exists() else np.zeros(self.space.dimensions, np.float32)
         return average
+
+    def vocabulary(self, build: bool = False) -> Vocabulary:
+        path = statistics_path(self.space.id, FILE)
+        if not path.exists():
+            path = self._folder / "vocabulary" / FILE
+            if build:
+                self.encode_text("")  # builds the tower first, since one part is built at a time
+                self._part("vocabulary", lambda folder: write_vocabulary(self, folder / FILE, self._progress))
+        return read_vocabulary(path, self.space) if path.exists() else no_vocabulary(self.space)
 
     def encode_picture(self, square: Image.Image) -> Floats:
         with self._loading:
@@ -127,11 +138,16 @@ class SiglipEncoder:
         return part
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("INTENTLY_CACHE") or platformdirs.user_cache_dir("intently"))
+
+
 def _cache_folder(model: str) -> Path:
     """A local checkpoint's folder depends on its files' stamps, so that new weights get new graphs."""
     files = sorted(Path(model).glob("*.safetensors")) if Path(model).is_absolute() else []
     identity = repr(
         (_BUILD_VERSION, model, [(file.stat().st_size, file.stat().st_mtime_ns) for file in files])
     )
-    root = os.environ.get("INTENTLY_CACHE") or platformdirs.user_cache_dir("intently")
-    return Path(root, "models", f"{Path(model).name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}")
+    return (
+        cache_root() / "models" / f"{Path(model).name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    )

@@ -106,11 +106,11 @@ def _methods_by_task(names: Sequence[str], baseline: str, task: str | None) -> d
         if not any(each.suits(method) for each in tasks):
             needs = " and ".join(need.value for need in method.needs)
             raise QueryError(f"the method {method.name} needs {needs}, which the task {tasks[-1]} lacks")
-    suited = {each: [name for name in names or METHODS if each.suits(METHODS[name])] for each in tasks}
+    suited = {each: [name for name in names or METHODS if each.suits(method_named(name))] for each in tasks}
     return {
         each: list(dict.fromkeys([baseline, *able]))
         for each, able in suited.items()
-        if able and each.suits(METHODS[baseline])
+        if able and each.suits(method_named(baseline))
     }
 
 

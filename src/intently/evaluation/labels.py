@@ -14,14 +14,10 @@ from intently.evaluation.cases import Topic, plain_words
 from intently.evaluation.documents import Documents, encoded
 from intently.evaluation.judgments import note
 from intently.sources.manifest import local_path
-from intently.sources.table import PATH_COLUMNS, Row, Table, plain_name, read_table
+from intently.sources.table import PATH_COLUMNS, Row, columns_called, read_table
 
 # In order of preference.
 _LABEL_COLUMNS = ("label", "labels", "class", "classes", "classname", "concept", "concepts", "category")
-
-
-def columns_called(table: Table, names: Sequence[str]) -> list[str]:
-    return [column for name in names for column in table.columns if plain_name(column) == plain_name(name)]
 
 
 class Labels:

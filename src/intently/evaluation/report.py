@@ -1,22 +1,19 @@
 """The report: one HTML file that needs no other."""
 
-import base64
-import io
 import os
 from html import escape
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import unquote
 
-from PIL import Image
-
 from intently.core.errors import IntentlyError
-from intently.core.files import replacing
+from intently.core.files import check_replaceable, replacing
 from intently.core.results import Hit
 from intently.evaluation.cases import Case
 from intently.evaluation.curves import all_curves, one_curve
 from intently.evaluation.results import Comparison, Evaluation
 from intently.evaluation.tables import LEGEND, Rows, hidden_columns, overall_rows, scope_rows, summary
+from intently.imaging.inline import data_url, shrunk
 
 # A report says what it is near its start, so that no other file is ever written over.
 _MARK = "Intently evaluation report"
@@ -56,13 +53,7 @@ def check_report_path(path: str | Path) -> None:
     path = Path(os.path.expanduser(path))
     if path.suffix.lower() not in (".html", ".htm"):
         raise IntentlyError(f"a report's name ends in .html, unlike {path}")
-    try:
-        with path.open("rb") as file:
-            if (start := file.read(256)) and _MARK.encode() not in start:
-                raise IntentlyError(f"{path} exists and is not an evaluation report; choose another name")
-    except OSError as error:
-        if not (isinstance(error, FileNotFoundError) and path.parent.is_dir()):
-            raise IntentlyError(f"cannot write {path}: {error.strerror}") from error
+    check_replaceable(path, _MARK, "an evaluation report")
 
 
 def write_report(evaluation: Evaluation, path: str | Path) -> None:
@@ -103,7 +94,7 @@ class _Pictures:
 
     def style(self) -> str:
         return "".join(
-            f".p{number} {{ background-image: url({_data_url(preview)}) }}\n"
+            f".p{number} {{ background-image: url({data_url(shrunk(preview, _THUMBNAIL))}) }}\n"
             for preview, number in self._numbers.items()
             if preview and os.path.exists(preview)
         )
@@ -159,11 +150,3 @@ def _table(rows: Rows) -> str:
 
 def _text(text: str, most: int = _MOST_CHARS) -> str:
     return escape(text if len(text) <= most else text[: most - 1] + "…")
-
-
-def _data_url(preview: str) -> str:
-    jpeg = io.BytesIO()
-    with Image.open(preview) as image:
-        image.thumbnail((_THUMBNAIL, _THUMBNAIL))
-        image.save(jpeg, "JPEG", quality=70, optimize=True)
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"

@@ -36,7 +36,10 @@ def write_runs(evaluation: Evaluation, folder: str | Path) -> None:
         for comparison in evaluation.tasks.values():
             _write(folder / f"{comparison.task}.qrels", _qrels(comparison))
             for name, outcome in comparison.methods.items():
-                _write(folder / f"{comparison.task}.{name}.run", _run(name, outcome.trial.rankings))
+                _write(
+                    folder / f"{comparison.task}.{name.replace(':', '_')}.run",
+                    _run(name, outcome.trial.rankings),
+                )
     except OSError as error:
         raise IntentlyError(f"cannot write runs in {folder}: {error.strerror}") from error
 

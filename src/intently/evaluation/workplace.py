@@ -1,22 +1,18 @@
 """The index that an evaluation searches. It adds only to an index that an evaluation made."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import platformdirs
 
 from intently.core.columns import Columns
 from intently.core.errors import StoreError
 from intently.core.reports import OnProgress
 from intently.encoding.encoder import Encoder
 from intently.encoding.recipes import DEFAULT_MODEL, recipe_named
-from intently.encoding.siglip import model_name
-from intently.evaluation.labels import columns_called
+from intently.encoding.siglip import cache_root, model_name
 from intently.index import Index
-from intently.sources.table import PATH_COLUMNS, is_table, read_table
+from intently.sources.table import PATH_COLUMNS, columns_called, is_table, read_table
 from intently.store.folder import CATALOGUE, index_folder
 
 _MARK = ".made-for-evaluation"
@@ -64,5 +60,4 @@ def _cached(source: str, model: str | Path | Encoder | None, recipe: str | None)
     model = model or DEFAULT_MODEL
     space = model_name(model) if isinstance(model, str | Path) else model.space.id
     digest = hashlib.sha256(ascii((source, space, recipe_named(recipe).name)).encode()).hexdigest()
-    root = os.environ.get("INTENTLY_CACHE") or platformdirs.user_cache_dir("intently")
-    return Path(root, "evaluations", f"{Path(source).stem[:40]}-{digest[:12]}")
+    return cache_root() / "evaluations" / f"{Path(source).stem[:40]}-{digest[:12]}"

@@ -3,9 +3,13 @@
 import numpy as np
 from PIL import Image
 
-from intently.core.arrays import Floats, Ints
+from intently.core.arrays import Floats, Ints, unit
 
-COLOUR_BINS = (18, 4, 4)
+PALETTE_BINS = (40, 4, 2)
+
+_SIDE = 64
+_STEPS = np.linspace(-1, 1, _SIDE)
+_CENTRALITY = np.exp(-2 * (_STEPS**2 + _STEPS[:, None] ** 2))
 
 
 def hsv_bins(hsv: Ints, bins: tuple[int, int, int]) -> Ints:
@@ -20,7 +24,12 @@ def histogram(bin_numbers: Ints, size: int) -> Floats:
     return np.bincount(bin_numbers.ravel(), minlength=size) / bin_numbers.size
 
 
-def colour_features(image: Image.Image) -> Floats:
-    """The square root of an HSV histogram: a unit vector, whose cosines compare two palettes."""
-    hsv = np.asarray(image.resize((64, 64), Image.Resampling.NEAREST).convert("HSV"))
-    return np.sqrt(histogram(hsv_bins(hsv, COLOUR_BINS), int(np.prod(COLOUR_BINS))))
+def palette_features(image: Image.Image) -> Floats:
+    """The square root of an HSV histogram, as a unit vector.
+
+    Vivid pixels near the centre count most, since they are the likeliest to belong to the subject.
+    """
+    hsv = np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.NEAREST).convert("HSV"))
+    weights = _CENTRALITY * (hsv[..., 1] / 255 + 0.1) ** 1.5
+    bins = hsv_bins(hsv, PALETTE_BINS).ravel()
+    return unit(np.sqrt(np.bincount(bins, weights.ravel(), int(np.prod(PALETTE_BINS)))))

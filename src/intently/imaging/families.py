@@ -5,16 +5,17 @@ from collections.abc import Callable
 from PIL import Image
 
 from intently.core.arrays import Floats
+from intently.core.query import PALETTE
 from intently.imaging.classic import classic_features
-from intently.imaging.colour import colour_features
+from intently.imaging.colour import palette_features
 from intently.imaging.thumbnail import THUMBNAIL, thumbnail_features
 
 # Stored features are found by name, so a family whose values change takes a new name.
 FAMILIES: dict[str, Callable[[Image.Image], Floats]] = {
-    "colour": colour_features,
+    PALETTE: palette_features,
     "classic": classic_features,
     THUMBNAIL: thumbnail_features,
 }
 
 # Those that most searches read come with the first decode. Others are filled in from previews when needed.
-AT_INGEST = ("colour", THUMBNAIL)
+AT_INGEST = (PALETTE, THUMBNAIL)

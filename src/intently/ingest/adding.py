@@ -34,5 +34,7 @@ def add(
         # Only now, because a picture that lost its place may have turned up at another.
         with writer.db.transaction():
             writer.drop_orphans()
+    if report.embedded:
+        model.encoder().vocabulary(build=True)
     report.skipped.sort(key=lambda skipped: skipped.location)
     return report

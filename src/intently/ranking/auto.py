@@ -1,51 +1,86 @@
 """The default: use whatever evidence the query has."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from intently.core.arrays import Floats, unit
+from intently.core.arrays import Floats, Ints
 from intently.core.pool import Pool, Ranking
-from intently.core.query import VECTOR, Example, Query
-from intently.ranking.likeness import by_look, stacked, standardised
+from intently.core.query import Query
+from intently.ranking.feedback import Feedback
+from intently.ranking.likeness import by_look, in_order, stacked, standardised
 from intently.ranking.method import Method
-from intently.ranking.smoothing import smoothed
+from intently.ranking.senses import Senses
 
-_FAMILY_WEIGHTS = {VECTOR: 0.8, "colour": 0.2}
-# As if this many more matches lay at the origin, so that a handful do not cancel themselves.
-_CENTRE_PRIOR = 10
+_FEWEST_BY_WORDS, _FEWEST_BY_EXAMPLE = 60, 400  # pictures to fit a space to
+_LOOK_ALIKES = 150
 _DISLIKE_WEIGHT = 0.5
-_WORDS_WEIGHT = 0.5
+_WORDS_WEIGHT = 0.03
+_OVERRULED = 5.0  # the log-odds against a picture that a close likeness can outweigh
+_SLACK = 5.0
+_CLOSE = (0.5, 0.95)  # is halfway between these quantiles of the matches' likeness
 _SAME_PICTURE = 0.95  # the cosine from which a picture counts as a copy of a disliked one
+_FIRST_SCREEN = 8
 
 
 def rank(query: Query, pool: Pool) -> Ranking:
-    first = smoothed(pool) if query.words else pool.prior
-    if not query.like and not query.unlike:
-        return first
-    wanted = _likeness(query.like, pool) if query.like else first.scores
-    scores = standardised(pool, wanted)
-    if query.words and query.like:  # among matches the words have had their say, but not among the rest
-        scores = scores + _WORDS_WEIGHT * standardised(pool, np.minimum(first.scores, 0))
-    matches = first.matches
+    if query.like or query.unlike:
+        return _toward_examples(query, pool)
+    return pool.once(_with_every_sense) if query.words else pool.prior
+
+
+def _with_every_sense(pool: Pool) -> Ranking:
+    """The first stage's order, except that the best of the nth sense comes no later than about 2n-th."""
+    leaders = pool.once(Senses).leaders()
+    if len(leaders) < 2:
+        return pool.prior
+    wider = pool.widened(leaders)
+    order: list[int] = wider.prior.order().tolist()
+    for number, leader in enumerate(leaders):
+        position = int(np.flatnonzero(wider.candidates == leader)[0])
+        at = order.index(position)
+        order.insert(min(at, number + min(number + 1, _FIRST_SCREEN)), order.pop(at))
+    return Ranking(in_order(wider.prior, np.array(order)), wider.prior.evidence, wider.unless(pool))
+
+
+def _toward_examples(query: Query, pool: Pool) -> Ranking:
+    nearest = _look_alikes(query, pool)
+    outside = Pool(pool.collection, nearest[~np.isin(nearest, pool.candidates)])
+    wider = pool.widened(outside.candidates)
+    feedback = pool.once(Feedback, _FEWEST_BY_WORDS if query.words else _FEWEST_BY_EXAMPLE)
+    likeness = feedback.likeness(query.like + query.unlike, [pool, outside][: 1 + bool(outside)], nearest)
+    liked, disliked = np.hsplit(likeness, [len(query.like)])
+    evidence = wider.prior.evidence
+    if query.like:
+        # Likes of one kind add up, and likes of different kinds each keep their own look-alikes.
+        scores = (liked.max(axis=1) + liked.mean(axis=1)) / 2
+    else:
+        scores = standardised(wider, wider.prior.scores) / 4
+    if query.like and query.words:  # among matches the words have had their say, but not among the rest
+        evidence = _overruled(query, wider, liked.max(axis=1))
+        scores = scores + _WORDS_WEIGHT * np.minimum(wider.prior.scores, 0)
     if query.unlike:
-        scores = scores - _DISLIKE_WEIGHT * standardised(pool, _likeness(query.unlike, pool))
-        to_liked = (pool.vectors @ stacked(query.like).T).max(axis=1) if query.like else 0
-        to_disliked = (pool.vectors @ stacked(query.unlike).T).max(axis=1)
-        matches = matches & (to_disliked <= np.maximum(to_liked, _SAME_PICTURE))
-    return by_look(pool, scores, matches)
+        scores = scores - _DISLIKE_WEIGHT * disliked.max(axis=1)
+        to_liked = (wider.vectors @ stacked(query.like).T).max(axis=1) if query.like else 0
+        to_disliked = (wider.vectors @ stacked(query.unlike).T).max(axis=1)
+        evidence = np.where(to_disliked > np.maximum(to_liked, _SAME_PICTURE), -np.inf, evidence)
+    return replace(by_look(wider, scores, evidence), pool=wider.unless(pool))
 
 
-def _likeness(examples: Sequence[Example], pool: Pool) -> Floats:
-    """Likeness to the nearest example, once what the matches have in common is taken away."""
-    is_typical = pool.prior.matches & pool.has_picture
-    likeness = np.zeros((len(pool), len(examples)))
-    for family, weight in _FAMILY_WEIGHTS.items():
-        features = pool.features(family)
-        centre = features[is_typical].sum(axis=0) / (int(is_typical.sum()) + _CENTRE_PRIOR)
-        likeness += weight * unit(features - centre) @ unit(stacked(examples, family) - centre).T
-    nearest: Floats = likeness.max(axis=1)
-    return nearest
+def _look_alikes(query: Query, pool: Pool) -> Ints:
+    """The likes' nearest in the whole collection, among those that the words do not rule out."""
+    if not (query.like and query.words):  # or the likes chose the pool
+        return pool.candidates[:0]
+    return pool.collection.nearest(stacked(query.like), _LOOK_ALIKES, -_OVERRULED)
 
 
-METHOD = Method("auto", "words, text and examples together", rank)
+def _overruled(query: Query, pool: Pool, likeness: Floats) -> Floats:
+    """A click says what the words mean, so a look-alike matches even if they half missed it."""
+    prior, usual = pool.prior.evidence, likeness[pool.prior.matches & pool.has_picture]
+    bar = np.quantile(usual, _CLOSE).mean() if len(usual) else -np.inf
+    resembles = pool.collection.resemblance(stacked(query.like), pool.vectors)
+    lifted = np.minimum(prior + _OVERRULED, resembles + _SLACK)
+    return np.where(pool.has_picture & (likeness > bar), np.maximum(prior, lifted), prior)
+
+
+METHOD = Method("auto", "words, text and examples together, in a space fitted to the query", rank)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from intently.core.pool import Pool, Ranking
+from intently.core.arrays import Floats
+from intently.core.pool import Pool, Ranking, by_rule
 from intently.core.query import Query, Stage
 from intently.ranking.likeness import by_look, stacked
 from intently.ranking.method import Method, Need
@@ -16,17 +17,22 @@ _MATCHING_SHARE = 0.5
 def rank(query: Query, pool: Pool) -> Ranking:
     from intently.imaging.classic import CLASSIC_PARTS
 
-    lengths = list(CLASSIC_PARTS.values())
-    spread = pool.collection.spread(FAMILY)
-    # A dimension that does not vary tells nothing, and each part counts the same however long it is.
-    scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 1e-4), 0) / np.sqrt(np.repeat(lengths, lengths))
-    scale = scale.astype(np.float32)
+    scale = scales(pool)
     features = pool.features(FAMILY) * scale
     distances = np.min(
         [np.linalg.norm(features - each, axis=1) for each in stacked(query.like, FAMILY) * scale], axis=0
     )
-    is_near = pool.has_picture & (distances <= _MATCHING_SHARE * np.sqrt(2 * len(lengths)))
-    return by_look(pool, -distances, None if query.words else is_near)
+    is_near = pool.has_picture & (distances <= _MATCHING_SHARE * np.sqrt(2 * len(CLASSIC_PARTS)))
+    return by_look(pool, -distances, None if query.words else by_rule(is_near))
+
+
+def scales(pool: Pool) -> Floats:
+    """A dimension that does not vary tells nothing, and each part counts the same however long it is."""
+    from intently.imaging.classic import CLASSIC_PARTS
+
+    lengths, spread = list(CLASSIC_PARTS.values()), pool.collection.spread(FAMILY)
+    scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 1e-4), 0) / np.sqrt(np.repeat(lengths, lengths))
+    return np.asarray(scale, np.float32)
 
 
 def stage(query: Query) -> Stage:

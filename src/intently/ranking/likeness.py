@@ -1,10 +1,10 @@
-"""Pieces that the methods which follow examples share."""
+"""Pieces that the methods share."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from intently.core.arrays import Floats, Mask
+from intently.core.arrays import Floats, Ints, Mask
 from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR, Example
 
@@ -19,19 +19,27 @@ def mean_vector(examples: Sequence[Example], pool: Pool) -> Floats:
     return mean
 
 
-def by_look(pool: Pool, scores: Floats, matches: Mask | None = None) -> Ranking:
+def by_look(pool: Pool, scores: Floats, evidence: Floats | None = None) -> Ranking:
     """Rank by scores that only pictures can have: a place that is still unread comes last among its kind.
 
-    Unless `matches` says otherwise, the first stage's verdicts stand.
+    Unless `evidence` says otherwise, the first stage's verdicts stand.
     """
     lowest = scores[pool.has_picture].min()
     return Ranking(
-        np.where(pool.has_picture, scores, lowest - 1e-3), pool.prior.matches if matches is None else matches
+        np.where(pool.has_picture, scores, lowest - 1e-3),
+        pool.prior.evidence if evidence is None else evidence,
     )
 
 
-def standardised(pool: Pool, values: Floats) -> Floats:
-    """Z-scores among the candidates that have a picture. Equal values all become 0."""
-    known = values[pool.has_picture]
-    scores: Floats = (values - known.mean()) / known.std() if known.std() > 1e-6 else np.zeros_like(values)
+def standardised(pool: Pool, values: Floats, among: Mask | None = None) -> Floats:
+    """Z-scores among the candidates that have a picture, or those given. Equal values all become 0."""
+    known = values[pool.has_picture if among is None else among]
+    spread = known.std() if len(known) else 0
+    scores: Floats = (values - known.mean()) / spread if spread > 1e-6 else np.zeros_like(values)
     return scores
+
+
+def in_order(ranking: Ranking, order: Ints) -> Floats:
+    """A ranking's scores, dealt out again so that they fall in another order, even where they were equal."""
+    falling = -np.sort(-ranking.falling_scores()) - 1e-9 * np.arange(len(order))
+    return falling[np.argsort(order)]

@@ -1,12 +1,17 @@
-"""The one shape of a re-ranker."""
+"""The shapes of a re-ranker and of a grouper."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import partial
+from typing import Any, Generic, Self, TypeVar
 
+from intently.core.arrays import Ints
 from intently.core.errors import QueryError
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query, Stage
+
+Outcome = TypeVar("Outcome")
 
 
 class Need(Enum):
@@ -15,10 +20,25 @@ class Need(Enum):
     WORDS = "words to search for"
     EXAMPLE = "an example picture (like)"
     WORDS_OR_EXAMPLE = "words or an example picture (like)"
+    SELECTION = "an example picture (like) or a sense"
 
     def is_met(self, query: Query) -> bool:
-        by_words = self is not Need.EXAMPLE and bool(query.words)
-        return by_words or (self is not Need.WORDS and bool(query.like))
+        met = {
+            Need.WORDS: query.words,
+            Need.EXAMPLE: query.like,
+            Need.WORDS_OR_EXAMPLE: query.words or query.like,
+            Need.SELECTION: query.like or query.ticked,
+        }
+        return bool(met[self])
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """A setting that follows a method's name, as in mmr:balance=0.8."""
+
+    expects: str
+    read: Callable[[str], Any]
+    allows: Callable[[Any], bool]
 
 
 def usual_stage(query: Query) -> Stage:
@@ -26,20 +46,47 @@ def usual_stage(query: Query) -> Stage:
     return Stage.HYBRID if query.words else Stage.EXAMPLES if query.like else Stage.EVERYTHING
 
 
-@dataclass(frozen=True, slots=True)
-class Method:
-    """`rank` is given a query that meets the `needs`, and a pool in which some candidate has a picture."""
-
+@dataclass(frozen=True)
+class Named(Generic[Outcome]):
     name: str
     summary: str
-    rank: Callable[[Query, Pool], Ranking]
+    run: Callable[..., Outcome]
     needs: tuple[Need, ...] = ()
     stage: Callable[[Query], Stage] = usual_stage
+    options: Mapping[str, Option] = field(default_factory=dict)
 
     def check(self, query: Query) -> None:
         if missing := [need.value for need in self.needs if not need.is_met(query)]:
             raise QueryError(f"the method {self.name} needs {' and '.join(missing)}")
 
+    def with_setting(self, setting: str) -> Self:
+        name, _, text = (part.strip() for part in setting.partition("="))
+        if name not in self.options:
+            known = f"only {', '.join(self.options)}" if self.options else "none"
+            raise QueryError(f"the method {self.name} has no option {name!r}; it has {known}")
+        option = self.options[name]
+        try:
+            if not option.allows(value := option.read(text)):
+                raise ValueError(text)
+        except ValueError as error:
+            raise QueryError(f"the option {name} takes {option.expects}, not {text!r}") from error
+        return replace(self, name=f"{self.name}:{name}={value}", run=partial(self.run, **{name: value}))
+
+
+class Method(Named[Ranking]):
+    """`run` is given a query that meets the `needs`, and a pool in which some candidate has a picture."""
+
     def __call__(self, query: Query, pool: Pool) -> Ranking:
         self.check(query)
-        return self.rank(query, pool) if pool.has_picture.any() else pool.prior
+        return self.run(query, pool) if pool.has_picture.any() else pool.prior
+
+
+class Grouper(Named[list[Ints]]):
+    """`run` is also given the matches that have a picture, best first, and shares them out among groups."""
+
+    def __call__(self, query: Query, pool: Pool) -> list[Ints]:
+        self.check(query)
+        matches = pool.collection.matches()
+        is_read = pool.collection.has_picture(matches)
+        groups = self.run(query, pool, matches[is_read]) if is_read.any() else []
+        return groups if is_read.all() else [*groups, matches[~is_read]]

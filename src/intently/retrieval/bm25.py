@@ -34,6 +34,9 @@ class Bm25:
         self._rows = np.ascontiguousarray(revision.places["row"])
         self._is_listed, self._lengths = revision.places["is_listed"], revision.places["lengths"]
         self.lengths: Floats = self._lengths.sum(axis=1, dtype=np.float32)
+        self.caption_lengths: Floats = self._lengths[:, list(TEXT_WEIGHTS).index("caption")].astype(
+            np.float32
+        )
         listed = self._lengths[self._is_listed]
         self._count = len(listed)
         # Averaged where the kind occurs, or a rare kind of text would always count as very long.

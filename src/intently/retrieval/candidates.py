@@ -53,10 +53,14 @@ class Candidates:
         found[self._of_listed[by_place[self._listed]]] = True
         return found
 
-    def with_their_groups(self, chosen: Mask) -> Mask:
+    def with_their_groups(self, chosen: Mask | Ints) -> Mask:
         return np.isin(self.groups, self.groups[chosen])
 
     def places_of(self, groups: Ints) -> tuple[Ints, Ints]:
         """The places in these groups, and the candidate of each."""
-        inside = np.isin(self.groups, groups)[self._of_listed]
+        return self.own_places(np.flatnonzero(np.isin(self.groups, groups)))
+
+    def own_places(self, candidates: Ints) -> tuple[Ints, Ints]:
+        """The places of these candidates, and the candidate of each."""
+        inside = np.isin(self._of_listed, candidates)
         return self._listed[inside], self._of_listed[inside]

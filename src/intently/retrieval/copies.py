@@ -5,14 +5,13 @@ If one of them fits, and so does the first of that one's stack, the picture join
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask, unit
 from intently.core.batches import batches
+from intently.core.memo import Memo
 from intently.core.query import VECTOR
 from intently.core.reports import OnProgress, Progress, silently
 from intently.imaging.overlay import OUTLINE_LENGTH, are_copies, outlines
@@ -31,8 +30,6 @@ _ROWS, _COLUMNS, _BATCH = 512, 4096, 128  # handled at a time
 _MOST_VERDICTS, _MOST_THUMBNAILS = 100_000, 4096  # remembered, in about 16 MB each
 
 Pair = tuple[int, int]
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 def first_copies(snapshot: Snapshot, ordered: Ints, offset: int) -> Ints:
@@ -85,29 +82,14 @@ def _firsts(snapshot: Snapshot, ordered: Ints, offset: int, tries: int, progress
     return firsts
 
 
-class _Cache(Generic[Key, Value]):
-    """Computes what it lacks a batch at a time, and starts afresh when it is full."""
-
-    def __init__(self, most: int) -> None:
-        self._most, self._known = most, dict[Key, Value]()
-
-    def get(self, keys: list[Key], compute: Callable[[list[Key]], Iterable[Value]]) -> list[Value]:
-        if len(self._known) > self._most:
-            self._known = {}  # not cleared, since another thread may be reading it
-        known = self._known
-        for batch in batches(dict.fromkeys(key for key in keys if key not in known), _BATCH):
-            known.update(zip(batch, compute(batch), strict=True))
-        return [known[key] for key in keys]
-
-
 class _Memory:
     """What has been worked out about one snapshot's candidates."""
 
     def __init__(self, count: int) -> None:
         self.sketches = np.zeros((count, _FOLDED_LENGTH + OUTLINE_LENGTH), np.int16)
         self.is_sketched = np.zeros(count, bool)
-        self.verdicts = _Cache[Pair, bool](_MOST_VERDICTS)
-        self.thumbnails = _Cache[int, Floats](_MOST_THUMBNAILS)
+        self.verdicts = Memo[Pair, bool](_MOST_VERDICTS, _BATCH)
+        self.thumbnails = Memo[int, Floats](_MOST_THUMBNAILS, _BATCH)
 
 
 _memories: WeakKeyDictionary[Snapshot, _Memory] = WeakKeyDictionary()

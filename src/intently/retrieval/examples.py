@@ -7,11 +7,13 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import TypeAlias
 
+import numpy as np
 from PIL import Image
 
 from intently.core.arrays import Floats, unit
 from intently.core.errors import PictureError, QueryError
 from intently.core.query import VECTOR, Example
+from intently.core.words import Text
 from intently.imaging.decode import reduced
 from intently.imaging.families import FAMILIES
 from intently.imaging.prepare import Prepared, picture_id, prepare
@@ -24,13 +26,17 @@ Given: TypeAlias = str | PurePath | bytes | Image.Image
 
 
 @dataclass(frozen=True, slots=True)
-class _Stored:
+class Stored:
     snapshot: Snapshot
     picture: int
 
     def features(self, family: str) -> Floats:
         values: Floats = self.snapshot.picture_features(family, [self.picture])[0]
         return unit(values) if family == VECTOR else values
+
+    def text(self) -> Text:
+        showing = np.flatnonzero(self.snapshot.candidates.pictures == self.picture)
+        return tuple(run for text in self.snapshot.texts(showing) for run in text)
 
 
 class _Outside:
@@ -46,6 +52,9 @@ class _Outside:
                 else FAMILIES[family](Image.open(io.BytesIO(self._prepared.preview)))
             )
         return self._features[family]
+
+    def text(self) -> Text:
+        return ()
 
 
 class Examples:
@@ -63,7 +72,7 @@ class Examples:
         catalogue = snapshot.store.catalogue
         if isinstance(given, str):
             if picture := catalogue.find_picture(given):
-                return _Stored(snapshot, picture)
+                return Stored(snapshot, picture)
             hint = "; to use a file, pass a Path" if os.path.exists(given) else ""
             raise QueryError(f"no picture that has been read into this index has the id {given!r}{hint}")
         if not isinstance(given, Given):
@@ -74,7 +83,7 @@ class Examples:
                 return _Outside(prepare(reduced(given.copy()), space.side, space.resample), self._model)
             data = given if isinstance(given, bytes) else fetch(os.path.abspath(os.path.expanduser(given)))
             picture = catalogue.picture_with(picture_id(data))
-            return _Stored(snapshot, picture) if picture else self._outside(data)
+            return Stored(snapshot, picture) if picture else self._outside(data)
         except (PictureError, OSError) as error:
             name = given if isinstance(given, PurePath) else "the picture"
             raise QueryError(f"cannot use {name} as an example: {error}") from error

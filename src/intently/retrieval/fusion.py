@@ -9,12 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intently.core.arrays import Floats, Mask
+from intently.core.arrays import Floats, Mask, evenly, neighbours, sigmoid, unit
+from intently.core.pool import Ranking
+from intently.retrieval.smoothing import VectorsAt
 
-_LEAST_WEIGHT = 0.5
+_LEAST_WEIGHT = 0.8
 _BLIND_WEIGHT = 20.0  # about the whole range of the model's log-odds
 _FOCUS_WEIGHT = 60.0  # so words that are a third of a text count for about a third of that range
 _FEWEST_RIVALS = 5
+_WITNESSES, _NEIGHBOURS = 150, 5
+_STRICT_WEIGHT = 6.0
+_TERSE_FOCUS = (0.15, 0.25)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,26 +31,44 @@ class Texts:
     focus: Floats  # the share of the text that the query makes up
     is_complete: Mask  # holds every term
     lengths: Floats
+    has_caption: Mask
+    codes: float  # the share of the query's terms that are codes
 
 
-def fuse(log_odds: Floats, has_picture: Mask, texts: Texts, codes: float) -> Floats:
-    """Score so that a match has 0 or more. `codes` is the share of the query's terms that are codes."""
+def fuse(
+    log_odds: Floats, has_picture: Mask, answerable: float, texts: Texts, vectors_at: VectorsAt
+) -> Ranking:
+    """`answerable` is the log-odds that the model sees a match at all. The evidence has the scores' scale."""
     # A picture that is still unread starts just short of a match, so that its text decides.
-    scores = np.where(has_picture, log_odds, -_LEAST_WEIGHT / 2)
-    if texts.coverage.any():
-        held = texts.coverage**2  # half of a query says far less than half as much
-        is_best = texts.coverage >= 0.999 * texts.coverage.max()
-        is_partial = (texts.coverage > 0) & ~texts.is_complete & ~is_best
-        blindness = 1.0
-        if not codes:
-            blindness = _blindness(log_odds[has_picture], is_best[has_picture], is_partial[has_picture])
-        focused = np.minimum(_FOCUS_WEIGHT * texts.focus**2, _BLIND_WEIGHT)
-        weight = _LEAST_WEIGHT + _BLIND_WEIGHT * blindness**3 + focused
-        strength = 0.8 + 0.2 * texts.scores / texts.scores.max()
-        scores = scores + held * strength * weight + _silence(scores, held, is_best, texts.lengths)
+    seen = np.where(has_picture, log_odds, -_LEAST_WEIGHT / 2)
     # What merely looks like a code's name is no match for it.
-    fused: Floats = scores - _BLIND_WEIGHT * (codes == 1) * ~texts.is_complete
-    return fused
+    scores = seen - _BLIND_WEIGHT * (texts.codes == 1) * ~texts.is_complete
+    if not texts.coverage.any():
+        return Ranking(scores, scores)
+
+    held = texts.coverage**2  # half of a query says far less than half as much
+    is_best = texts.coverage >= 0.999 * texts.coverage.max()
+    is_partial = (texts.coverage > 0) & ~texts.is_complete & ~is_best
+    blindness = 1.0
+    if not texts.codes:
+        blindness = _blindness(log_odds[has_picture], is_best[has_picture], is_partial[has_picture])
+        blindness = max(blindness, float(sigmoid(-answerable)))
+    focused = np.minimum(_FOCUS_WEIGHT * texts.focus**2, _BLIND_WEIGHT)
+    weight = _LEAST_WEIGHT + _BLIND_WEIGHT * blindness**3 + focused
+    strength = 0.8 + 0.2 * texts.scores / texts.scores.max()
+    lacks = texts.has_caption & ~texts.is_complete
+    strictness = lacks * _strictness(seen, has_picture, texts, vectors_at)
+    silence = np.minimum(_silence(seen, held, is_best, texts.lengths), -_STRICT_WEIGHT * strictness)
+    scores = scores + held * strength * weight * (1 - strictness) + silence
+    if not texts.is_complete.any():
+        return Ranking(scores, scores)
+
+    # "Puma sandals" rank well for "nike sandals", but match only if the model plainly sees the rest.
+    # That holds for short titles, which name what matters, and not for lists of tags.
+    terseness = np.interp(np.median(texts.focus[texts.is_complete]), _TERSE_FOCUS, (0, 1))
+    trust = terseness * (1 - 0.5 ** texts.is_complete.sum()) * (lacks & is_partial)
+    bar = max(float(np.median(seen[texts.is_complete])), 0) + _STRICT_WEIGHT * blindness
+    return Ranking(scores, scores + trust * np.minimum(seen - bar - scores, 0))
 
 
 def _blindness(log_odds: Floats, is_best: Mask, is_partial: Mask) -> float:
@@ -58,8 +81,7 @@ def _blindness(log_odds: Floats, is_best: Mask, is_partial: Mask) -> float:
         return 1.0
     wins = np.searchsorted(rivals, log_odds[is_best]) / len(rivals)
     area_under_curve = (wins.sum() + 0.5) / (len(wins) + 1)  # one more, at chance, since few prove little
-    sees_nothing = 1 / (1 + np.exp(log_odds.max()))
-    return float(np.clip(2 * (1 - area_under_curve), sees_nothing, 1))
+    return float(min(2 * (1 - area_under_curve), 1))
 
 
 def _silence(log_odds: Floats, held: Floats, is_best: Mask, lengths: Floats) -> Floats:
@@ -72,3 +94,23 @@ def _silence(log_odds: Floats, held: Floats, is_best: Mask, lengths: Floats) -> 
     named = witnesses @ held / (witnesses.sum() + 2)
     evidence: Floats = np.log1p(-named) * wordiness * (1 - held)
     return evidence
+
+
+def _strictness(log_odds: Floats, has_picture: Mask, texts: Texts, vectors_at: VectorsAt) -> float:
+    """How far the captions that have the words, and those that lack them, are on pictures of different looks.
+
+    Tags that were merely left out are missing all over, which gives 0. A catalogue's categories give about 1.
+    """
+    captioned = texts.has_caption & has_picture
+    naming = evenly(np.flatnonzero(captioned & texts.is_complete), _WITNESSES)
+    silent = evenly(np.flatnonzero(captioned & ~texts.is_complete & (log_odds >= 0)), _WITNESSES)
+    if min(len(naming), len(silent)) <= _NEIGHBOURS:
+        return 0.0
+    vectors, names = (
+        vectors_at(np.concatenate([naming, silent])),
+        np.arange(len(naming) + len(silent)) < len(naming),
+    )
+    nearest, _ = neighbours(unit(vectors - vectors.mean(axis=0)), _NEIGHBOURS)
+    across = (names[nearest] != names[:, None]).mean(axis=1).sum()
+    by_chance = 2 * len(naming) * len(silent) / len(names)
+    return float(max(1 - (across + 1) / (by_chance + 1), 0)) ** 2

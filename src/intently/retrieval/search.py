@@ -1,54 +1,90 @@
 """One search's first stage. It is also the collection that the search's pool reaches back to."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, Mask
+from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, firsts_of
 from intently.core.limits import MAX_QUERY_TERMS, POOL_SIZE
-from intently.core.pool import MATCHING_COSINE, Pool, Ranking
-from intently.core.query import VECTOR, Query, Stage
+from intently.core.pool import Kept, Pool, Ranking, by_rule
+from intently.core.query import VECTOR, Example, Stage
+from intently.core.vocabulary import Vocabulary
+from intently.core.words import Text, stems_of
+from intently.encoding.calibration import Calibration, calibration_of
 from intently.retrieval.bm25 import TextEvidence
+from intently.retrieval.confidence import Outlook, outlook, resemblance, traits_of
 from intently.retrieval.filters import Condition
 from intently.retrieval.fusion import Texts, fuse
+from intently.retrieval.sight import log_odds_of, without_hubs
+from intently.retrieval.smoothing import smoothed
 from intently.retrieval.snapshot import Snapshot
 from intently.retrieval.syntax import Parsed
 from intently.retrieval.terms import exact_forms, terms_of
 from intently.retrieval.thesaurus import Thesaurus
+from intently.store.analysis import runs_of
 from intently.store.model import Model
 
-MATCHING_LOG_ODDS = -5.5  # a cosine of 0.10 for the default model
-_HUB_CORRECTION = 0.4
+_SAMPLE_SIZE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """All that decides a first stage, within one snapshot."""
+
+    parsed: Parsed
+    conditions: tuple[Condition, ...]
+    stage: Stage
+    thesaurus: Thesaurus
+    examples: tuple[Example, ...] = ()  # only if there are no words
+    only: frozenset[int] | None = None  # the candidates that may match, if senses were chosen
 
 
 class Search:
     """Scores every candidate. Filters, phrases and exclusions apply before the pool is cut."""
 
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        model: Model,
-        thesaurus: Thesaurus,
-        query: Query,
-        parsed: Parsed,
-        conditions: list[Condition],
-        stage: Stage,
-    ) -> None:
-        self.snapshot, self._model, self._query, self._stage = snapshot, model, query, stage
-        self._parsed = parsed
-        self.allowed_places = snapshot.allowed_places(conditions)
-        for phrase in filter(None, map(exact_forms, self._parsed.phrases[:MAX_QUERY_TERMS])):
+    def __init__(self, snapshot: Snapshot, model: Model, request: Request) -> None:
+        self.snapshot, self.request, self._model = snapshot, request, model
+        parsed = request.parsed
+        self.allowed_places = snapshot.allowed_places(request.conditions)
+        for phrase in filter(None, map(exact_forms, parsed.phrases[:MAX_QUERY_TERMS])):
             self.allowed_places &= snapshot.bm25.holds(phrase)
-        self._uses_model = stage not in (Stage.TEXT, Stage.SYNONYMS) and snapshot.has_picture.any()
-        terms = terms_of(self._parsed, None if stage is Stage.TEXT else thesaurus)
-        self.text: TextEvidence = snapshot.bm25.evidence(terms)
+        self._uses_model = request.stage not in (Stage.TEXT, Stage.SYNONYMS) and snapshot.has_picture.any()
+        self._terms = terms_of(parsed, None if request.stage is Stage.TEXT else request.thesaurus)
+        self.text: TextEvidence = snapshot.bm25.evidence(self._terms)
         self.eligible: Ints = np.flatnonzero(self._is_eligible())
-        self.ranking = self._first_stage()  # of the eligible candidates
+        self.outlook = Outlook()
+        self.ranking = self._first_stage()  # of all candidates, but it means nothing for the others
+        if request.only is not None:
+            is_chosen = snapshot.candidates.with_their_groups(np.fromiter(request.only, np.int64))
+            self.ranking = Ranking(self.ranking.scores, np.where(is_chosen, self.ranking.evidence, -np.inf))
 
-    def pool(self) -> tuple[Pool, Ints]:
-        """The pool, and its candidates' positions among the eligible ones."""
-        best = self.ranking.order(None if self._stage is Stage.EVERYTHING else POOL_SIZE)
-        return Pool(self, self.eligible[best], self.ranking[best]), best
+    def pool(self) -> Pool:
+        depth = None if self.request.stage is Stage.EVERYTHING else POOL_SIZE
+        return Pool(self, self.eligible[self.ranking[self.eligible].order(depth)])
+
+    def matched_words(self, candidates: Ints) -> list[tuple[str, ...]]:
+        """For each candidate, the query's words and their synonyms that its text holds."""
+        holders = [
+            (
+                form.spelling,
+                self.snapshot.candidates.any(self.snapshot.bm25.holds([form]) & self.allowed_places),
+            )
+            for term in self._terms
+            for form in term
+        ]
+        return [tuple(dict.fromkeys(word for word, holds in holders if holds[each])) for each in candidates]
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._model.vocabulary()
+
+    def text_vector(self, text: str) -> Floats:
+        return self._model.text_vector(text)
+
+    def stems(self, text: str) -> set[str]:
+        return stems_of(runs_of(text))
 
     def features(self, family: str, candidates: Ints) -> Floats:
         return self.snapshot.features(family, candidates)
@@ -59,75 +95,123 @@ class Search:
     def has_picture(self, candidates: Ints) -> Mask:
         return self.snapshot.has_picture[candidates]
 
+    def texts(self, candidates: Ints) -> list[Text]:
+        return self.snapshot.texts(candidates)
+
+    def first_stage(self, candidates: Ints) -> Ranking:
+        return self.ranking[candidates]
+
     def word_scores(self, candidates: Ints) -> Ranking:
         return self._by_text[candidates]
 
     def similarity(self, candidates: Ints) -> Ranking:
         return self._by_cosine[candidates]
 
-    def log_odds(self, candidates: Ints) -> Floats:
-        return self._log_odds[candidates]
+    def resemblance(self, examples: Floats, vectors: Floats) -> Floats:
+        return resemblance(examples, vectors, self._calibration)
+
+    def matches(self) -> Ints:
+        matching = self.eligible[self.ranking.matches[self.eligible]]
+        matching = matching[self.ranking[matching].order()]
+        return matching[firsts_of(self.snapshot.candidates.groups[matching])]
+
+    def nearest(self, vectors: Floats, count: int, least_evidence: float) -> Ints:
+        able = self.eligible[
+            (self.snapshot.has_picture & (self.ranking.evidence >= least_evidence))[self.eligible]
+        ]
+        return able[best_first(self.snapshot.cosines(vectors)[able], count)]
+
+    def sample(self) -> Ints:
+        return evenly(np.arange(len(self.snapshot.candidates)), _SAMPLE_SIZE)
+
+    def pool_for(self, words: str, filtered: bool = True) -> Pool:
+        request, plain = self.request, Parsed(words, words, (), ())
+        if filtered:
+            plain = replace(request.parsed, words=words, loose=words)
+        other = Request(plain, request.conditions if filtered else (), Stage.HYBRID, request.thesaurus)
+        return Search(self.snapshot, self._model, other).pool()
+
+    def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
+        return self.snapshot.store.cache.kept(self.snapshot.revision.number, name, make)
+
+    @property
+    def _calibration(self) -> Calibration:
+        return calibration_of(self._model.space().id)
 
     @cached_property
     def _by_text(self) -> Ranking:
         candidates, allowed = self.snapshot.candidates, self.allowed_places
-        return Ranking(
-            candidates.best(self.text.scores * allowed), candidates.any(self.text.is_complete & allowed)
-        )
+        is_complete = candidates.any(self.text.is_complete & allowed)
+        return Ranking(candidates.best(self.text.scores * allowed), by_rule(is_complete))
 
     @cached_property
     def _by_cosine(self) -> Ranking:
-        cosines = self.snapshot.cosines(self._model.text_vector(self._query.words)[None])
-        return Ranking(cosines, self.snapshot.has_picture & (self._as_log_odds(cosines) >= 0))
+        cosines = self.snapshot.cosines(self.text_vector(self.request.parsed.words)[None])
+        log_odds = log_odds_of(cosines, self._model.space())
+        return Ranking(cosines, np.where(self.snapshot.has_picture, log_odds, -np.inf))
 
-    @cached_property
-    def _log_odds(self) -> Floats:
-        return self._log_odds_of(self._query.words)
-
-    def _log_odds_of(self, words: str) -> Floats:
-        # Some pictures are a little like every text. Taking a part of the average text away evens that out.
-        vector = self._model.text_vector(words) - _HUB_CORRECTION * self._model.encoder().average_text
-        return self._as_log_odds(self.snapshot.cosines(vector[None]))
-
-    def _as_log_odds(self, cosines: Floats) -> Floats:
-        space = self._model.space()
-        return space.logit_scale * cosines + (space.logit_bias - MATCHING_LOG_ODDS)
+    def _log_odds(self, words: str) -> Floats:
+        vector = without_hubs(self.text_vector(words), self._model.encoder())
+        return log_odds_of(self.snapshot.cosines(vector[None]), self._model.space())
 
     def _is_eligible(self) -> Mask:
-        candidates = self.snapshot.candidates
+        candidates, parsed = self.snapshot.candidates, self.request.parsed
         eligible = candidates.any(self.allowed_places)
-        if self._query.words or self._query.like:
+        if parsed.words or self.request.examples:
             # Until its picture is read, a place can be found only by its text.
             eligible &= self.snapshot.has_picture | (self._by_text.scores > 0)
-        for words in self._parsed.excluded[:MAX_QUERY_TERMS]:
+        for words in parsed.excluded[:MAX_QUERY_TERMS]:
             named = candidates.any(self.snapshot.bm25.holds(exact_forms(words)))
             eligible &= ~candidates.with_their_groups(named)
             if self._uses_model:
-                eligible &= self._log_odds_of(words) < 0
+                eligible &= self._log_odds(words) < 0
         return eligible
 
     def _first_stage(self) -> Ranking:
-        eligible, stage = self.eligible, self._stage
-        if stage is Stage.EVERYTHING or not len(eligible):
-            return Ranking(np.zeros(len(eligible)), np.ones(len(eligible), bool))
+        stage, count = self.request.stage, len(self.snapshot.candidates)
+        if stage is Stage.EVERYTHING or not len(self.eligible):
+            return Ranking(np.zeros(count), by_rule(np.ones(count, bool)))
         if stage is Stage.EXAMPLES:
-            cosines = self.snapshot.cosines(
-                np.stack([example.features(VECTOR) for example in self._query.like])
-            )
-            return Ranking(cosines, cosines >= MATCHING_COSINE)[eligible]
+            examples = np.stack([example.features(VECTOR) for example in self.request.examples])
+            evidence = self.resemblance(examples, self.snapshot.revision.vectors)[
+                self.snapshot.candidates.slots
+            ]
+            return Ranking(evidence, evidence)
         if not self._uses_model:
-            return self._by_text[eligible]
-        if stage is Stage.SIMILARITY:
-            return self._by_cosine[eligible]
-        scores = fuse(self.log_odds(eligible), self.has_picture(eligible), self._texts(), self.text.codes)
-        return Ranking(scores, scores >= 0)
+            return self._by_text
+        return self._by_cosine if stage is Stage.SIMILARITY else self._fused()
+
+    def _fused(self) -> Ranking:
+        words, eligible, calibration = self.request.parsed.words, self.eligible, self._calibration
+        log_odds, read = self._log_odds(words), eligible[self.has_picture(eligible)]
+        if len(read):
+            vectors_at = self._vectors_among(read)
+            log_odds[read] = smoothed(log_odds[read], vectors_at)
+            traits = traits_of(
+                words, self.text_vector(words), log_odds[read], vectors_at, self.vocabulary, calibration
+            )
+            self.outlook = outlook(traits, calibration)
+        scores, evidence = np.zeros((2, len(log_odds)))
+        seen, texts = log_odds[eligible] + self.outlook.leniency, self._texts()
+        answerable, vectors_at = self.outlook.answerable, self._vectors_among(eligible)
+        fused = fuse(seen, self.has_picture(eligible), answerable, texts, vectors_at)
+        # No picture is likelier to match than the query is to have an answer, unless its text says so.
+        ceiling = np.where(texts.is_complete, np.inf, answerable)
+        scores[eligible], evidence[eligible] = (
+            fused.scores,
+            np.minimum(calibration.slope * fused.evidence, ceiling),
+        )
+        return Ranking(scores, evidence)
+
+    def _vectors_among(self, candidates: Ints) -> Callable[[Ints], Floats]:
+        return lambda positions: self.features(VECTOR, candidates[positions])
 
     def _texts(self) -> Texts:
         """The text of each eligible candidate, which is as good as that of its best place."""
-        by_text, lengths = self._by_text[self.eligible], self.snapshot.bm25.lengths
-        focus = np.minimum(self.text.terms_held / np.maximum(lengths, 1), 1)
-        coverage, focus, lengths = (
+        by_text, bm25 = self._by_text[self.eligible], self.snapshot.bm25
+        focus = np.minimum(self.text.terms_held / np.maximum(bm25.lengths, 1), 1)
+        coverage, focus, lengths, captions = (
             self.snapshot.candidates.best(by_place * self.allowed_places)[self.eligible]
-            for by_place in (self.text.coverage, focus, lengths)
+            for by_place in (self.text.coverage, focus, bm25.lengths, bm25.caption_lengths)
         )
-        return Texts(by_text.scores, coverage, focus, by_text.matches, lengths)
+        return Texts(by_text.scores, coverage, focus, by_text.matches, lengths, captions > 0, self.text.codes)

@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import regex
-import tantivy
 
 from intently.core.limits import MAX_QUERY_TERMS
 from intently.core.locations import named_like_a_picture
 from intently.retrieval.syntax import Parsed
 from intently.retrieval.thesaurus import Thesaurus
-from intently.store.analysis import CODE, Tokens, codes, han_words, normalised, readings, stems
+from intently.store.analysis import CODE, Tokens, codes, han_words, is_stop_word, normalised, readings, stems
 
 SYNONYM_WEIGHT = 0.5
 _PART_WEIGHT = 0.7  # of a code inside a longer one, or of Chinese characters that run across words
@@ -24,10 +23,6 @@ _RUN = regex.compile(
 )
 _CODE_TOKEN = regex.compile(r"\d{5,}|(?=.*·)(?=(?:.*\d){3}).*")
 _JOINERS = regex.compile(r"[-_./]")
-_WITHOUT_STOP_WORDS = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stopword("english")).build()
-)
-_PARTICLES = set("的和与在了のとにはがをでもへや")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +32,7 @@ class Form:
     tokens: Tokens
     weight: float = 1.0
     synonym: tuple[str, str] | None = None
+    spelling: str = field(default="", compare=False)
 
     @property
     def is_code(self) -> bool:
@@ -48,7 +44,7 @@ Term = list[Form]
 
 
 def exact_forms(text: str) -> Term:
-    return [Form(tokens) for tokens in readings(_without_suffix(text))]
+    return [Form(tokens, spelling=text) for tokens in readings(_without_suffix(text))]
 
 
 def terms_of(parsed: Parsed, thesaurus: Thesaurus | None) -> list[Term]:
@@ -61,9 +57,12 @@ def terms_of(parsed: Parsed, thesaurus: Thesaurus | None) -> list[Term]:
             phrase = " ".join(pieces[start:end])
             for synonym in thesaurus.synonyms(phrase) if thesaurus else ():
                 for term in terms[start:end]:
-                    term += [Form(tokens, SYNONYM_WEIGHT, (phrase, synonym)) for tokens in readings(synonym)]
+                    term += [
+                        Form(tokens, SYNONYM_WEIGHT, (phrase, synonym), synonym)
+                        for tokens in readings(synonym)
+                    ]
     quoted = [exact_forms(phrase) for phrase in parsed.phrases[:MAX_QUERY_TERMS]]
-    telling = [term for piece, term in zip(pieces, terms, strict=True) if not _is_stop_word(piece)]
+    telling = [term for piece, term in zip(pieces, terms, strict=True) if not is_stop_word(piece)]
     return list({term[0]: term for term in quoted + telling or terms if term}.values())
 
 
@@ -84,12 +83,9 @@ def _pieces(chunk: str) -> Iterator[str]:
 
 
 def _forms(piece: str) -> Term:
+    part = Form(stems(piece), _PART_WEIGHT, spelling=piece)
     if whole := codes(piece):
-        return [Form(whole), Form(stems(piece), _PART_WEIGHT)]
+        return [Form(whole, spelling=piece), part]
     if regex.fullmatch(r"\p{Han}{2,}", piece):
-        return [Form((piece,)), Form(stems(piece), _PART_WEIGHT)]
+        return [Form((piece,), spelling=piece), part]
     return exact_forms(piece)
-
-
-def _is_stop_word(piece: str) -> bool:
-    return piece in _PARTICLES or not _WITHOUT_STOP_WORDS.analyze(piece.lower())

@@ -7,7 +7,7 @@ from intently.core.dates import day_comes_first, is_ambiguous, period_of
 from intently.core.errors import SourceError
 from intently.core.items import UNDATED, Description, Item, Period
 from intently.core.locations import is_url
-from intently.sources.table import PATH_COLUMNS, Row, Table, plain_name
+from intently.sources.table import PATH_COLUMNS, Row, Table, columns_called, plain_name
 
 # These say what a picture shows, and weigh more than other columns.
 _CAPTIONS = {
@@ -33,7 +33,7 @@ class Roles:
         self._key = self._one("key", said.key, "id")
         self._link = self._one("link", said.link, "link")
         self._date = self._one("date", said.date, "date")
-        usual_paths = [column for name in PATH_COLUMNS for column in self._called(name)]
+        usual_paths = columns_called(table, PATH_COLUMNS)
         self.paths = self._all("path", said.path) if said.path else usual_paths
         unsearched = {*self.paths, self._link}
         text = set(table.columns) - unsearched if said.text is None else set(self._all("text", said.text))
@@ -62,13 +62,10 @@ class Roles:
         )
         return Item(item.location, item.stamp, description, occurrence)
 
-    def _called(self, name: str) -> list[str]:
-        return [column for column in self._table.columns if plain_name(column) == plain_name(name)]
-
     def _all(self, role: str, names: Sequence[str]) -> list[str]:
         columns = []
         for name in filter(None, [names] if isinstance(names, str) else names):
-            if not (found := self._called(name)):
+            if not (found := columns_called(self._table, [name])):
                 raise SourceError(
                     f"{self._table.location} has no column {name!r} to use as {role}; "
                     f"its columns are {', '.join(self._table.columns)}"
@@ -78,7 +75,7 @@ class Roles:
 
     def _one(self, role: str, said: str | None, usual: str) -> str:
         """The column that has a role, or "" if none has. A private column has no other role."""
-        columns = self._called(usual) if said is None else self._all(role, said)
+        columns = columns_called(self._table, [usual]) if said is None else self._all(role, said)
         return next((column for column in columns if column not in self._private), "")
 
     def _read_dates(self, day_first: bool | None, warnings: list[str]) -> dict[str, Period]:

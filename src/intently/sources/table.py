@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -41,6 +41,10 @@ def is_table(location: str) -> bool:
 def plain_name(column: str) -> str:
     """A column's name without case, spaces or punctuation, so that "File Name" is "filename"."""
     return "".join(filter(str.isalnum, column.casefold())) or column
+
+
+def columns_called(table: Table, names: Iterable[str]) -> list[str]:
+    return [column for name in names for column in table.columns if plain_name(column) == plain_name(name)]
 
 
 def read_table(location: str) -> Table:

@@ -104,6 +104,11 @@ class Catalogue:
             for row, location, source, description, problem, picture_row, *picture in found
         }
 
+    def texts(self, rows: Iterable[int]) -> dict[int, dict[str, list[str]]]:
+        """By place and kind, the texts that are searched."""
+        sql = f"SELECT row, json_extract(description, '$.texts') FROM places WHERE row {AMONG}"
+        return {row: json.loads(texts) for row, texts in self.db.rows(sql, among(rows)) if texts}
+
     def places_within(self, path: str | Path) -> list[int]:
         sql = f"SELECT row FROM places WHERE {WITHIN}"
         return [row for location in spellings_of(path) for row in self._column(sql, *within(location))]

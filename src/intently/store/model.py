@@ -8,9 +8,11 @@ from pathlib import Path
 from intently.core.arrays import Floats
 from intently.core.errors import ModelError
 from intently.core.reports import OnProgress
+from intently.core.vocabulary import Vocabulary
 from intently.encoding.encoder import Encoder, Space
-from intently.encoding.recipes import DEFAULT_MODEL, recipe_named
+from intently.encoding.recipes import DEFAULT_MODEL, recipe_named, statistics_path
 from intently.encoding.siglip import SiglipEncoder, model_name
+from intently.encoding.vocabulary import FILE, read_vocabulary
 from intently.store.catalogue import Catalogue
 from intently.store.writer import Writer
 
@@ -50,6 +52,11 @@ class Model:
 
     def space(self) -> Space:
         return self._catalogue.space or self.encoder().space
+
+    def vocabulary(self) -> Vocabulary:
+        """One that ships with the package needs no model, and so no download."""
+        path = statistics_path((space := self.space()).id, FILE)
+        return read_vocabulary(path, space) if path.exists() else self.encoder().vocabulary()
 
     @property
     def was_asked_for(self) -> bool:

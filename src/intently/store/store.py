@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from intently.core.errors import BusyError, StoreError
+from intently.store.cache import Cache
 from intently.store.catalogue import Catalogue
 from intently.store.database import Database
 from intently.store.derived import Derived, Revision
@@ -21,6 +22,7 @@ class Store:
         self.folder = index_folder(path, create)
         self.catalogue = Catalogue(Database(self.folder / CATALOGUE))
         self.previews = Previews(self.folder / "previews")
+        self.cache = Cache(self.folder / "cache")
         self._derived = Derived(self.folder / "derived")
         self._switching = threading.Lock()
         self._revision: Revision | None = None
@@ -54,6 +56,7 @@ class Store:
     def publish(self, writer: Writer) -> None:
         """Let searches see what the writer has committed."""
         self._derived.publish(writer, self.previews)
+        self.cache.keep_only(writer.revision)
 
     def revision(self) -> Revision:
         """The newest finished revision. If a writer left one unfinished, finish it first."""

@@ -1,0 +1,54 @@
+"""A page of results, and why each is there."""
+
+import numpy as np
+
+from intently.answers.order import Order
+from intently.answers.questions import Inquiry
+from intently.core.arrays import Ints, sigmoid
+from intently.core.batches import batches
+from intently.core.limits import POOL_SIZE
+from intently.core.pool import Pool
+from intently.core.query import VECTOR
+from intently.core.results import Label, Results, Why
+from intently.ranking.labels import labels_of
+from intently.ranking.likeness import stacked
+from intently.ranking.method import Method
+from intently.retrieval.hits import hits_of, originals_of
+
+
+def page(inquiry: Inquiry, method: Method, offset: int, limit: int, explain: bool) -> Results:
+    search, reranked = inquiry.search, method(inquiry.query, inquiry.pool)
+    order = Order(search, inquiry.pool, reranked)
+    so_far, ranking = order.first(offset + limit)
+    shown, originals = so_far[offset:], originals_of(search.snapshot, so_far, offset)
+    whys = _whys(inquiry, shown) if explain and len(shown) else []
+    return Results(
+        hits=tuple(hits_of(search, shown, ranking[np.arange(offset, len(so_far))], originals, whys)),
+        total=order.total,
+        matches=order.matches,
+        pending=search.snapshot.store.catalogue.pending_count(),
+        synonyms=search.text.synonyms,
+        added_words=reranked.added_words,
+        confidence=float(sigmoid(order.best_evidence)),
+        difficulty=search.outlook.difficulty,
+        notes=reranked.notes,
+    )
+
+
+def _whys(inquiry: Inquiry, shown: Ints) -> list[Why]:
+    search, like = inquiry.search, inquiry.query.like
+    labels = dict(inquiry.pool.once(_labels_of_top))
+    for batch in batches((each for each in shown.tolist() if each not in labels), POOL_SIZE):
+        labels |= _labels_of_top(Pool(search, np.array(batch)))
+    cosines = (
+        (search.features(VECTOR, shown) @ stacked(like).T).max(axis=1).clip(-1, 1).tolist() if like else None
+    )
+    return [
+        Why(words, labels[candidate], round(cosines[at], 3) if cosines else None)
+        for at, (candidate, words) in enumerate(zip(shown.tolist(), search.matched_words(shown), strict=True))
+    ]
+
+
+def _labels_of_top(pool: Pool) -> dict[int, tuple[Label, ...]]:
+    top = Pool(pool.collection, pool.candidates[:POOL_SIZE])
+    return dict(zip(top.candidates.tolist(), labels_of(top), strict=True))

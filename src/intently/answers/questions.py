@@ -1,0 +1,76 @@
+"""Reading what a caller asks, and running its first stage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
+
+from intently.core.errors import QueryError
+from intently.core.limits import MAX_EXAMPLES
+from intently.core.pool import Pool
+from intently.core.query import Example, Query
+from intently.ranking.method import Named
+from intently.retrieval.examples import Examples, Given
+from intently.retrieval.filters import Where, conditions_of
+from intently.retrieval.search import Request, Search
+from intently.retrieval.snapshot import Snapshot
+from intently.retrieval.syntax import parse
+from intently.retrieval.thesaurus import thesaurus_with
+from intently.store.folder import SYNONYMS
+from intently.store.model import Model
+
+_REMEMBERED = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    like: Given | Sequence[Given] = ()
+    unlike: Given | Sequence[Given] = ()
+    where: Where | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    """A question, as far as its first stage."""
+
+    text: str
+    query: Query
+    search: Search
+    pool: Pool
+
+
+class Inquiries:
+    """Serves one snapshot. The latest pools are kept, so that a click finds its query's space ready."""
+
+    def __init__(self, snapshot: Snapshot, model: Model, examples: Examples) -> None:
+        self.snapshot, self._examples = snapshot, examples
+        # No bound method, since a cycle would keep the revision's files open after it is replaced.
+        self._first_stage = lru_cache(_REMEMBERED)(partial(_first_stage, snapshot, model))
+
+    def open(self, question: Question, method: Named[Any]) -> Inquiry:
+        """Run the first stage that the method wants."""
+        parsed = parse(question.text)
+        query = Query(parsed.words, self.examples(question.like), self.examples(question.unlike))
+        if set(query.like) & set(query.unlike):
+            raise QueryError("the same picture cannot be both liked and disliked")
+        thesaurus = thesaurus_with(self.snapshot.store.folder / SYNONYMS)
+        conditions, examples = tuple(conditions_of(question.where)), () if query.words else query.like
+        request = Request(parsed, conditions, method.stage(query), thesaurus, examples)
+        return Inquiry(question.text, query, *self._first_stage(request))
+
+    def vary(self, inquiry: Inquiry, **changes: Any) -> Inquiry:
+        """The same question, with parts of its request changed."""
+        search, pool = self._first_stage(replace(inquiry.search.request, **changes))
+        return replace(inquiry, search=search, pool=pool)
+
+    def examples(self, given: Given | Sequence[Given]) -> tuple[Example, ...]:
+        several = [given] if isinstance(given, Given) else given or ()
+        if len(several) > MAX_EXAMPLES:
+            raise QueryError(f"a search takes at most {MAX_EXAMPLES} likes and as many dislikes")
+        return tuple(self._examples.example(each, self.snapshot) for each in several)
+
+
+def _first_stage(snapshot: Snapshot, model: Model, request: Request) -> tuple[Search, Pool]:
+    search = Search(snapshot, model, request)
+    return search, search.pool()

@@ -1,0 +1,104 @@
+"""A query's senses, and narrowing a search to those that were chosen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from intently.answers.questions import Inquiries, Inquiry, Question
+from intently.core.arrays import Ints, evenly
+from intently.core.errors import QueryError
+from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
+from intently.core.pool import Pool
+from intently.core.query import VECTOR, Example, Query
+from intently.core.results import UNREAD_ID_PREFIX, Sense
+from intently.ranking import grouper_named
+from intently.ranking.method import Grouper, Method
+from intently.ranking.naming import names_of
+from intently.retrieval.examples import Stored
+from intently.retrieval.hits import hits_of, originals_of
+
+Chosen = Sense | str
+
+_ID_CHARS = 16
+
+
+def senses_of(inquiry: Inquiry, grouper: Grouper, limit: int | None) -> list[Sense]:
+    search, groups = inquiry.search, _groups(inquiry, grouper)
+    shown, covers = (
+        [group[:limit] for group in groups],
+        np.array([_cover(inquiry.pool, group) for group in groups], int),
+    )
+    senses = []
+    names = names_of(groups, inquiry.query.words, search)
+    for group, name, members, cover in zip(groups, names, shown, covers[:, None], strict=True):
+        hits = hits_of(search, members, search.first_stage(members), originals_of(search.snapshot, members))
+        for hit in hits_of(search, cover, search.first_stage(cover)):  # unless it was removed a moment ago
+            senses.append(
+                Sense(
+                    f"{grouper.name}@{hit.id[:_ID_CHARS]}", name, inquiry.text, len(group), hit, tuple(hits)
+                )
+            )
+    return senses
+
+
+def inquire(
+    inquiries: Inquiries, question: Question, method: Method, senses: Chosen | Sequence[Chosen] | None
+) -> Inquiry:
+    """Open a question. If senses are chosen, only their members match: the others become weak results."""
+    chosen = list(senses) if isinstance(senses, list | tuple | set) else [] if senses is None else [senses]
+    words = question.text or next((each.query for each in chosen if isinstance(each, Sense)), "")
+    inquiry = inquiries.open(replace(question, text=words), method)
+    if not chosen:
+        return inquiry
+    if len(chosen) > MAX_EXAMPLES:
+        raise QueryError(f"a search takes at most {MAX_EXAMPLES} senses")
+    groups = [_members(inquiries, inquiry, each) for each in chosen]
+    covers = inquiry.search.snapshot.candidates.pictures[[_cover(inquiry.pool, group) for group in groups]]
+    ticked: list[Example] = [Stored(inquiries.snapshot, picture) for picture in covers.tolist() if picture]
+    inquiry = inquiries.vary(inquiry, only=frozenset(np.concatenate(groups).tolist()))
+    return replace(inquiry, query=replace(inquiry.query, ticked=tuple(ticked)))
+
+
+def _members(inquiries: Inquiries, inquiry: Inquiry, chosen: object) -> Ints:
+    """Look among the senses within the filters first, since those are what the searcher will have seen."""
+    if not isinstance(chosen, Chosen):
+        raise QueryError(f"a sense is a Sense, its id or its name, not {type(chosen).__name__}")
+    text = chosen.id if isinstance(chosen, Sense) else chosen
+    method, is_id, cover = text.rpartition("@")
+    is_id = is_id if " " not in text else ""
+    grouper, snapshot, names = grouper_named(method if is_id else "auto"), inquiries.snapshot, list[str]()
+    for conditions in dict.fromkeys([inquiry.search.request.conditions, ()]):
+        within = inquiries.vary(inquiry, conditions=conditions, stage=grouper.stage(inquiry.query))
+        groups = _groups(within, grouper)
+        if is_id:
+            picture = (
+                0 if cover.startswith(UNREAD_ID_PREFIX) else snapshot.store.catalogue.find_picture(cover)
+            )
+            found = [group for group in groups if (snapshot.candidates.pictures[group] == picture).any()]
+        else:
+            names += (own := names_of(groups, inquiry.query.words, within.search))
+            found = [
+                group
+                for group, name in zip(groups, own, strict=True)
+                if name.casefold() == text.strip().casefold()
+            ]
+        if found:
+            return found[0]
+    known = f"; choose from {', '.join(dict.fromkeys(names))}" if names else ""
+    raise QueryError(f"{inquiry.text!r} has no sense {getattr(chosen, 'name', text)!r}{known}")
+
+
+def _groups(inquiry: Inquiry, grouper: Grouper) -> list[Ints]:
+    return inquiry.pool.once(_grouped, grouper.name, inquiry.query)
+
+
+def _grouped(pool: Pool, grouper: str, query: Query) -> list[Ints]:
+    return grouper_named(grouper)(query, pool)
+
+
+def _cover(pool: Pool, group: Ints) -> int:
+    """The medoid: the member that is most like the others."""
+    sample = evenly(group, POOL_SIZE)
+    vectors = pool.collection.features(VECTOR, sample)
+    return int(sample[(vectors @ vectors.mean(axis=0)).argmax()])

@@ -1,0 +1,24 @@
+"""Remembering values that are cheapest to compute many at a time."""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+from intently.core.batches import batches
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Memo(Generic[Key, Value]):
+    """Computes what it lacks a batch at a time, and starts afresh when it is full."""
+
+    def __init__(self, most: int, batch_size: int = 2000) -> None:
+        self._most, self._batch_size, self._known = most, batch_size, dict[Key, Value]()
+
+    def get(self, keys: list[Key], compute: Callable[[list[Key]], Iterable[Value]]) -> list[Value]:
+        if len(self._known) > self._most:
+            self._known = {}  # not cleared, since another thread may be reading it
+        known = self._known
+        for batch in batches(dict.fromkeys(key for key in keys if key not in known), self._batch_size):
+            known.update(zip(batch, compute(batch), strict=True))
+        return [known[key] for key in keys]

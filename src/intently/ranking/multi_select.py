@@ -1,0 +1,16 @@
+"""M33: several pictures or groups are chosen at once, and each keeps its own look-alikes."""
+
+import numpy as np
+
+from intently.core.pool import Pool, Ranking
+from intently.core.query import Query
+from intently.ranking.likeness import by_look, stacked
+from intently.ranking.method import Method, Need
+
+
+def rank(query: Query, pool: Pool) -> Ranking:
+    cosines = (pool.vectors @ stacked(query.like + query.ticked).T).max(axis=1)
+    return by_look(pool, -np.sqrt((2 - 2 * cosines).clip(0)))
+
+
+METHOD = Method("multi-select", "Euclidean distance to the nearest selection", rank, (Need.SELECTION,))

@@ -1,0 +1,74 @@
+"""The default grouping: a query's meanings, however many there are."""
+
+import numpy as np
+
+from intently.core.arrays import Ints, evenly, firsts_of
+from intently.core.batches import batches
+from intently.core.pool import Pool
+from intently.core.query import PALETTE, VECTOR, Query
+from intently.learning.clusters import linked, merged
+from intently.ranking.method import Grouper
+from intently.ranking.space import QuerySpace
+
+MOST_SENSES = 12
+
+_LANDMARKS = 400  # taken evenly from the matches at all depths, so that a low-ranked meaning is found too
+_LARGE = 40
+_LEAST_OVERLAP = 0.85
+_LEAST_CONTRAST = 6.0
+_LEAST_SPREAD = 0.02  # of the squared length of a meaning, so that two bursts of shots are not two senses
+
+
+class Senses:
+    """Finds groups that few paths in the query's space connect, and keeps those that differ enough."""
+
+    def __init__(self, pool: Pool) -> None:
+        collection = self._collection = pool.collection
+        matches = collection.matches()
+        self._landmarks = evenly(matches[collection.has_picture(matches)], _LANDMARKS)
+        self._labels: Ints = np.zeros(len(self._landmarks), np.int64)
+        if len(self._landmarks) > 2:
+            self._space = QuerySpace(collection, self._landmarks)
+            self._labels = _split(self._space, MOST_SENSES)
+            self._refine()
+
+    def _refine(self) -> None:
+        """A space of its own can show kinds within a large group that the wider differences hid."""
+        labels, sizes = self._labels, np.bincount(self._labels)
+        for label in np.argsort(-sizes, kind="stable") if len(sizes) > 1 else ():
+            if sizes[label] >= _LARGE and (room := MOST_SENSES - labels.max()) > 1:
+                inside = np.flatnonzero(labels == label)
+                parts = _split(QuerySpace(self._collection, self._landmarks[inside]), room)
+                labels[inside[parts > 0]] = labels.max() + parts[parts > 0]
+
+    def leaders(self) -> Ints:
+        """The best of each sense, best first."""
+        return self._landmarks[firsts_of(self._labels)]
+
+    def labels(self, members: Ints) -> Ints:
+        """The sense of each match: its own if it is a landmark, or else that of the nearest ones."""
+        labels = np.zeros(len(members), np.int64)
+        if self._labels.any():
+            votes, is_landmark = (
+                np.eye(self._labels.max() + 1)[self._labels],
+                np.isin(members, self._landmarks),
+            )
+            labels[is_landmark] = self._labels
+            for batch in batches(np.flatnonzero(~is_landmark)):
+                features = (self._collection.features(family, members[batch]) for family in (VECTOR, PALETTE))
+                labels[batch] = self._space.place(*features).read(votes).argmax(axis=1)
+        return labels
+
+
+def _split(space: QuerySpace, most: int) -> Ints:
+    spread = _LEAST_SPREAD * float(np.vecdot(space.meanings, space.meanings).mean())
+    labels = linked(space.rows @ space.rows.T, _LEAST_OVERLAP)
+    return merged(space.meanings, labels, _LEAST_CONTRAST, spread, most)
+
+
+def group(query: Query, pool: Pool, members: Ints) -> list[Ints]:
+    labels = pool.once(Senses).labels(members)
+    return sorted((members[labels == label] for label in np.unique(labels)), key=len, reverse=True)
+
+
+GROUPER = Grouper("auto", "the query's meanings, in a space fitted to it", group)

@@ -1,0 +1,182 @@
+"""Query-specific semantic signatures (Wang, Qiu, Liu and Tang, 2014): M6, M7, M8 and M9.
+
+A signature says how likely a picture is to belong to each of a keyword's reference classes.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from intently.core.arrays import Floats, best_first, softmax, unit
+from intently.core.pool import Collection, Kept, Pool, Ranking
+from intently.core.query import PALETTE, VECTOR, Query
+from intently.core.words import WordTable
+from intently.learning.linear import margins
+from intently.ranking import cosine
+from intently.ranking.expansions import MOST_EXPANSIONS, expansions
+from intently.ranking.likeness import by_look, stacked
+from intently.ranking.method import Method, Need
+from intently.ranking.reference_classes import COMBINED, WORDS, features_of, learn
+
+_SAME_PHRASE, _SHARPNESS = 0.95, 100
+_BITS, _SHORTLIST = 128, 100
+_NAMING_NEIGHBOURS = 16
+_PER_FEATURE = (VECTOR, PALETTE, WORDS)
+
+Signatures = dict[str, Floats]  # by kind of feature, a row for each picture
+
+
+@dataclass(frozen=True, slots=True)
+class Classifiers:
+    """What was learned for a keyword."""
+
+    kept: Kept
+    notes: tuple[str, ...] = ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self.kept["classes"].tolist())
+
+    def sign(self, vectors: Floats, colours: Floats, words: WordTable) -> Signatures:
+        if "phrases" in self.kept:
+            by_prompts = softmax(_SHARPNESS * vectors @ self.kept["phrases"].T)
+            return {VECTOR: by_prompts, COMBINED: by_prompts}
+        features = features_of(vectors, colours, words, self.kept["stems"].tolist())
+        return {kind: softmax(margins(self.kept[kind], values)) for kind, values in features.items()}
+
+
+def classifiers(pool: Pool, keyword: str, zero_shot: bool = False) -> Classifiers:
+    """Read what was learned for the keyword, or learn it now."""
+    collection, keyword = pool.collection, " ".join(keyword.lower().split())
+    notes: tuple[str, ...] = ()
+    if not zero_shot:
+        kept = collection.kept(f"signatures {keyword}", partial(learn, collection, keyword))
+        if len(kept["classes"]):
+            return Classifiers(kept)
+        notes = (
+            f"the text gives under two reference classes for {keyword!r}, so these are zero-shot signatures",
+        )
+    return Classifiers(collection.kept(f"phrases {keyword}", partial(_phrases, collection, keyword)), notes)
+
+
+def signed(pool: Pool, keyword: str, zero_shot: bool = False) -> Signatures:
+    return pool.once(classifiers, keyword, zero_shot).sign(pool.vectors, pool.features(PALETTE), pool.words)
+
+
+def of_examples(query: Query, learned: Classifiers) -> Signatures:
+    words = WordTable([example.text() for example in query.like])
+    return learned.sign(stacked(query.like), stacked(query.like, PALETTE), words)
+
+
+def rank(
+    query: Query,
+    pool: Pool,
+    kinds: tuple[str, ...] = _PER_FEATURE,
+    zero_shot: bool = False,
+    correlated: bool = False,
+    hashed: bool = False,
+) -> Ranking:
+    learned, own = pool.once(classifiers, query.words, zero_shot), pool.once(signed, query.words, zero_shot)
+    clicked = of_examples(query, learned)
+    if correlated and "correlations" in learned.kept:
+        own, clicked = (
+            {kind: each @ learned.kept["correlations"] for kind, each in side.items()}
+            for side in (own, clicked)
+        )
+    distances = []
+    for number, example in enumerate(query.like):
+        usable = [kind for kind in kinds if kind in own and (kind != WORDS or example.text())]
+        rows, click = [own[kind] for kind in usable], [clicked[kind][number] for kind in usable]
+        distances.append(hashed_distances(rows, click) if hashed else exact_distances(rows, click))
+    return replace(by_look(pool, -np.min(distances, axis=0)), notes=learned.notes)
+
+
+def exact_distances(signatures: list[Floats], clicked: list[Floats]) -> Floats:
+    """L1 distances, in which a kind of feature counts for more if it is sure of the clicked picture."""
+    weights = [1 / (1 + np.exp(-each @ np.log(each.clip(1e-12)))) for each in clicked]
+    parts = [np.abs(rows - each).sum(axis=1) for rows, each in zip(signatures, clicked, strict=True)]
+    distances: Floats = np.array(weights) @ np.array(parts)
+    return distances
+
+
+def hashed_distances(signatures: list[Floats], clicked: list[Floats]) -> Floats:
+    """M8: exact for a shortlist that random bits choose (Charikar, 2002). The rest follow by their bits."""
+    roots = np.sqrt(np.vstack([np.hstack(signatures), np.hstack(clicked)]))
+    planes = np.random.default_rng(0).standard_normal((roots.shape[1], _BITS), np.float32)
+    codes = np.packbits((roots - roots[:-1].mean(axis=0)) @ planes > 0, axis=1)
+    differing = np.bitwise_count(codes[:-1] ^ codes[-1]).sum(axis=1)
+    shortlist = np.flatnonzero(differing <= np.sort(differing)[:_SHORTLIST][-1])
+    distances: Floats = len(signatures) + differing / _BITS  # beyond any exact distance
+    distances[shortlist] = exact_distances([rows[shortlist] for rows in signatures], clicked)
+    return distances
+
+
+def rank_by_image(query: Query, pool: Pool) -> Ranking:
+    """M9: the example need not be in the collection, and its neighbours supply a missing keyword."""
+    if query.words:
+        return rank(query, pool)
+    if pool.prior.matches.any() and (keyword := _keyword(pool)):
+        return replace(rank(replace(query, words=keyword), pool), added_words=(keyword,))
+    cause = (
+        "no word describes the example" if pool.prior.matches.any() else "nothing is much like the example"
+    )
+    return replace(cosine.rank(query, pool), notes=(f"{cause}, so this is plain cosine",))
+
+
+def _keyword(pool: Pool) -> str | None:
+    """The commonest word of the nearest pictures or, if they share none, the vocabulary's word for them."""
+    nearest = np.flatnonzero(pool.prior.matches)[:_NAMING_NEIGHBOURS]
+    counts = pool.words.holds[nearest].sum(axis=0) * pool.words.telling(())
+    if counts.max(initial=0) > 1:
+        return pool.words.spellings[int(counts.argmax())]
+    vocabulary = pool.collection.vocabulary
+    likelihoods = vocabulary.likelihoods(pool.vectors[nearest].mean(axis=0))
+    return vocabulary.things[int(likelihoods.argmax())] if vocabulary.things else None
+
+
+def _phrases(collection: Collection, keyword: str) -> Kept:
+    """M7's classes: the keyword's expansions, or else the vocabulary's words for its pictures."""
+    pool, vocabulary = collection.pool_for(keyword, filtered=False), collection.vocabulary
+    phrases = [f"{word} {keyword}" for word in expansions(pool, keyword)]
+    if len(phrases) < 2:
+        top = pool.vectors[: max(int(pool.prior.matches.sum()), MOST_EXPANSIONS)]
+        votes = softmax(vocabulary.likelihoods(top)).sum(axis=0)
+        phrases = [vocabulary.things[thing] for thing in best_first(votes, MOST_EXPANSIONS)] or [keyword]
+    kept: dict[str, Floats] = {}
+    for phrase in phrases:
+        vector = unit(collection.text_vector(f"a photo of {phrase}"))
+        if all(vector @ better <= _SAME_PHRASE for better in kept.values()):
+            kept[phrase] = vector
+    return {"classes": np.array(list(kept)), "phrases": np.stack(list(kept.values()))}
+
+
+_CLICK = (Need.WORDS, Need.EXAMPLE)
+METHODS = (
+    Method("signatures", "classifiers learned for the keyword, one for each kind of feature", rank, _CLICK),
+    Method(
+        "combined-signatures",
+        "the same, with one classifier on all features",
+        partial(rank, kinds=(COMBINED,)),
+        _CLICK,
+    ),
+    Method(
+        "correlated-signatures",
+        "signatures in which related classes count as closer",
+        partial(rank, correlated=True),
+        _CLICK,
+    ),
+    Method("hashed-signatures", "signatures, shortlisted by 128 bits", partial(rank, hashed=True), _CLICK),
+    Method(
+        "zero-shot-signatures",
+        "signatures from prompts, with no training",
+        partial(rank, zero_shot=True),
+        _CLICK,
+    ),
+    Method(
+        "by-image",
+        "signatures for any picture, finding a keyword if there is none",
+        rank_by_image,
+        (Need.EXAMPLE,),
+    ),
+)
