@@ -10,12 +10,11 @@ Each is asked of the whole set, of the set without its answers, and of a few.
 
 import argparse
 import csv
-import json
 import random
 import re
 import string
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +24,8 @@ from sklearn.model_selection import GroupKFold
 
 from intently import Index
 from intently.core.arrays import sigmoid, unit
-from intently.encoding.calibration import FILE, Calibration
-from intently.encoding.recipes import DEFAULT_MODEL, statistics_path
+from intently.encoding.calibration import Calibration, write_calibration
+from intently.encoding.recipes import DEFAULT_MODEL
 from intently.encoding.siglip import SiglipEncoder, model_name
 from intently.learning.linear import logistic
 from intently.retrieval.confidence import traits_of
@@ -39,6 +38,54 @@ LENIENCY = ["one", "breadth", "top", "top ten"]
 EVERYDAY_WEIGHT = 6  # in where matches end, since such photos are what most collections hold
 REFUSED = 0.05  # of answerable queries
 MOST_LABELS, NAMES, DEPTH = 300, 400, 300
+# Of both sexes and many countries, since the model expects a look of each name.
+GIVEN_NAMES = [
+    "Mary",
+    "Anna",
+    "Sarah",
+    "Emma",
+    "Linda",
+    "Margaret",
+    "Elena",
+    "Sofia",
+    "Mei",
+    "Aisha",
+    "Ananya",
+    "Yuki",
+    "Amara",
+    "Ingrid",
+    "Lucia",
+    "Claire",
+    "James",
+    "David",
+    "Peter",
+    "Michael",
+    "George",
+    "Tom",
+    "Carlos",
+    "Ivan",
+    "Omar",
+    "Raj",
+    "Jun",
+    "Kenji",
+    "Kwame",
+    "Luca",
+    "Hans",
+    "Pierre",
+]
+SURNAMES = [
+    "Johnson",
+    "Walker",
+    "Becker",
+    "Moreau",
+    "Silva",
+    "Novak",
+    "Khan",
+    "Sharma",
+    "Wang",
+    "Sato",
+    "Mensah",
+]
 
 chance = random.Random(0)
 
@@ -132,6 +179,11 @@ def name_probe(encoder: SiglipEncoder) -> np.ndarray:
     ]
     vectors = np.stack([encoder.encode_text(text) for text in texts])
     return np.linalg.solve(vectors.T @ vectors + 0.3 * np.eye(vectors.shape[1]), vectors[:NAMES].sum(axis=0))
+
+
+def strangers(encoder: SiglipEncoder) -> np.ndarray:
+    names = (f"{given} {surname}" for given in GIVEN_NAMES for surname in chance.sample(SURNAMES, 3))
+    return np.stack([encoder.encode_text(name) for name in names])
 
 
 def cases_of(
@@ -239,10 +291,12 @@ def main() -> None:
     parser.add_argument("--model", default=DEFAULT_MODEL)
     arguments = parser.parse_args()
     encoder = SiglipEncoder(model_name(arguments.model))
-    path = statistics_path(encoder.space.id, FILE)
     sets = [read_set(folder.resolve(), arguments.work, encoder) for folder in arguments.sets]
     mean = sets[0][0].mean(axis=0)
-    calibration, cases = Calibration(mean_picture=mean.tolist(), name_probe=name_probe(encoder).tolist()), []
+    calibration, cases = (
+        Calibration(mean_picture=mean, name_probe=name_probe(encoder), strangers=strangers(encoder)),
+        [],
+    )
     for number, (vectors, labels) in enumerate(sets):
         own = {label: labels[label] for label in chance.sample(sorted(labels), min(len(labels), MOST_LABELS))}
         names = {name: set() for name in made_up_names(NAMES // 8)}
@@ -265,10 +319,7 @@ def main() -> None:
         example_cosine=example_cosine,
         example_slope=example_slope,
     )
-    rounded = json.loads(json.dumps(asdict(calibration)), parse_float=lambda text: round(float(text), 5))
-    path.write_text(
-        "{\n" + ",\n".join(f'"{name}": {json.dumps(value)}' for name, value in rounded.items()) + "\n}\n"
-    )
+    write_calibration(encoder.space.id, calibration)
 
 
 if __name__ == "__main__":

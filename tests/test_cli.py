@@ -187,3 +187,36 @@ def test_a_name_that_starts_with_a_tilde_need_not_be_a_home(run, tmp_path):
     path = save(tmp_path / "~old-scans" / "a.png")
     found = run("search red --in ~old-scans --index ~old-index --model ~old-model --paths")
     assert found.out == f"{path.resolve()}\n" and (tmp_path / "~old-index" / "catalogue.db").exists()
+
+
+@pytest.fixture
+def cranes(run, manifest):
+    rows = (
+        {"caption": f"crane {kind}", "paint": (colour, "black", n / 100)}
+        for kind, colour in (("bird", "red"), ("tower", "lime"))
+        for n in range(12)
+    )
+    run(f"add {manifest(*rows)}")
+
+
+def test_senses_are_listed_and_can_be_searched_and_exported(run, cranes, tmp_path):
+    rows = [line.split() for line in run("senses crane -sky --sheet senses.html").out.splitlines()]
+    assert rows[0] == ["size", "name", "id", "cover"]
+    assert sorted(row[:3] for row in rows[1:]) == [["12", "crane", "bird"], ["12", "crane", "tower"]]
+    assert "<h2>crane tower (12)</h2>" in (tmp_path / "senses.html").read_text()
+    [sense, _] = json.loads(run("senses crane --json -n 1").out)
+    found = json.loads(run(f"search crane --sense {sense['id']} --json").out)
+    assert found["matches"] == 12 and found["hits"][0] == sense["hits"][0]
+    assert "Exported 12 matches" in run("export crane --sense 'crane tower' --to out.csv").err
+    assert "No good match" in run("senses yellow").err
+
+
+def test_added_words_and_reasons_are_shown(run, cranes):
+    assert "Added to the search: bird" in run("search crane --like photos/3.png --method intent-search").err
+    assert "text has bird; labels bird, cherry?" in run("search bird --explain -n 1").out
+
+
+def test_keywords_are_prepared_from_a_file(run, cranes, tmp_path):
+    (tmp_path / "words.txt").write_bytes("crane\r\n\r\n".encode("utf-16"))
+    assert run("prepare --file words.txt").out == "crane: bird crane, tower crane\n"
+    assert "name some keywords" in run("prepare").err

@@ -21,6 +21,7 @@ from intently.core.locations import is_url
 from intently.core.query import VECTOR
 from intently.core.reports import ExportReport, OnProgress, Progress, Skipped
 from intently.core.results import Hit
+from intently.imaging.prepare import picture_id
 from intently.ranking.method import Method
 from intently.retrieval.copies import NO_COPY, first_copies
 from intently.retrieval.hits import hits_of
@@ -132,6 +133,8 @@ def _copy(
         progress(Progress("Copying", done, len(hits)))
         try:
             data = fetch(hit.location)
+            if hit.preview and picture_id(data) != hit.id:
+                raise PictureError("it has changed since it was indexed")
         except PictureError as error:
             report.skipped.append(Skipped(hit.location, str(error)))
             continue

@@ -12,7 +12,7 @@ from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
 from intently.core.pool import Pool
 from intently.core.query import VECTOR, Example, Query
 from intently.core.results import UNREAD_ID_PREFIX, Sense
-from intently.ranking import grouper_named
+from intently.ranking import GROUPERS, grouper_named
 from intently.ranking.method import Grouper, Method
 from intently.ranking.naming import names_of
 from intently.retrieval.examples import Stored
@@ -66,7 +66,7 @@ def _members(inquiries: Inquiries, inquiry: Inquiry, chosen: object) -> Ints:
         raise QueryError(f"a sense is a Sense, its id or its name, not {type(chosen).__name__}")
     text = chosen.id if isinstance(chosen, Sense) else chosen
     method, is_id, cover = text.rpartition("@")
-    is_id = is_id if " " not in text else ""
+    is_id = is_id if method.partition(":")[0] in GROUPERS else ""
     grouper, snapshot, names = grouper_named(method if is_id else "auto"), inquiries.snapshot, list[str]()
     for conditions in dict.fromkeys([inquiry.search.request.conditions, ()]):
         within = inquiries.vary(inquiry, conditions=conditions, stage=grouper.stage(inquiry.query))

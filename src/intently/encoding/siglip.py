@@ -30,6 +30,7 @@ from intently.encoding.vocabulary import FILE, no_vocabulary, read_vocabulary, w
 if TYPE_CHECKING:
     from intently.encoding.checkpoint import Checkpoint
 
+_THINGS_BUILT = 2000  # for a model whose vocabulary does not ship; all would take three times as long
 _BUILD_VERSION = 1  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
 
 
@@ -61,10 +62,12 @@ class SiglipEncoder:
     def vocabulary(self, build: bool = False) -> Vocabulary:
         path = statistics_path(self.space.id, FILE)
         if not path.exists():
-            path = self._folder / "vocabulary" / FILE
-            if build:
-                self.encode_text("")  # builds the tower first, since one part is built at a time
-                self._part("vocabulary", lambda folder: write_vocabulary(self, folder / FILE, self._progress))
+            path = cache_root() / "models" / f"{self.space.id}-{FILE}"
+        if build and not path.exists():
+            try:
+                write_vocabulary(self, path, self._progress, _THINGS_BUILT)
+            except OSError as error:
+                raise ModelError(f"cannot write {path}: {error.strerror}") from error
         return read_vocabulary(path, self.space) if path.exists() else no_vocabulary(self.space)
 
     def encode_picture(self, square: Image.Image) -> Floats:

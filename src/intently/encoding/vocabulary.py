@@ -14,12 +14,12 @@ FILE = "vocabulary.npz"
 THINGS, QUALITIES = (Path(__file__).with_name("data") / name for name in ("things.txt", "qualities.txt"))
 
 
-def write_vocabulary(encoder: Encoder, path: Path, progress: OnProgress) -> None:
+def write_vocabulary(encoder: Encoder, path: Path, progress: OnProgress, most: int | None = None) -> None:
     lines, qualities = (each.read_text().splitlines() for each in (THINGS, QUALITIES))
-    things, kinds = zip(*(line.split(",") for line in lines), strict=True)
+    things, kinds = zip(*(line.split(",") for line in lines[:most]), strict=True)
     words, vectors = [*things, *qualities], []
     for done, word in enumerate(words):
-        progress(Progress("Teaching the model its vocabulary (first use only)", done, len(words)))
+        progress(Progress("Embedding the vocabulary (first use only)", done, len(words)))
         vectors.append(encoder.encode_text(word))
     made = Vocabulary.of(things, qualities, np.stack(vectors), encoder.space.logit_scale)
     steps = np.abs(made.coordinates).max(axis=0) / 127 + 1e-12

@@ -15,7 +15,7 @@ MOST_SENSES = 12
 _LANDMARKS = 400  # taken evenly from the matches at all depths, so that a low-ranked meaning is found too
 _LARGE = 40
 _LEAST_OVERLAP = 0.85
-_LEAST_CONTRAST = 6.0
+_LEAST_CONTRAST, _TELLING_CONTRAST = 6.0, 8.0
 _LEAST_SPREAD = 0.02  # of the squared length of a meaning, so that two bursts of shots are not two senses
 
 
@@ -63,7 +63,10 @@ class Senses:
 def _split(space: QuerySpace, most: int) -> Ints:
     spread = _LEAST_SPREAD * float(np.vecdot(space.meanings, space.meanings).mean())
     labels = linked(space.rows @ space.rows.T, _LEAST_OVERLAP)
-    return merged(space.meanings, labels, _LEAST_CONTRAST, spread, most)
+    labels = merged(space.meanings, labels, _LEAST_CONTRAST, spread, most)
+    # Any few dozen pictures hold two or three odd ones, so it takes more to show that there are senses at all.
+    telling = float(np.interp(len(labels), (8, 30), (_LEAST_CONTRAST, _TELLING_CONTRAST)))
+    return labels * merged(space.meanings, labels, telling, spread, most).any()
 
 
 def group(query: Query, pool: Pool, members: Ints) -> list[Ints]:

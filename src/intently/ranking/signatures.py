@@ -106,7 +106,7 @@ def hashed_distances(signatures: list[Floats], clicked: list[Floats]) -> Floats:
     planes = np.random.default_rng(0).standard_normal((roots.shape[1], _BITS), np.float32)
     codes = np.packbits((roots - roots[:-1].mean(axis=0)) @ planes > 0, axis=1)
     differing = np.bitwise_count(codes[:-1] ^ codes[-1]).sum(axis=1)
-    shortlist = np.flatnonzero(differing <= np.sort(differing)[:_SHORTLIST][-1])
+    shortlist = np.argsort(differing, kind="stable")[:_SHORTLIST]
     distances: Floats = len(signatures) + differing / _BITS  # beyond any exact distance
     distances[shortlist] = exact_distances([rows[shortlist] for rows in signatures], clicked)
     return distances

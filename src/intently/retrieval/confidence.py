@@ -21,6 +21,7 @@ _LEAST_BREADTH = -1.0
 _CLOSE_COSINE, _COSINE_STEP, _MANY_KINDS = 0.9, 0.033, 80
 _PHRASE_NOUNS, _PHRASE_NARROWING = 3, 0.4
 _FAINT_NAME = 0.3
+_LEAST_LEAD = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ def outlook(traits: dict[str, float], calibration: Calibration) -> Outlook:
         sum(weight * traits[name] for name, weight in weights.items())
         for weights in (calibration.answerable, calibration.leniency)
     )
+    if traits.get("name"):  # a name that fits a portrait no better than other names do is only a guess
+        answerable = min(answerable, traits["lead"] - _LEAST_LEAD)
     errors = calibration.errors
     difficulty = np.interp(traits["error"], errors, np.linspace(0, 1, len(errors))) if errors else None
     return Outlook(answerable, leniency, None if difficulty is None else float(difficulty))
@@ -56,15 +59,18 @@ def traits_of(
         "top": top[0],
         "top ten": top[:10].mean(),
         "top z": (top[0] - log_odds.mean()) / (log_odds.std() + 1),
-        "error": reconstruction_error(vector - vocabulary.mean, _centred(vectors, calibration)),
+        "error": reconstruction_error(
+            vector - vocabulary.mean, vectors - _mean_picture(calibration, vectors)
+        ),
     }
     if vocabulary.things:
         traits["breadth"] = _breadth(words, vector, vocabulary)
         # A near miss is a picture that some other word describes much better.
         rivals = vocabulary.logit_scale * vocabulary.cosines(vectors[:_VERY_TOP])
         traits["rival"] = softmax(top[:_VERY_TOP]) @ np.logaddexp.reduce(rivals, axis=1)
-    if calibration.name_probe:
-        traits["name"] = np.interp(vector @ np.array(calibration.name_probe), (_FAINT_NAME, 1), (0, 1))
+    if calibration.name_probe is not None and calibration.strangers is not None:
+        traits["name"] = np.interp(vector @ calibration.name_probe, (_FAINT_NAME, 1), (0, 1))
+        traits["lead"] = vocabulary.logit_scale * ((vector - calibration.strangers) @ vectors[0]).min()
     return {name: float(value) for name, value in traits.items()}
 
 
@@ -102,9 +108,5 @@ def resemblance(examples: Floats, vectors: Floats, calibration: Calibration) -> 
     return evidence
 
 
-def _centred(vectors: Floats, calibration: Calibration) -> Floats:
-    return vectors - _mean_picture(calibration, vectors)
-
-
 def _mean_picture(calibration: Calibration, like: Floats) -> Floats:
-    return np.array(calibration.mean_picture or np.zeros(like.shape[1]), np.float32)
+    return np.zeros_like(like[0]) if calibration.mean_picture is None else calibration.mean_picture

@@ -19,7 +19,7 @@ _FOCUS_WEIGHT = 60.0  # so words that are a third of a text count for about a th
 _FEWEST_RIVALS = 5
 _WITNESSES, _NEIGHBOURS = 150, 5
 _STRICT_WEIGHT = 6.0
-_TERSE_FOCUS = (0.15, 0.25)
+_TERSE_FOCUS = (0.12, 0.2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +66,8 @@ def fuse(
     # "Puma sandals" rank well for "nike sandals", but match only if the model plainly sees the rest.
     # That holds for short titles, which name what matters, and not for lists of tags.
     terseness = np.interp(np.median(texts.focus[texts.is_complete]), _TERSE_FOCUS, (0, 1))
-    trust = terseness * (1 - 0.5 ** texts.is_complete.sum()) * (lacks & is_partial)
-    bar = max(float(np.median(seen[texts.is_complete])), 0) + _STRICT_WEIGHT * blindness
+    trust = terseness * (1 - 0.5 ** texts.is_complete.sum()) * (lacks & is_partial.any())
+    bar = max(float(np.quantile(seen[texts.is_complete], 0.9)), 0) + _STRICT_WEIGHT * blindness
     return Ranking(scores, scores + trust * np.minimum(seen - bar - scores, 0))
 
 
