@@ -23,8 +23,8 @@ def partition(labels):
     return {frozenset(np.flatnonzero(labels == label)) for label in set(labels)}
 
 
-def grouped(name, collection, query=Query("x")):
-    return set(map(frozenset, grouper_named(name)(query, collection.pool())))
+def grouped(name, collection):
+    return set(map(frozenset, grouper_named(name)(Query("x"), collection.pool())))
 
 
 @given(st.integers(0, 1000), st.integers(2, 40), st.floats(0.2, 3))
@@ -171,7 +171,7 @@ def test_kmeans_recovers_planted_groups_and_stops_where_nothing_moves():
 
 
 def test_finer_agglomerative_cuts_nest_inside_coarser_ones():
-    vectors, kinds = planted(20, 20, 20, noise=0.02, dimensions=8)
+    vectors, _ = planted(20, 20, 20, noise=0.02, dimensions=8)
     vectors[:, :3] /= 30  # so that the prompts are unsure
     collection = Arrays(60, vectors=vectors + np.eye(8)[7], prior=1, captions=["x one", "x two"] * 30)
     collection.prompts = {"a photo of one x": np.eye(8)[0], "a photo of two x": np.eye(8)[1]}

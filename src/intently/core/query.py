@@ -35,4 +35,5 @@ class Stage(Enum):
     SYNONYMS = auto()  # by BM25F with synonyms too
     SIMILARITY = auto()  # by the model's reading of the words
     EXAMPLES = auto()  # by likeness to the nearest example
-    EVERYTHING = auto()  # in the order of indexing, and not cut
+    LISTING = auto()  # in the order of indexing
+    EVERYTHING = auto()  # the same, and not cut

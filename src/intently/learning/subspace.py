@@ -23,8 +23,7 @@ def principal_axes(centred: Floats, count: int) -> tuple[Floats, Floats]:
     basis = np.random.default_rng(0).standard_normal(
         (centred.shape[1], min(count, *centred.shape)), np.float32
     )
-    for _ in range(2):
-        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
+    basis = np.linalg.qr(centred.T @ (centred @ (centred.T @ (centred @ basis)))).Q
     along = centred @ basis
     variances, turn = np.linalg.eigh(along.T @ along / len(centred))
     return basis @ turn[:, ::-1], variances[::-1].clip(0)

@@ -13,7 +13,7 @@ from intently.ranking.method import Method
 from intently.ranking.senses import Senses
 
 _FEWEST_BY_WORDS, _FEWEST_BY_EXAMPLE = 60, 400  # pictures to fit a space to
-_LOOK_ALIKES = 150
+_LOOK_ALIKES = 100
 _DISLIKE_WEIGHT = 0.5
 _WORDS_WEIGHT = 0.03
 _OVERRULED = 5.0  # the log-odds against a picture that a close likeness can outweigh

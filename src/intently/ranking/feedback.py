@@ -10,9 +10,9 @@ from intently.core.pool import Pool
 from intently.core.query import PALETTE, Example
 from intently.core.words import WordTable, stems_of
 from intently.ranking.likeness import stacked
-from intently.ranking.space import Placed, QuerySpace
+from intently.ranking.space import Looks, Placed, QuerySpace, looks_of
 
-_CLOSEST, _COVERED, _CONTEXT = 10, 0.7, 200
+_CLOSEST, _COVERED, _CONTEXT = 10, 0.4, 100
 _DIRECT_WEIGHT = 0.2
 _WORDS_WEIGHT = 5.0
 _WORDS_DAMPING = 0.15
@@ -24,10 +24,10 @@ class Feedback:
     """What all clicks on one pool share. The space is fitted to its matches, or its top if they are few."""
 
     def __init__(self, pool: Pool, fewest: int) -> None:
-        collection, read = pool.collection, pool.candidates[pool.has_picture]
-        count = max(int(pool.prior.matches[pool.has_picture].sum()), fewest)
-        self._space = QuerySpace(collection, evenly(read[:count], POOL_SIZE))
-        self._words = WordTable(collection.texts(self._space.members))
+        collection, read = pool.collection, np.flatnonzero(pool.has_picture)
+        members = evenly(read[: max(int(pool.prior.matches[read].sum()), fewest)], POOL_SIZE)
+        self._members, self._space = pool.candidates[members], QuerySpace(pool.once(looks_of)[members])
+        self._words = WordTable(collection.texts(self._members))
         sample = collection.sample()
         self._elsewhere = WordTable(collection.texts(sample[~collection.first_stage(sample).matches]))
         self._by_look, self._by_colour = _Predictor(self._space.points), _Predictor(self._space.colours)
@@ -37,11 +37,14 @@ class Feedback:
 
         `nearest` are the examples' look-alikes, nearest first, wherever the first stage put them.
         """
-        space, vectors = self._space, stacked(examples)
-        is_covered = np.isin(nearest[:_CLOSEST], space.members).sum() >= _COVERED * len(nearest[:_CLOSEST])
+        space, vectors, collection = self._space, stacked(examples), pools[0].collection
+        is_covered = np.isin(nearest[:_CLOSEST], self._members).sum() >= _COVERED * len(nearest[:_CLOSEST])
         if not is_covered:  # the space has no axis for a kind that its members lack
-            space = QuerySpace(pools[0].collection, np.union1d(nearest, evenly(space.members, _CONTEXT)))
-        overlaps = space.rows @ unit(space.place(vectors, stacked(examples, PALETTE)).read(space.rows)).T
+            space = QuerySpace(
+                looks_of(Pool(collection, np.union1d(nearest, evenly(self._members, _CONTEXT))))
+            )
+        clicked = space.place(Looks.of(collection, vectors, stacked(examples, PALETTE)))
+        overlaps = space.rows @ unit(clicked.read(space.rows)).T
         stems, weights = self._word_weights(examples)
         likeness = []
         for pool in pools:
@@ -83,4 +86,4 @@ class _Predictor:
 
 
 def _placed(pool: Pool, space: QuerySpace) -> Placed:
-    return space.place(pool.vectors, pool.features(PALETTE))
+    return space.place(pool.once(looks_of))

@@ -9,14 +9,16 @@ from intently.core.pool import Pool
 from intently.core.query import VECTOR, Query
 from intently.learning.clusters import k_means, membership
 from intently.learning.graphs import squared_distances
+from intently.learning.subspace import principal_axes
 from intently.ranking.method import Grouper, Option
 
-_COUNTS, _STARTS = range(2, 11), 5
+_COUNTS, _STARTS, _AXES = range(2, 11), 5, 64
 
 
 def group(query: Query, pool: Pool, members: Ints, groups: int | None = None) -> list[Ints]:
     vectors = pool.collection.features(VECTOR, evenly(members, POOL_SIZE))
-    centres = membership(k_means(vectors, groups, _STARTS) if groups else _clearest(vectors)) @ vectors
+    points = vectors @ principal_axes(vectors - vectors.mean(axis=0), _AXES)[0]
+    centres = membership(k_means(points, groups, _STARTS) if groups else _clearest(points)) @ vectors
     labels = np.concatenate(
         [
             squared_distances(pool.collection.features(VECTOR, np.array(batch)), centres).argmin(axis=1)

@@ -43,7 +43,7 @@ class Option:
 
 def usual_stage(query: Query) -> Stage:
     """Words choose the pool if there are any, and examples if not."""
-    return Stage.HYBRID if query.words else Stage.EXAMPLES if query.like else Stage.EVERYTHING
+    return Stage.HYBRID if query.words else Stage.EXAMPLES if query.like else Stage.LISTING
 
 
 @dataclass(frozen=True)

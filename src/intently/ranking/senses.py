@@ -5,10 +5,10 @@ import numpy as np
 from intently.core.arrays import Ints, evenly, firsts_of
 from intently.core.batches import batches
 from intently.core.pool import Pool
-from intently.core.query import PALETTE, VECTOR, Query
+from intently.core.query import Query
 from intently.learning.clusters import linked, merged
 from intently.ranking.method import Grouper
-from intently.ranking.space import QuerySpace
+from intently.ranking.space import QuerySpace, looks_of
 
 MOST_SENSES = 12
 
@@ -28,9 +28,10 @@ class Senses:
         self._landmarks = evenly(matches[collection.has_picture(matches)], _LANDMARKS)
         self._labels: Ints = np.zeros(len(self._landmarks), np.int64)
         if len(self._landmarks) > 2:
-            self._space = QuerySpace(collection, self._landmarks)
+            self._space = QuerySpace(looks_of(Pool(collection, self._landmarks)))
             self._labels = _split(self._space, MOST_SENSES)
-            self._refine()
+            if len(self._landmarks) < _LANDMARKS:  # a sample is too thin for finer kinds
+                self._refine()
 
     def _refine(self) -> None:
         """A space of its own can show kinds within a large group that the wider differences hid."""
@@ -38,7 +39,7 @@ class Senses:
         for label in np.argsort(-sizes, kind="stable") if len(sizes) > 1 else ():
             if sizes[label] >= _LARGE and (room := MOST_SENSES - labels.max()) > 1:
                 inside = np.flatnonzero(labels == label)
-                parts = _split(QuerySpace(self._collection, self._landmarks[inside]), room)
+                parts = _split(QuerySpace(self._space.members[inside]), room)
                 labels[inside[parts > 0]] = labels.max() + parts[parts > 0]
 
     def leaders(self) -> Ints:
@@ -55,18 +56,19 @@ class Senses:
             )
             labels[is_landmark] = self._labels
             for batch in batches(np.flatnonzero(~is_landmark)):
-                features = (self._collection.features(family, members[batch]) for family in (VECTOR, PALETTE))
-                labels[batch] = self._space.place(*features).read(votes).argmax(axis=1)
+                looks = looks_of(Pool(self._collection, members[batch]))
+                labels[batch] = self._space.place(looks).read(votes).argmax(axis=1)
         return labels
 
 
 def _split(space: QuerySpace, most: int) -> Ints:
-    spread = _LEAST_SPREAD * float(np.vecdot(space.meanings, space.meanings).mean())
+    meanings = space.members.meanings
+    spread = _LEAST_SPREAD * float(np.vecdot(meanings, meanings).mean())
     labels = linked(space.rows @ space.rows.T, _LEAST_OVERLAP)
-    labels = merged(space.meanings, labels, _LEAST_CONTRAST, spread, most)
-    # Any few dozen pictures hold two or three odd ones, so it takes more to show that there are senses at all.
+    labels = merged(meanings, labels, _LEAST_CONTRAST, spread, most)
+    # Any few dozen pictures hold two or three odd ones, so it takes more to show any senses at all.
     telling = float(np.interp(len(labels), (8, 30), (_LEAST_CONTRAST, _TELLING_CONTRAST)))
-    return labels * merged(space.meanings, labels, telling, spread, most).any()
+    return labels * merged(meanings, labels, telling, spread, most).any()
 
 
 def group(query: Query, pool: Pool, members: Ints) -> list[Ints]:

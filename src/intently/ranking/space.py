@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, highest, softmax, unit
-from intently.core.pool import Collection
-from intently.core.query import PALETTE, VECTOR
+from intently.core.pool import Collection, Pool
+from intently.core.query import PALETTE
 from intently.learning.graphs import diffusion_rows
 from intently.learning.subspace import steadying, whitening
 
@@ -19,10 +19,29 @@ _ANCHORS, _ANCHOR_SHARPNESS = 8, 15.0
 
 
 @dataclass(frozen=True, slots=True)
-class Placed:
-    """Pictures in a space: where each lies, and the members that stand for it."""
+class Looks:
+    """What a space reads of some pictures."""
 
-    points: Floats
+    vectors: Floats
+    meanings: Floats
+    colours: Floats
+
+    @classmethod
+    def of(cls, collection: Collection, vectors: Floats, colours: Floats) -> "Looks":
+        return cls(vectors, collection.vocabulary.meanings(vectors), colours)
+
+    def __getitem__(self, chosen: Ints) -> "Looks":
+        return Looks(self.vectors[chosen], self.meanings[chosen], self.colours[chosen])
+
+
+def looks_of(pool: Pool) -> Looks:
+    return Looks.of(pool.collection, pool.vectors, pool.features(PALETTE))
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    """Pictures in a space, each given by the members that stand for it."""
+
     anchors: Ints
     weights: Floats
 
@@ -33,30 +52,29 @@ class Placed:
 
 
 class QuerySpace:
-    """Fitted to at least one picture, its members. Any other picture can be placed in it."""
+    """Fitted to one picture or more, its members. Any other picture can be placed in it."""
 
-    def __init__(self, collection: Collection, members: Ints) -> None:
-        self._vocabulary = collection.vocabulary
-        vectors, colours = (collection.features(family, members) for family in (VECTOR, PALETTE))
-        self.members, self.meanings = members, self._vocabulary.meanings(vectors)
+    def __init__(self, members: Looks) -> None:
+        self.members = members
         # What all members share is gone, and their few widest differences no longer drown out the rest.
-        self._by_meaning = whitening(self.meanings, _MEANING_AXES, power=0.5, damping=2)
-        self._by_colour = whitening(colours, _COLOUR_AXES, power=0.25)
-        narrowness = _NARROW_VARIANCE / max(float(vectors.var(axis=0).sum()), _NARROW_VARIANCE / 1.5)
-        self._colour_scale = (_COLOUR_WEIGHT * narrowness) ** 0.5
-        joined = self._joined(self.meanings, colours)
-        self._steadied = steadying(joined, min(16, len(members) // 3), damping=2)
-        self.points, self.colours = self._steadied(joined), self._by_colour(colours)
+        self._by_meaning = whitening(members.meanings, _MEANING_AXES, power=0.5, damping=2)
+        self._by_colour = whitening(members.colours, _COLOUR_AXES, power=0.25)
+        variance = 1 - float(np.sum(members.vectors.mean(axis=0) ** 2))
+        self._colour_scale = (
+            _COLOUR_WEIGHT * _NARROW_VARIANCE / max(variance, _NARROW_VARIANCE / 1.5)
+        ) ** 0.5
+        joined = self._joined(members)
+        self._steadied = steadying(joined, min(16, len(joined) // 3), damping=2)
+        self.points, self.colours = self._steadied(joined), self._by_colour(members.colours)
         # Two members' rows overlap if a dense path joins them, however far apart they lie.
         self.rows = diffusion_rows(self.points, _NEIGHBOURS)
 
-    def place(self, vectors: Floats, colours: Floats) -> Placed:
-        points = self._steadied(self._joined(self._vocabulary.meanings(vectors), colours))
-        cosines = points @ self.points.T
+    def place(self, looks: Looks) -> Placed:
+        cosines = self._steadied(self._joined(looks)) @ self.points.T
         anchors = highest(cosines, _ANCHORS)
-        return Placed(
-            points, anchors, softmax(_ANCHOR_SHARPNESS * np.take_along_axis(cosines, anchors, axis=1))
-        )
+        return Placed(anchors, softmax(_ANCHOR_SHARPNESS * np.take_along_axis(cosines, anchors, axis=1)))
 
-    def _joined(self, meanings: Floats, colours: Floats) -> Floats:
-        return unit(np.hstack([self._by_meaning(meanings), self._colour_scale * self._by_colour(colours)]))
+    def _joined(self, looks: Looks) -> Floats:
+        return unit(
+            np.hstack([self._by_meaning(looks.meanings), self._colour_scale * self._by_colour(looks.colours)])
+        )

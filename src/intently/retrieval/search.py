@@ -76,7 +76,7 @@ class Search:
         ]
         return [tuple(dict.fromkeys(word for word, holds in holders if holds[each])) for each in candidates]
 
-    @property
+    @cached_property
     def vocabulary(self) -> Vocabulary:
         return self._model.vocabulary()
 
@@ -134,7 +134,7 @@ class Search:
     def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
         return self.snapshot.store.cache.kept(self.snapshot.revision.number, name, make)
 
-    @property
+    @cached_property
     def _calibration(self) -> Calibration:
         return calibration_of(self._model.space().id)
 
@@ -169,7 +169,7 @@ class Search:
 
     def _first_stage(self) -> Ranking:
         stage, count = self.request.stage, len(self.snapshot.candidates)
-        if stage is Stage.EVERYTHING or not len(self.eligible):
+        if stage in (Stage.LISTING, Stage.EVERYTHING) or not len(self.eligible):
             return Ranking(np.zeros(count), by_rule(np.ones(count, bool)))
         if stage is Stage.EXAMPLES:
             examples = np.stack([example.features(VECTOR) for example in self.request.examples])

@@ -59,6 +59,8 @@ class Snapshot:
             found = self.revision.vectors[self.candidates.slots[candidates[has_picture]]]
         else:
             found = self.picture_features(family, self.candidates.pictures[candidates[has_picture]].tolist())
+        if has_picture.all():
+            return found
         values = np.zeros((len(candidates), found.shape[1]), np.float32)
         values[has_picture] = found
         return values
