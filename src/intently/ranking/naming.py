@@ -14,7 +14,8 @@ _TEXTS_READ, _PICTURES_SEEN = 40, 16  # of each group
 _RELATEDNESS = 15.0
 _CLEAR_SHARE, _FAIR_SHARE = 0.2, 0.08  # of a group's likelihood, that a thing must have
 _MOST_ELSEWHERE = 0.3  # of a thing's likelihood in its group, that it may have in another
-_LEAST_LEANING, _LEAST_CONTRAST = 2.0, 1.0  # in log-odds
+_LEAST_LEANING, _LEAST_CONTRAST = 1.5, 0.6  # in log-odds
+_EXCEPTIONS = 0.2
 
 
 def names_of(groups: Sequence[Ints], words: str, collection: Collection) -> list[str]:
@@ -26,9 +27,8 @@ def names_of(groups: Sequence[Ints], words: str, collection: Collection) -> list
     phrases = Phrases(
         [collection.texts(evenly(group, _TEXTS_READ)) for group in read], words, collection.stems(words)
     )
-    looks, names = _Looks(read, words, collection), dict[str, str]()
+    looks, names = _Looks(read, words, collection), list[str]()
     for number in range(len(read)):
-        numbered = (f"{words or 'others'} ({repeat})" for repeat in count(2))
         # "Tiger" says more than "animal tiger" does.
         things, texts = looks.own_things(number, _CLEAR_SHARE), list(phrases.names(number))
         agreed = [
@@ -41,11 +41,12 @@ def names_of(groups: Sequence[Ints], words: str, collection: Collection) -> list
             looks.names(number),
             phrases.names(number, loosely=True),
             [words or "others"],
-            numbered,
         )
-        name = next(option for option in options if option.casefold() not in names)
-        names[name.casefold()] = name
-    return [*names.values(), *unread]
+        taken = list(map(collection.stems, names))
+        numbered = (f"{words or 'others'} ({repeat})" for repeat in count(2))
+        new = chain((option for option in options if collection.stems(option) not in taken), numbered)
+        names.append(next(name for name in new if name not in names))
+    return [*names, *unread]
 
 
 class _Looks:
@@ -60,7 +61,7 @@ class _Looks:
         by_picture = softmax(vocabulary.likelihoods(np.vstack(seen)) + related)
         by_group = np.split(by_picture, np.cumsum(list(map(len, seen)))[:-1])
         self._shares = np.stack([each.mean(axis=0) for each in by_group])
-        self._leanings = vocabulary.leanings(np.stack([each.mean(axis=0) for each in seen]))
+        self._leanings = list(map(vocabulary.leanings, seen))
 
     def own_things(self, number: int, least_share: float) -> list[str]:
         shares, elsewhere = self._shares[number], np.delete(self._shares, number, axis=0).max(axis=0)
@@ -80,7 +81,7 @@ class _Looks:
             yield from (
                 f"{quality} {words}" for quality in self._qualities(number) if words.casefold() not in quality
             )
-            yield from self.own_things(number, _FAIR_SHARE)
+            yield from (f"{thing} and more" for thing in self.own_things(number, _FAIR_SHARE))
         elif likeliest and shares.max() >= _CLEAR_SHARE:
             yield likeliest[0]
             yield from (f"{quality} {likeliest[0]}" for quality in self._qualities(number))
@@ -88,7 +89,9 @@ class _Looks:
             yield f"{', '.join(likeliest)} and more"
 
     def _qualities(self, number: int) -> list[str]:
-        own = self._leanings[number]
-        contrast = own - np.delete(self._leanings, number, axis=0).mean(axis=0)
+        """Those that nearly all of the group's pictures have, and that the others have less."""
+        own = np.quantile(self._leanings[number], _EXCEPTIONS, axis=0)
+        others = self._leanings[:number] + self._leanings[number + 1 :]
+        contrast = own - np.mean([each.mean(axis=0) for each in others], axis=0)
         fit = np.where((own >= _LEAST_LEANING) & (contrast >= _LEAST_CONTRAST), own + contrast, 0)
         return [self._vocabulary.qualities[quality] for quality in best_first(fit, 2) if fit[quality]]

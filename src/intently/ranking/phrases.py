@@ -10,7 +10,7 @@ from intently.core.words import Text
 
 _LONGEST = 4
 _MOST_TRIED = 12
-_LEAST_FIT, _LEAST_PART = 0.6, 0.15
+_LEAST_FIT, _LOOSE_FIT, _LEAST_PART = 0.6, 0.35, 0.15
 _BONUS = 0.02  # for each word, so that "Granny Smith" beats "Granny"
 _SECOND_PHRASE_COST = 0.1
 
@@ -33,7 +33,8 @@ class Phrases:
     def names(self, number: int, loosely: bool = False) -> Iterator[str]:
         """The best first. `loosely`, it is enough that few of the other groups' texts hold them."""
         fit = partial(self._fit, number, fmean if loosely else max)
-        holders, least = self._holders[number], max(_LEAST_FIT * self._sizes[number], 2)
+        least_fit = _LOOSE_FIT if loosely else _LEAST_FIT
+        holders, least = self._holders[number], max(least_fit * self._sizes[number], 2)
         common = [
             phrase
             for phrase in holders
@@ -48,7 +49,7 @@ class Phrases:
             if not set(pair[0]) & set(pair[1])
         ]
         for chosen in sorted([[phrase] for phrase in common] + pairs, key=lambda chosen: -fit(chosen)):
-            if fit(chosen) >= _LEAST_FIT / (1 + loosely):
+            if fit(chosen) >= least_fit:
                 yield self._spelled(chosen)
 
     def _fit(self, number: int, rivalry: Callable[[list[float]], float], phrases: list[Phrase]) -> float:
