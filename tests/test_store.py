@@ -17,6 +17,7 @@ import pytest
 
 from helpers import COLOURS, ColourEncoder, matching, names, save
 from intently import Index, IntentlyError
+from intently.core.errors import StoreError
 from intently.store import migrations
 from intently.store.derived import Derived
 from intently.store.store import Store
@@ -247,3 +248,29 @@ def test_close_releases_files_and_processes(tmp_path, photos, encoder):
     index.close()
     held = [each.path for each in (*me.open_files(), *me.memory_maps())]
     assert me.children() == [] and not [path for path in held if path.startswith(str(index.path))]
+
+
+@pytest.mark.parametrize("can_write", [True, False])
+def test_an_index_that_lacks_newer_features_gets_them_from_its_previews(
+    index, photos, encoder, monkeypatch, can_write
+):
+    index.add(
+        *(save(photos / f"{n}.png", "red", ["blue", "yellow"][n % 2], 0.3 + n / 200) for n in range(12))
+    )
+    hits = index.search("red", like=photos / "1.png")
+    index.close()
+    with closing(sqlite3.connect(index.path / "catalogue.db")) as db, db:
+        db.execute("DELETE FROM features WHERE family != 'vector'")
+    Path(hits[-1].preview).write_bytes(b"damaged")
+
+    def refuse(*_, **__):
+        raise StoreError("read-only")
+
+    if not can_write:
+        monkeypatch.setattr(Store, "writing", refuse)
+    with Index(index.path, model=encoder) as older:
+        assert set(names(older.search("red", like=photos / "1.png"))[:6]) == set(names(hits)[:6])
+    with closing(sqlite3.connect(index.path / "catalogue.db")) as db:
+        assert db.execute("SELECT count(*) FROM features WHERE family = 'palette'").fetchone() == (
+            11 * can_write,
+        )

@@ -4,6 +4,7 @@ import numpy as np
 
 from intently.core.arrays import Floats, Ints
 from intently.learning.graphs import squared_distances
+from intently.learning.threads import one_thread
 
 _PRIOR_POINTS = 2  # a small group's own spread says little, so as many points are taken to have the usual one
 
@@ -75,5 +76,6 @@ def k_means(points: Floats, count: int, starts: int = 1) -> Ints:
     from sklearn.cluster import KMeans
 
     count = max(1, min(count, len(np.unique(points.round(4), axis=0))))
-    labels = KMeans(count, n_init=starts, random_state=0).fit_predict(points)
+    with one_thread():
+        labels = KMeans(count, n_init=starts, random_state=0).fit_predict(points)
     return np.unique(labels, return_inverse=True)[1]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask, sigmoid
+from intently.learning.threads import one_thread
 
 _FOLDS = 3
 _STRENGTHS = (3.0, 30.0, 300.0)
@@ -55,7 +56,8 @@ def softmax_regression(points: Floats, classes: Ints) -> Floats:
     from sklearn.model_selection import GridSearchCV
 
     model = LogisticRegression(class_weight="balanced", max_iter=500, tol=1e-3)
-    best = GridSearchCV(model, {"C": _STRENGTHS}, scoring="neg_log_loss", cv=_FOLDS).fit(points, classes)
+    with one_thread():
+        best = GridSearchCV(model, {"C": _STRENGTHS}, scoring="neg_log_loss", cv=_FOLDS).fit(points, classes)
     weights = np.vstack([best.best_estimator_.coef_.T, best.best_estimator_.intercept_])
     return (np.hstack([0 * weights, weights]) if weights.shape[1] == 1 else weights).astype(np.float32)
 
