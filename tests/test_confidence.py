@@ -52,6 +52,16 @@ def test_a_catalogues_categories_keep_look_alikes_out_but_missing_tags_do_not(in
         assert index.search("red", where={"in": table}).matches == (16 if name == "categories" else 32)
 
 
+def test_a_sentence_that_lacks_the_word_does_not_hide_its_picture(index, manifest):
+    captions = [f"{thing} on the lawn behind our old house early one morning" for thing in ("red", "Rex")]
+    rows = (
+        {"caption": captions[n // 16], "paint": ("red", ["blue", "yellow"][n // 16], 0.5 + n / 500)}
+        for n in range(32)
+    )
+    index.add(manifest(*rows))
+    assert index.search("red").matches == 32
+
+
 def test_another_brand_is_no_match_though_the_model_sees_the_thing(index, manifest):
     index.add(
         manifest(*({"caption": f"{['Acme', 'Bolt'][n % 2]} red shoes", "paint": "red"} for n in range(20)))

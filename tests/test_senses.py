@@ -56,7 +56,7 @@ def test_there_are_at_most_twelve_senses():
 def test_the_first_page_shows_every_sense_even_one_from_beyond_the_pool():
     vectors, kinds = planted(100, 40, 20, 20)
     collection = Arrays(180, vectors=vectors, prior=np.linspace(5, 1, 180), pooled=150)
-    order = ranked(METHODS["auto"], Query("x"), collection)
+    order = ranked(METHODS["auto"], Query("crane"), collection)
     assert order[:8].tolist() == [0, 1, 2, 100, 3, 140, 4, 160] and len(set(kinds[order[:8]])) == 4
     assert len(grouped("auto", collection)) == 4
 

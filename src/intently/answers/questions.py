@@ -8,7 +8,7 @@ from typing import Any
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
-from intently.core.query import Example, Query
+from intently.core.query import Example, Query, Stage
 from intently.ranking.method import Named
 from intently.retrieval.examples import Examples, Given
 from intently.retrieval.filters import Where, conditions_of
@@ -19,7 +19,7 @@ from intently.retrieval.thesaurus import thesaurus_with
 from intently.store.folder import SYNONYMS
 from intently.store.model import Model
 
-_REMEMBERED = 16
+_REMEMBERED = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,20 +51,26 @@ class Inquiries:
     def open(self, question: Question, method: Named[Any]) -> Inquiry:
         """Run the first stage that the method wants."""
         parsed = parse(question.text)
-        query = Query(parsed.words, self.examples(question.like), self.examples(question.unlike))
+        query = Query(parsed.words, self._read(question.like), self._read(question.unlike))
         if set(query.like) & set(query.unlike):
             raise QueryError("the same picture cannot be both liked and disliked")
         thesaurus = thesaurus_with(self.snapshot.store.folder / SYNONYMS)
         conditions, examples = tuple(conditions_of(question.where)), () if query.words else query.like
         request = Request(parsed, conditions, method.stage(query), thesaurus, examples)
-        return Inquiry(question.text, query, *self._first_stage(request))
+        return Inquiry(question.text, query, *self._run(request))
 
     def vary(self, inquiry: Inquiry, **changes: Any) -> Inquiry:
         """The same question, with parts of its request changed."""
-        search, pool = self._first_stage(replace(inquiry.search.request, **changes))
+        search, pool = self._run(replace(inquiry.search.request, **changes))
         return replace(inquiry, search=search, pool=pool)
 
-    def examples(self, given: Given | Sequence[Given]) -> tuple[Example, ...]:
+    def _run(self, request: Request) -> tuple[Search, Pool]:
+        """A pool that is not cut is too large to keep."""
+        return (self._first_stage.__wrapped__ if request.stage is Stage.EVERYTHING else self._first_stage)(
+            request
+        )
+
+    def _read(self, given: Given | Sequence[Given]) -> tuple[Example, ...]:
         several = [given] if isinstance(given, Given) else given or ()
         if len(several) > MAX_EXAMPLES:
             raise QueryError(f"a search takes at most {MAX_EXAMPLES} likes and as many dislikes")

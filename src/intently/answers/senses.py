@@ -65,19 +65,19 @@ def _members(inquiries: Inquiries, inquiry: Inquiry, chosen: object) -> Ints:
     if not isinstance(chosen, Chosen):
         raise QueryError(f"a sense is a Sense, its id or its name, not {type(chosen).__name__}")
     text = chosen.id if isinstance(chosen, Sense) else chosen
-    method, is_id, cover = text.rpartition("@")
-    is_id = is_id if method.partition(":")[0] in GROUPERS else ""
+    method, _, cover = text.rpartition("@")
+    is_id, words = method.partition(":")[0] in GROUPERS, inquiry.query.words
     grouper, snapshot, names = grouper_named(method if is_id else "auto"), inquiries.snapshot, list[str]()
     for conditions in dict.fromkeys([inquiry.search.request.conditions, ()]):
-        within = inquiries.vary(inquiry, conditions=conditions, stage=grouper.stage(inquiry.query))
-        groups = _groups(within, grouper)
+        pool = inquiries.vary(inquiry, conditions=conditions, stage=grouper.stage(inquiry.query)).pool
+        groups = pool.once(_grouped, grouper.name, words)
         if is_id:
             picture = (
                 0 if cover.startswith(UNREAD_ID_PREFIX) else snapshot.store.catalogue.find_picture(cover)
             )
             found = [group for group in groups if (snapshot.candidates.pictures[group] == picture).any()]
         else:
-            names += (own := names_of(groups, inquiry.query.words, within.search))
+            names += (own := pool.once(_named, grouper.name, words))
             found = [
                 group
                 for group, name in zip(groups, own, strict=True)
@@ -90,11 +90,19 @@ def _members(inquiries: Inquiries, inquiry: Inquiry, chosen: object) -> Ints:
 
 
 def _groups(inquiry: Inquiry, grouper: Grouper) -> list[Ints]:
-    return inquiry.pool.once(_grouped, grouper.name, inquiry.query)
+    """Examples that come with words only order the groups, and are too many to keep an outcome for each."""
+    query, pool = inquiry.query, inquiry.pool
+    return (
+        grouper(query, pool) if query.words and query.like else pool.once(_grouped, grouper.name, query.words)
+    )
 
 
-def _grouped(pool: Pool, grouper: str, query: Query) -> list[Ints]:
-    return grouper_named(grouper)(query, pool)
+def _grouped(pool: Pool, grouper: str, words: str) -> list[Ints]:
+    return grouper_named(grouper)(Query(words), pool)
+
+
+def _named(pool: Pool, grouper: str, words: str) -> list[str]:
+    return names_of(pool.once(_grouped, grouper, words), words, pool.collection)
 
 
 def _cover(pool: Pool, group: Ints) -> int:

@@ -17,8 +17,8 @@ _LOOK_ALIKES = 100
 _DISLIKE_WEIGHT = 0.5
 _WORDS_WEIGHT = 0.03
 _OVERRULED = 5.0  # the log-odds against a picture that a close likeness can outweigh
-_SLACK = 5.0
-_CLOSE = (0.5, 0.95)  # is halfway between these quantiles of the matches' likeness
+_SLACK = 5.0  # and by which it may fall short of matching the example alone
+_CLOSE = (0.5, 0.95)  # a close likeness lies halfway between these quantiles of the matches'
 _SAME_PICTURE = 0.95  # the cosine from which a picture counts as a copy of a disliked one
 _FIRST_SCREEN = 8
 
@@ -26,7 +26,8 @@ _FIRST_SCREEN = 8
 def rank(query: Query, pool: Pool) -> Ranking:
     if query.like or query.unlike:
         return _toward_examples(query, pool)
-    return pool.once(_with_every_sense) if query.words else pool.prior
+    # A code has one meaning, and its exact matches stay first.
+    return pool.once(_with_every_sense) if pool.collection.stems(query.words) else pool.prior
 
 
 def _with_every_sense(pool: Pool) -> Ranking:

@@ -56,19 +56,27 @@ def fuse(
     focused = np.minimum(_FOCUS_WEIGHT * texts.focus**2, _BLIND_WEIGHT)
     weight = _LEAST_WEIGHT + _BLIND_WEIGHT * blindness**3 + focused
     strength = 0.8 + 0.2 * texts.scores / texts.scores.max()
-    lacks = texts.has_caption & ~texts.is_complete
-    strictness = lacks * _strictness(seen, has_picture, texts, vectors_at)
+    # A short title names what matters, so what it lacks counts. A sentence or tags may lack anything.
+    lacks, terseness = texts.has_caption & ~texts.is_complete, _terseness(texts)
+    strictness = lacks * (terseness and terseness * _strictness(seen, has_picture, texts, vectors_at))
     silence = np.minimum(_silence(seen, held, is_best, texts.lengths), -_STRICT_WEIGHT * strictness)
     scores = scores + held * strength * weight * (1 - strictness) + silence
-    if not texts.is_complete.any():
+    if not (terseness and is_partial.any()):
         return Ranking(scores, scores)
 
     # "Puma sandals" rank well for "nike sandals", but match only if the model plainly sees the rest.
-    # That holds for short titles, which name what matters, and not for lists of tags.
-    terseness = np.interp(np.median(texts.focus[texts.is_complete]), _TERSE_FOCUS, (0, 1))
-    trust = terseness * (1 - 0.5 ** texts.is_complete.sum()) * (lacks & is_partial.any())
     bar = max(float(np.quantile(seen[texts.is_complete], 0.9)), 0) + _STRICT_WEIGHT * blindness
-    return Ranking(scores, scores + trust * np.minimum(seen - bar - scores, 0))
+    return Ranking(scores, scores + terseness * lacks * np.minimum(seen - bar - scores, 0))
+
+
+def _terseness(texts: Texts) -> float:
+    """From 0 to 1, how sure it is that the texts which hold the query are short titles."""
+    focus = texts.focus[texts.is_complete]
+    return (
+        float(np.interp(np.median(focus), _TERSE_FOCUS, (0, 1)) * (1 - 0.5 ** len(focus)))
+        if len(focus)
+        else 0.0
+    )
 
 
 def _blindness(log_odds: Floats, is_best: Mask, is_partial: Mask) -> float:
@@ -106,10 +114,8 @@ def _strictness(log_odds: Floats, has_picture: Mask, texts: Texts, vectors_at: V
     silent = evenly(np.flatnonzero(captioned & ~texts.is_complete & (log_odds >= 0)), _WITNESSES)
     if min(len(naming), len(silent)) <= _NEIGHBOURS:
         return 0.0
-    vectors, names = (
-        vectors_at(np.concatenate([naming, silent])),
-        np.arange(len(naming) + len(silent)) < len(naming),
-    )
+    vectors = vectors_at(np.concatenate([naming, silent]))
+    names = np.arange(len(vectors)) < len(naming)
     nearest, _ = neighbours(unit(vectors - vectors.mean(axis=0)), _NEIGHBOURS)
     across = (names[nearest] != names[:, None]).mean(axis=1).sum()
     by_chance = 2 * len(naming) * len(silent) / len(names)
