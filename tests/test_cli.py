@@ -206,7 +206,7 @@ def test_senses_are_listed_and_can_be_searched_and_exported(run, cranes, tmp_pat
     assert "<h2>crane tower (12)</h2>" in (tmp_path / "senses.html").read_text()
     [sense, _] = json.loads(run("senses crane --json -n 1").out)
     found = json.loads(run(f"search crane --sense {sense['id']} --json").out)
-    assert found["matches"] == 12 and found["hits"][0] == sense["hits"][0]
+    assert found["matches"] == 12 and found["hits"][0]["id"] == sense["cover"]["id"] == sense["hits"][0]["id"]
     assert "Exported 12 matches" in run("export crane --sense 'crane tower' --to out.csv").err
     assert "No good match" in run("senses yellow").err
 

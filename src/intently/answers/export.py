@@ -14,7 +14,7 @@ import numpy as np
 
 from intently.answers.order import Order
 from intently.answers.questions import Inquiry
-from intently.core.arrays import Floats
+from intently.core.arrays import Ints
 from intently.core.errors import IntentlyError, PictureError
 from intently.core.files import replacing
 from intently.core.locations import is_url
@@ -25,8 +25,9 @@ from intently.imaging.prepare import picture_id
 from intently.ranking.method import Method
 from intently.retrieval.copies import NO_COPY, first_copies
 from intently.retrieval.hits import hits_of
+from intently.retrieval.snapshot import Snapshot
 from intently.sources.fetch import fetch
-from intently.sources.table import PATH_COLUMNS, plain_name
+from intently.sources.table import plain_name
 
 _TABLES = (".csv", ".tsv", ".jsonl")
 _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.,]*$)")
@@ -54,18 +55,8 @@ def export(
             with replacing(target) as file:
                 report.exported = _write_table(file, suffix, [(hit, hit.location) for hit in hits])
         elif suffix == ".npz":
-            ids = search.snapshot.store.catalogue.picture_ids(
-                pictures := search.snapshot.candidates.pictures[chosen[kept]]
-            )
-            by_id = dict(
-                zip(map(ids.get, pictures.tolist()), search.features(VECTOR, chosen[kept]), strict=True)
-            )
-            report.skipped = [Skipped(hit.location, "not read yet") for hit in hits if hit.id not in by_id]
-            report.exported = _write_vectors(
-                target,
-                [(hit, by_id[hit.id]) for hit in hits if hit.id in by_id],
-                search.snapshot.revision.vectors.shape[1],
-            )
+            with replacing(target) as file:
+                _write_vectors(file, hits, search.snapshot, chosen[kept], report)
         else:
             target.mkdir(exist_ok=True)
             copied = list(_copy(hits, target, report, progress))
@@ -103,7 +94,7 @@ def _write_table(file: BinaryIO, suffix: str, hits: list[tuple[Hit, str]]) -> in
 def _row(hit: Hit, path: str) -> dict[str, str]:
     """Its own `path` gives way to one that leads to the picture from anywhere."""
     return {"path": path} | {
-        column: cell for column, cell in hit.fields.items() if plain_name(column) != PATH_COLUMNS[0]
+        column: cell for column, cell in hit.fields.items() if plain_name(column) != "path"
     }
 
 
@@ -112,16 +103,22 @@ def _inert(cells: Iterable[str]) -> list[str]:
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
 
 
-def _write_vectors(target: Path, found: list[tuple[Hit, Floats]], dimensions: int) -> int:
-    with replacing(target) as file:
-        np.savez(
-            file,
-            vectors=np.array([vector for _, vector in found], np.float32).reshape(len(found), dimensions),
-            ids=np.array([hit.id for hit, _ in found], str),
-            keys=np.array([hit.key or "" for hit, _ in found], str),
-            locations=np.array([hit.location for hit, _ in found], str),
-        )
-    return len(found)
+def _write_vectors(
+    file: BinaryIO, hits: list[Hit], snapshot: Snapshot, chosen: Ints, report: ExportReport
+) -> None:
+    pictures = snapshot.candidates.pictures[chosen].tolist()
+    ids = snapshot.store.catalogue.picture_ids(pictures)
+    candidates = dict(zip(map(ids.get, pictures), chosen.tolist(), strict=True))
+    read = [hit for hit in hits if hit.id in candidates]
+    report.exported = len(read)
+    report.skipped = [Skipped(hit.location, "not read yet") for hit in hits if hit.id not in candidates]
+    np.savez(
+        file,
+        vectors=snapshot.features(VECTOR, np.array([candidates[hit.id] for hit in read], int)),
+        ids=np.array([hit.id for hit in read], str),
+        keys=np.array([hit.key or "" for hit in read], str),
+        locations=np.array([hit.location for hit in read], str),
+    )
 
 
 def _copy(

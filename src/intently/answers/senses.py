@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from intently.answers.questions import Inquiries, Inquiry, Question
-from intently.core.arrays import Ints, evenly
+from intently.core.arrays import Ints
 from intently.core.errors import QueryError
-from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
+from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
-from intently.core.query import VECTOR, Example, Query
+from intently.core.query import Example, Query
 from intently.core.results import UNREAD_ID_PREFIX, Sense
 from intently.ranking import GROUPERS, grouper_named
+from intently.ranking.groups import cover_of
 from intently.ranking.method import Grouper, Method
 from intently.ranking.naming import names_of
 from intently.retrieval.examples import Stored
@@ -27,7 +28,7 @@ def senses_of(inquiry: Inquiry, grouper: Grouper, limit: int | None) -> list[Sen
     search, groups = inquiry.search, _groups(inquiry, grouper)
     shown, covers = (
         [group[:limit] for group in groups],
-        np.array([_cover(inquiry.pool, group) for group in groups], int),
+        np.array([cover_of(group, inquiry.search) for group in groups], int),
     )
     senses = []
     names = names_of(groups, inquiry.query.words, search)
@@ -54,7 +55,9 @@ def inquire(
     if len(chosen) > MAX_EXAMPLES:
         raise QueryError(f"a search takes at most {MAX_EXAMPLES} senses")
     groups = [_members(inquiries, inquiry, each) for each in chosen]
-    covers = inquiry.search.snapshot.candidates.pictures[[_cover(inquiry.pool, group) for group in groups]]
+    covers = inquiry.search.snapshot.candidates.pictures[
+        [cover_of(group, inquiry.search) for group in groups]
+    ]
     ticked: list[Example] = [Stored(inquiries.snapshot, picture) for picture in covers.tolist() if picture]
     inquiry = inquiries.vary(inquiry, only=frozenset(np.concatenate(groups).tolist()))
     return replace(inquiry, query=replace(inquiry.query, ticked=tuple(ticked)))
@@ -103,10 +106,3 @@ def _grouped(pool: Pool, grouper: str, words: str) -> list[Ints]:
 
 def _named(pool: Pool, grouper: str, words: str) -> list[str]:
     return names_of(pool.once(_grouped, grouper, words), words, pool.collection)
-
-
-def _cover(pool: Pool, group: Ints) -> int:
-    """The medoid: the member that is most like the others."""
-    sample = evenly(group, POOL_SIZE)
-    vectors = pool.collection.features(VECTOR, sample)
-    return int(sample[(vectors @ vectors.mean(axis=0)).argmax()])

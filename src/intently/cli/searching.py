@@ -197,6 +197,6 @@ def methods() -> None:
     for heading, known in (("For search and export", METHODS), ("For senses", GROUPERS)):
         print(f"{heading}:")
         for method in known.values():
-            needs = (f"needs {need.value}" for need in method.needs)
-            options = (f"takes :{name}= {each.expects}" for name, each in method.options.items())
+            needs = [f"needs {' and '.join(need.value for need in method.needs)}"] if method.needs else []
+            options = (f"option {name}: {each.expects}" for name, each in method.options.items())
             print(f"  {method.name:<{width}}{method.summary}", *needs, *options, sep="; ")

@@ -8,6 +8,7 @@ from intently.core.limits import POOL_SIZE
 from intently.core.pool import Pool
 from intently.core.query import Query
 from intently.learning.clusters import linked, membership
+from intently.ranking.groups import largest_first
 from intently.ranking.method import Grouper, Need, Option
 from intently.ranking.reference_classes import COMBINED
 from intently.ranking.signatures import classifiers, of_examples, signed
@@ -22,7 +23,7 @@ def group(query: Query, pool: Pool, members: Ints, cut: float = 1.0) -> list[Int
     sample_labels = linked(-_distances(signatures[sample], signatures[sample]), -cut)
     labels = _distances(signatures, membership(sample_labels) @ signatures[sample]).argmin(axis=1)
     labels[sample] = sample_labels
-    groups = sorted((np.flatnonzero(labels == label) for label in np.unique(labels)), key=len, reverse=True)
+    groups = largest_first(np.arange(len(members)), labels)
     if query.like:
         distances = _distances(signatures, of_examples(query, learned)[COMBINED]).min(axis=1)
         groups = [each[np.argsort(distances[each], kind="stable")] for each in groups]

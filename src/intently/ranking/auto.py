@@ -7,6 +7,7 @@ import numpy as np
 from intently.core.arrays import Floats, Ints
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query
+from intently.ranking import multi_select
 from intently.ranking.feedback import Feedback
 from intently.ranking.likeness import by_look, in_order, stacked, standardised
 from intently.ranking.method import Method
@@ -26,6 +27,8 @@ _FIRST_SCREEN = 8
 def rank(query: Query, pool: Pool) -> Ranking:
     if query.like or query.unlike:
         return _toward_examples(query, pool)
+    if query.ticked:  # the words fit a sense's strays as well as the rest, so its cover decides
+        return multi_select.rank(query, pool)
     # A code has one meaning, and its exact matches stay first.
     return pool.once(_with_every_sense) if pool.collection.stems(query.words) else pool.prior
 

@@ -10,6 +10,7 @@ from intently.core.query import VECTOR, Query
 from intently.learning.clusters import k_means, membership
 from intently.learning.graphs import squared_distances
 from intently.learning.subspace import principal_axes
+from intently.ranking.groups import largest_first
 from intently.ranking.method import Grouper, Option
 
 _COUNTS, _STARTS, _AXES = range(2, 11), 5, 64
@@ -25,7 +26,7 @@ def group(query: Query, pool: Pool, members: Ints, groups: int | None = None) ->
             for batch in batches(members)
         ]
     )
-    return sorted((members[labels == label] for label in np.unique(labels)), key=len, reverse=True)
+    return largest_first(members, labels)
 
 
 def _clearest(vectors: Floats) -> Ints:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from intently.core.arrays import Floats, softmax, unit
+from intently.core.arrays import Floats, Ints, best_first, softmax, unit
 from intently.core.pool import Pool
 from intently.core.results import Label
 from intently.learning.graphs import transitions
 
 _NEIGHBOURS, _ROUNDS = 10, 20
-_MOST_SHOWN, _LEAST_STRENGTH = 3, 0.15
+_LEAST_STRENGTHS = (0.05, 0.15, 0.15)
+_ORIGINS = ("look-alikes", "model", "text")
 _LEAST_CHANCE = 0.1
 
 
@@ -21,10 +22,17 @@ def labels_of(pool: Pool) -> list[tuple[Label, ...]]:
     is_tag = pool.background.holding(words.stems).mean(axis=0) < 0.95
     tags = words.holds[:, is_tag]
     names = [spelling for spelling, kept in zip(words.spellings, is_tag, strict=True) if kept]
+    columns = {frozenset(collection.stems(name)): column for column, name in enumerate(names)}
     chances = softmax(collection.vocabulary.likelihoods(pool.vectors)) * pool.has_picture[:, None]
-    seen = np.flatnonzero(chances.max(axis=0, initial=0) >= _LEAST_CHANCE)
-    names += [collection.vocabulary.things[thing] for thing in seen.tolist()]
-    given = np.hstack([tags / np.maximum(tags.sum(axis=1, keepdims=True), 1), chances[:, seen]])
+    seen = np.flatnonzero(chances.max(axis=0, initial=0) >= _LEAST_CHANCE).tolist()
+    given = np.zeros((len(pool), len(names) + len(seen)), np.float32)
+    given[:, : len(names)] = tags / np.maximum(tags.sum(axis=1, keepdims=True), 1)
+    is_guessed = np.zeros(given.shape, bool)
+    for thing in seen:  # where the model's word is also a tag, the two add up
+        names.append(name := collection.vocabulary.things[thing])
+        column = columns.setdefault(frozenset(collection.stems(name)), len(names) - 1)
+        given[:, column] += chances[:, thing]
+        is_guessed[:, column] |= (chances[:, thing] >= _LEAST_CHANCE) | (column >= tags.shape[1])
 
     steps = transitions(pool.vectors, _NEIGHBOURS) + transitions(
         unit(words.holds * words.rarities), _NEIGHBOURS
@@ -33,14 +41,16 @@ def labels_of(pool: Pool) -> list[tuple[Label, ...]]:
     strengths = given
     for _ in range(_ROUNDS):
         strengths = (walk @ strengths + given) / 2
-    return [_strongest(row, own, names) for row, own in zip(strengths, tags, strict=True)]
+    origins = 1 * is_guessed
+    origins[:, : tags.shape[1]][tags > 0] = 2
+    return [_strongest(row, own, names) for row, own in zip(strengths, origins, strict=True)]
 
 
-def _strongest(strengths: Floats, own_tags: Floats, names: list[str]) -> tuple[Label, ...]:
-    labels: dict[str, Label] = {}
-    for column in sorted(np.flatnonzero(strengths > _LEAST_STRENGTH), key=lambda column: -strengths[column]):
-        origin = "model" if column >= len(own_tags) else "text" if own_tags[column] else "look-alikes"
-        label = Label(names[column], round(float(strengths[column]), 3), origin)
-        if origin == "text" or label.name.casefold() not in labels:  # a fact outranks the same guess
-            labels[label.name.casefold()] = label
-    return tuple(sorted(labels.values(), key=lambda label: -label.strength))[:_MOST_SHOWN]
+def _strongest(strengths: Floats, origins: Ints, names: list[str]) -> tuple[Label, ...]:
+    """Many tags share out their strength thinly, so the strongest label needs less than the others."""
+    best = best_first(strengths, len(_LEAST_STRENGTHS)).tolist()
+    return tuple(
+        Label(names[column], round(float(strengths[column]), 3), _ORIGINS[origins[column]])
+        for column, least in zip(best, _LEAST_STRENGTHS, strict=False)
+        if strengths[column] > least
+    )

@@ -8,10 +8,12 @@ import numpy as np
 from intently.core.arrays import Ints, best_first, evenly, softmax
 from intently.core.pool import Collection
 from intently.core.query import VECTOR
+from intently.core.vocabulary import Vocabulary
 from intently.ranking.phrases import Phrases
 
 _TEXTS_READ, _PICTURES_SEEN = 40, 16  # of each group
 _RELATEDNESS = 15.0
+_MANY_KINDS = 50
 _CLEAR_SHARE, _FAIR_SHARE = 0.2, 0.08  # of a group's likelihood, that a thing must have
 _MOST_ELSEWHERE = 0.3  # of a thing's likelihood in its group, that it may have in another
 _LEAST_LEANING, _LEAST_CONTRAST = 1.5, 0.6  # in log-odds
@@ -24,20 +26,19 @@ def names_of(groups: Sequence[Ints], words: str, collection: Collection) -> list
     unread = ["not read yet"] * (len(groups) - len(read))
     if len(read) < 2:
         return [words or "all", *unread][: len(groups)]
-    phrases = Phrases(
-        [collection.texts(evenly(group, _TEXTS_READ)) for group in read], words, collection.stems(words)
-    )
+    vocabulary = collection.vocabulary
+    texts = [collection.texts(evenly(group, _TEXTS_READ)) for group in read]
+
+    def stands_alone(phrase: str) -> bool:
+        """A kind needs no broad word beside it: "tiger", and not "tiger animal"."""
+        is_thing = vocabulary.kinds_of(phrase) is not None and phrase.lower() not in vocabulary.qualities
+        return is_thing and _is_broad(words, vocabulary)
+
+    phrases = Phrases(texts, words, collection.stems(words), stands_alone)
     looks, names = _Looks(read, words, collection), list[str]()
     for number in range(len(read)):
-        # "Tiger" says more than "animal tiger" does.
-        things, texts = looks.own_things(number, _CLEAR_SHARE), list(phrases.names(number))
-        agreed = [
-            thing for thing in things if texts and collection.stems(thing) <= collection.stems(texts[0])
-        ]
         options = chain(
-            agreed,
-            texts,
-            things,
+            phrases.names(number),
             looks.names(number),
             phrases.names(number, loosely=True),
             [words or "others"],
@@ -47,6 +48,10 @@ def names_of(groups: Sequence[Ints], words: str, collection: Collection) -> list
         new = chain((option for option in options if collection.stems(option) not in taken), numbered)
         names.append(next(name for name in new if name not in names))
     return [*names, *unread]
+
+
+def _is_broad(words: str, vocabulary: Vocabulary) -> bool:
+    return (vocabulary.kinds_of(words) or 0) >= _MANY_KINDS
 
 
 class _Looks:
@@ -63,7 +68,7 @@ class _Looks:
         self._shares = np.stack([each.mean(axis=0) for each in by_group])
         self._leanings = list(map(vocabulary.leanings, seen))
 
-    def own_things(self, number: int, least_share: float) -> list[str]:
+    def _own_things(self, number: int, least_share: float) -> list[str]:
         shares, elsewhere = self._shares[number], np.delete(self._shares, number, axis=0).max(axis=0)
         least = max(least_share, 3 * least_share * shares.max(initial=0))
         own = [
@@ -75,13 +80,15 @@ class _Looks:
         return [name for name in names if not self._stems(name) <= self._stems(self._words)]
 
     def names(self, number: int) -> Iterator[str]:
+        yield from self._own_things(number, _CLEAR_SHARE)
         shares, words = self._shares[number], self._words
         likeliest = [self._vocabulary.things[thing] for thing in best_first(shares, 3)]
         if words and words.casefold() not in self._vocabulary.qualities:
-            yield from (
-                f"{quality} {words}" for quality in self._qualities(number) if words.casefold() not in quality
-            )
-            yield from (f"{thing} and more" for thing in self.own_things(number, _FAIR_SHARE))
+            by_thing = [f"{thing} and more" for thing in self._own_things(number, _FAIR_SHARE)]
+            by_quality = [
+                f"{each} {words}" for each in self._qualities(number) if words.casefold() not in each
+            ]
+            yield from by_thing + by_quality if _is_broad(words, self._vocabulary) else by_quality + by_thing
         elif likeliest and shares.max() >= _CLEAR_SHARE:
             yield likeliest[0]
             yield from (f"{quality} {likeliest[0]}" for quality in self._qualities(number))

@@ -20,7 +20,14 @@ Phrase = tuple[str, ...]
 class Phrases:
     """One phrase or two name a group if most of its texts hold them, and few of any other group's."""
 
-    def __init__(self, groups: Sequence[Sequence[Text]], words: str, stems: set[str]) -> None:
+    def __init__(
+        self,
+        groups: Sequence[Sequence[Text]],
+        words: str,
+        stems: set[str],
+        stands_alone: Callable[[str], bool],
+    ) -> None:
+        self._stands_alone = stands_alone
         self._words, self._stems, self._sizes = words, stems, list(map(len, groups))
         self._spellings: dict[Phrase, str] = {}
         self._positions: dict[Phrase, int] = defaultdict(int)  # summed over its texts
@@ -65,7 +72,11 @@ class Phrases:
     def _spelled(self, phrases: list[Phrase]) -> str:
         """The query's words go where the texts have them, or else last."""
         name = " ".join(self._spellings[phrase] for phrase in phrases)
-        if not self._words or any(self._stems.intersection(phrase) for phrase in phrases):
+        if (
+            not self._words
+            or self._stands_alone(name)
+            or any(self._stems.intersection(phrase) for phrase in phrases)
+        ):
             return name
         places = [self._place((stem,)) for stem in self._stems if (stem,) in self._spellings]
         is_first = bool(places) and max(places) < self._place(phrases[0])

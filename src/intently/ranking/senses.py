@@ -7,6 +7,7 @@ from intently.core.batches import batches
 from intently.core.pool import Pool
 from intently.core.query import Query
 from intently.learning.clusters import linked, merged
+from intently.ranking.groups import largest_first, typical_first
 from intently.ranking.method import Grouper
 from intently.ranking.space import QuerySpace, looks_of
 
@@ -73,7 +74,7 @@ def _split(space: QuerySpace, most: int) -> Ints:
 
 def group(query: Query, pool: Pool, members: Ints) -> list[Ints]:
     labels = pool.once(Senses).labels(members)
-    return sorted((members[labels == label] for label in np.unique(labels)), key=len, reverse=True)
+    return [typical_first(each, pool.collection) for each in largest_first(members, labels)]
 
 
 GROUPER = Grouper("auto", "the query's meanings, in a space fitted to it", group)
