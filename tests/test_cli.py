@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shlex
 import subprocess
 import sys
@@ -211,9 +212,12 @@ def test_senses_are_listed_and_can_be_searched_and_exported(run, cranes, tmp_pat
     assert "No good match" in run("senses yellow").err
 
 
-def test_added_words_and_reasons_are_shown(run, cranes):
+def test_added_words_and_reasons_are_shown(run, cranes, tmp_path):
+    for number in range(100):  # a word is added only if its pictures are in the pool's top tenth
+        save(tmp_path / "skies" / f"{number}.png", "blue")
+    run("add skies")
     assert "Added to the search: bird" in run("search crane --like photos/3.png --method intent-search").err
-    assert "text has bird; labels bird, cherry?" in run("search bird --explain -n 1").out
+    assert re.search(r"text has bird; labels .*cherry\?", run("search bird --explain -n 1").out)
 
 
 def test_keywords_are_prepared_from_a_file(run, cranes, tmp_path):

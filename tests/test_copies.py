@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-from helpers import ColourEncoder, encoded, names, save
+from helpers import ColourEncoder, encoded, names
 from intently import Index
 from intently.cli import main
 from intently.cli.commands import app
@@ -209,7 +209,8 @@ def test_unread_pictures_are_never_copies(index, encoder, album, monkeypatch):
 
 
 def test_flat_pictures_are_copies_only_if_exact(index, photos):
-    first, _ = save(photos / "a.png"), save(photos / "b.png")
+    Image.new("RGB", (32, 32), "red").save(first := photos / "a.png")
+    Image.new("RGB", (64, 64), "red").save(photos / "b.png")
     index.add(photos)
     assert index.duplicates() == [] and marks(index.search()) == {}
     shutil.copy(first, photos / "c.png")
