@@ -50,5 +50,5 @@ def _whys(inquiry: Inquiry, shown: Ints) -> list[Why]:
 
 
 def _labels_of_top(pool: Pool) -> dict[int, tuple[Label, ...]]:
-    top = Pool(pool.collection, pool.candidates[:POOL_SIZE])
+    top = pool if len(pool) <= POOL_SIZE else Pool(pool.collection, pool.candidates[:POOL_SIZE])
     return dict(zip(top.candidates.tolist(), labels_of(top), strict=True))

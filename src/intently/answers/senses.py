@@ -25,14 +25,9 @@ _ID_CHARS = 16
 
 
 def senses_of(inquiry: Inquiry, grouper: Grouper, limit: int | None) -> list[Sense]:
-    search, groups = inquiry.search, _groups(inquiry, grouper)
-    shown, covers = (
-        [group[:limit] for group in groups],
-        np.array([cover_of(group, inquiry.search) for group in groups], int),
-    )
-    senses = []
-    names = names_of(groups, inquiry.query.words, search)
-    for group, name, members, cover in zip(groups, names, shown, covers[:, None], strict=True):
+    search, senses = inquiry.search, []
+    for group, name in zip(*_named_groups(inquiry, grouper), strict=True):
+        members, cover = group[:limit], np.array([cover_of(group, search)])
         hits = hits_of(search, members, search.first_stage(members), originals_of(search.snapshot, members))
         for hit in hits_of(search, cover, search.first_stage(cover)):  # unless it was removed a moment ago
             senses.append(
@@ -92,12 +87,13 @@ def _members(inquiries: Inquiries, inquiry: Inquiry, chosen: object) -> Ints:
     raise QueryError(f"{inquiry.text!r} has no sense {getattr(chosen, 'name', text)!r}{known}")
 
 
-def _groups(inquiry: Inquiry, grouper: Grouper) -> list[Ints]:
+def _named_groups(inquiry: Inquiry, grouper: Grouper) -> tuple[list[Ints], list[str]]:
     """Examples that come with words only order the groups, and are too many to keep an outcome for each."""
     query, pool = inquiry.query, inquiry.pool
-    return (
-        grouper(query, pool) if query.words and query.like else pool.once(_grouped, grouper.name, query.words)
-    )
+    if query.words and query.like:
+        groups = grouper(query, pool)
+        return groups, names_of(groups, query.words, pool.collection)
+    return pool.once(_grouped, grouper.name, query.words), pool.once(_named, grouper.name, query.words)
 
 
 def _grouped(pool: Pool, grouper: str, words: str) -> list[Ints]:

@@ -9,7 +9,18 @@ import intently
 from intently.cli import output
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
-from intently.cli.options import flag, index_option, json_flag, listed, model_options, opened, repeatable
+from intently.cli.options import (
+    flag,
+    index_option,
+    json_flag,
+    key_option,
+    listed,
+    model_options,
+    opened,
+    path_column_option,
+    repeatable,
+    text_option,
+)
 from intently.cli.searching import export, methods, prepare, search, senses
 from intently.cli.terminal import say
 from intently.core.columns import Columns
@@ -26,12 +37,12 @@ def app(context: click.Context, path: str | None) -> None:
 
 @app.command()
 @argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@repeatable("--text", metavar="COLUMNS", help="Search only these columns.")
+@text_option
 @repeatable("--private", metavar="COLUMNS", help="Never search or show these columns.")
 @option("--date", metavar="COLUMN", help="The picture's date.")
 @option("--link", metavar="COLUMN", help="The link to your record.")
-@option("--key", metavar="COLUMN", help="Your own id. Results are one for each.")
-@option("--path-column", metavar="COLUMN", help="What names each row's picture.")
+@key_option
+@path_column_option
 @option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
 @json_flag
 @index_option

@@ -1,14 +1,23 @@
 """The evaluate command."""
 
-import json
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import click
 from click import argument, option
 
-from intently.cli.options import index_option, json_flag, listed, model_options, repeatable, working
-from intently.cli.output import tell_report
+from intently.cli.options import (
+    index_option,
+    json_flag,
+    key_option,
+    listed,
+    model_options,
+    path_column_option,
+    repeatable,
+    text_option,
+    working,
+)
+from intently.cli.output import print_json, tell_report
 from intently.cli.terminal import harmless, progress_line, say
 from intently.core.columns import Columns
 
@@ -33,10 +42,10 @@ _WIDTH = 100
 @option("--sample", metavar="N", type=int, help="Draw only this many topics.")
 @option("--seed", metavar="N", type=int, help="Another draw of clicks and topics.  [default: 0]")
 @option("--depth", metavar="N", type=int, help="How many results to judge.  [default: 1000]")
-@repeatable("--text", metavar="COLUMNS", help="Search only these columns.")
+@text_option
 @repeatable("--private", metavar="COLUMNS", help="Hide these columns too.")
-@option("--key", metavar="COLUMN", help="Your own id. Results are one for each.")
-@option("--path-column", metavar="COLUMN", help="What names each row's picture.")
+@key_option
+@path_column_option
 @json_flag
 @option("--runs", metavar="DIR", help="Write TREC runs and qrels there.")
 @option("--report", metavar="FILE", help="Write an HTML report, with curves and top pictures.")
@@ -83,7 +92,10 @@ def evaluate(
         evaluation.write_runs(found, runs)
     if report:
         evaluation.write_report(found, report)
-    print(json.dumps(found.as_dict(), indent=2) if as_json else _as_text(found))
+    if as_json:
+        print_json(found.as_dict())
+    else:
+        print(_as_text(found))
 
 
 def _as_text(found: "Evaluation") -> str:

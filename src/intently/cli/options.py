@@ -34,6 +34,9 @@ method_option = option(
 sheet_option = option(
     "--sheet", metavar="FILE", type=Path, help="Write a contact sheet: .jpg, .png or .html."
 )
+text_option = repeatable("--text", metavar="COLUMNS", help="Search only these columns.")
+key_option = option("--key", metavar="COLUMN", help="Your own id. Results are one for each.")
+path_column_option = option("--path-column", metavar="COLUMN", help="What names each row's picture.")
 unlike_option = repeatable("--unlike", metavar="PICTURE", help="A file or id to move away from.")
 sense_option = repeatable("--sense", metavar="NAME", help="A name or id that `intently senses` gave.")
 

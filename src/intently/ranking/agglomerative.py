@@ -11,14 +11,14 @@ from intently.learning.clusters import linked, membership
 from intently.ranking.groups import largest_first
 from intently.ranking.method import Grouper, Need, Option
 from intently.ranking.reference_classes import COMBINED
-from intently.ranking.signatures import classifiers, of_examples, signed
+from intently.ranking.signatures import classifiers, of_examples
 
 
 def group(query: Query, pool: Pool, members: Ints, cut: float = 1.0) -> list[Ints]:
     """With an example, the groups and their members are in order of distance to it."""
     learned = pool.once(classifiers, query.words, False)
     parts = (Pool(pool.collection, np.array(batch)) for batch in batches(members))
-    signatures = np.vstack([signed(part, query.words)[COMBINED] for part in parts])
+    signatures = np.vstack([learned.sign_pool(part)[COMBINED] for part in parts])
     sample = evenly(np.arange(len(members)), POOL_SIZE)
     sample_labels = linked(-_distances(signatures[sample], signatures[sample]), -cut)
     labels = _distances(signatures, membership(sample_labels) @ signatures[sample]).argmin(axis=1)

@@ -38,6 +38,9 @@ class Classifiers:
     def classes(self) -> tuple[str, ...]:
         return tuple(self.kept["classes"].tolist())
 
+    def sign_pool(self, pool: Pool) -> Signatures:
+        return self.sign(pool.vectors, pool.features(PALETTE), pool.words)
+
     def sign(self, vectors: Floats, colours: Floats, words: WordTable) -> Signatures:
         if "phrases" in self.kept:
             by_prompts = softmax(_SHARPNESS * vectors @ self.kept["phrases"].T)
@@ -60,8 +63,8 @@ def classifiers(pool: Pool, keyword: str, zero_shot: bool = False) -> Classifier
     return Classifiers(collection.kept(f"phrases {keyword}", partial(_phrases, collection, keyword)), notes)
 
 
-def signed(pool: Pool, keyword: str, zero_shot: bool = False) -> Signatures:
-    return pool.once(classifiers, keyword, zero_shot).sign(pool.vectors, pool.features(PALETTE), pool.words)
+def _signed(pool: Pool, keyword: str, zero_shot: bool) -> Signatures:
+    return pool.once(classifiers, keyword, zero_shot).sign_pool(pool)
 
 
 def of_examples(query: Query, learned: Classifiers) -> Signatures:
@@ -77,7 +80,7 @@ def rank(
     correlated: bool = False,
     hashed: bool = False,
 ) -> Ranking:
-    learned, own = pool.once(classifiers, query.words, zero_shot), pool.once(signed, query.words, zero_shot)
+    learned, own = pool.once(classifiers, query.words, zero_shot), pool.once(_signed, query.words, zero_shot)
     clicked = of_examples(query, learned)
     if correlated and "correlations" in learned.kept:
         own, clicked = (
