@@ -121,7 +121,7 @@ def test_too_many_bytes_are_refused_unread(index, photos):
 FRAGILE_DECODER = """
 import os, time
 from intently.ingest import decoder
-def fragile(data, decode=decoder.decode):
+def fragile(data, most_pixels, decode=decoder.decode):
     if data.endswith(b"crash"):
         os.kill(os.getpid(), 9)
     if data.endswith(b"hang"):

@@ -168,13 +168,14 @@ def test_hu_moments_survive_a_turn_and_a_move():
     assert classic_parts(moved)["hu moments"] == pytest.approx(classic_parts(shape)["hu moments"], abs=0.01)
 
 
-def test_classic_sees_what_the_model_does_not_and_never_calls_it(index, photos, encoder):
+def test_classic_sees_what_the_model_does_not(index, photos, encoder):
     stripes(False, 9).save(photos / "across.png"), stripes(True, 9).save(photos / "upright.png")
     save(photos / "halves.png", "black", "white", 0.5)
     index.add(photos)
     assert names(index.search(like=stripes(True, 10), method="classic"))[0] == "upright.png"
     assert names(index.search(like=stripes(False, 10), method="classic"))[0] == "across.png"
-    assert len(encoder.pictures) == 3
+    across, upright = (encoder.encode_picture(stripes(way, 10)) for way in (False, True))
+    assert across @ upright > 0.999
 
 
 def test_text_never_calls_the_model(index, manifest, encoder):

@@ -7,13 +7,16 @@ if TYPE_CHECKING:
     from intently.core.columns import Columns
     from intently.core.errors import IntentlyError
     from intently.core.reports import AddReport, ExportReport, Progress, Status
-    from intently.core.results import Hit, Label, Place, Results, Sense, Why
+    from intently.core.results import Count, Details, Hit, Label, Place, Ranked, Results, Sense, Why
     from intently.index import Index
+    from intently.shortcuts import rerank, senses
 
 __version__ = "0.1.0"
 __all__ = [
     "AddReport",
     "Columns",
+    "Count",
+    "Details",
     "ExportReport",
     "Hit",
     "Index",
@@ -21,18 +24,24 @@ __all__ = [
     "Label",
     "Place",
     "Progress",
+    "Ranked",
     "Results",
     "Sense",
     "Status",
     "Why",
+    "rerank",
+    "senses",
 ]
 
 # Names load on first use, so that `intently --help` and the decoder processes do not pay for NumPy.
-_HOMES = ("core.errors", "core.columns", "core.reports", "core.results", "index")
+_HOMES = ("core.errors", "core.columns", "core.reports", "core.results", "shortcuts")
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        modules = (import_module(f"intently.{home}") for home in _HOMES)
-        return next(getattr(module, name) for module in modules if hasattr(module, name))
+        return next(
+            getattr(module, name)
+            for home in _HOMES
+            if hasattr(module := import_module(f"intently.{home}"), name)
+        )
     raise AttributeError(f"module 'intently' has no attribute {name!r}")

@@ -1,27 +1,34 @@
 """The Python API."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from intently.answers.counting import counts_of
+from intently.answers.details import Wanted, details_of, looked_up
 from intently.answers.export import export
+from intently.answers.listed import Candidate
 from intently.answers.pages import page
 from intently.answers.preparing import prepare
 from intently.answers.questions import Inquiries, Question
+from intently.answers.reranking import Offer, rerank, senses_among
 from intently.answers.senses import Chosen, inquire, senses_of
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.locations import location_of
 from intently.core.reports import AddReport, ExportReport, OnProgress, SourceStatus, Status, silently
-from intently.core.results import Hit, Results, Sense
+from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
 from intently.encoding.encoder import Encoder
 from intently.ingest.adding import add
+from intently.ingest.outside import Outside
 from intently.ingest.removing import remove
 from intently.ranking import grouper_named, method_named
 from intently.retrieval.copies import copy_groups
-from intently.retrieval.examples import Examples, Given
+from intently.retrieval.examples import Given
 from intently.retrieval.filters import Where, conditions_of
 from intently.retrieval.hits import grouped_hits
+from intently.retrieval.public import PublicSnapshot
 from intently.retrieval.snapshot import Snapshot
 from intently.sources.plan import catalogues_of, restored
 from intently.store.model import Model
@@ -32,7 +39,8 @@ class Index:
     """A searchable collection of pictures, kept in one folder. Threads may share it.
 
     `path` defaults to $INTENTLY_INDEX, or else to the user's data folder. `model` is a SigLIP checkpoint's
-    name or folder; an index remembers its own. `progress` is called as long tasks advance.
+    name or folder; an index remembers its own. `progress` is called as long tasks advance. Candidates'
+    URLs are fetched only from public addresses, and from `allowed_hosts`.
     """
 
     def __init__(
@@ -43,10 +51,12 @@ class Index:
         recipe: str | None = None,
         progress: OnProgress = silently,
         create: bool = True,
+        allowed_hosts: Collection[str] = (),
     ) -> None:
         self._store, self._progress = Store(path, create), progress
         self._model = Model(self._store.catalogue, model, recipe, progress)
-        self._examples = Examples(self._model)
+        hosts = [allowed_hosts] if isinstance(allowed_hosts, str) else allowed_hosts
+        self._outside, self._view = Outside(self._store, self._model, hosts), Snapshot
         self._inquiries: Inquiries | None = None
 
     def __enter__(self) -> Self:
@@ -58,7 +68,7 @@ class Index:
     def close(self) -> None:
         """Release the files, the model and the decoder process."""
         self._inquiries = None
-        self._examples.close()
+        self._outside.close()
         self._model.close()
         self._store.close()
 
@@ -88,6 +98,7 @@ class Index:
         sense: Chosen | Sequence[Chosen] | None = None,
         where: Where | None = None,
         method: str = "auto",
+        sort: str = "relevance",
         limit: int = 20,
         offset: int = 0,
         explain: bool = False,
@@ -96,29 +107,110 @@ class Index:
 
         An example is a picture's id, a `Path`, bytes or a PIL image. `sense` takes one or more of the query's
         senses. `where` takes filters such as "date>=2020" or {"artist": "Monet"}. `explain` gives reasons.
+        `sort` may put the "newest" or "oldest" matches first.
         """
         if limit < 0 or offset < 0:
             raise QueryError("limit and offset cannot be negative")
-        chosen = method_named(method)
-        inquiry = inquire(self._current(), Question(query or "", like, unlike, where), chosen, sense)
-        return page(inquiry, chosen, offset, limit, explain)
+        chosen, inquiries = method_named(method), self._current()
+        days = inquiries.facets.days(sort)
+        inquiry = inquire(inquiries, Question(query or "", like, unlike, where), chosen, sense)
+        return page(inquiry, chosen, days, offset, limit, explain)
 
     def senses(
         self,
         query: str | None = "",
+        candidates: Iterable[Candidate] | None = None,
         *,
         like: Given | Sequence[Given] = (),
         where: Where | None = None,
         method: str = "auto",
         limit: int | None = None,
-    ) -> list[Sense]:
-        """Share a query's matches out among its meanings. `limit` cuts each one's hits, but not its size."""
+        deadline: float | None = None,
+        paths: bool = True,
+    ) -> list[Sense[Any]]:
+        """Share a query's matches out among its meanings. `limit` cuts each one's hits, but not its size.
+
+        With `candidates`, which are as for `rerank`, it groups those, and its hits are `Ranked`.
+        """
         if limit is not None and limit < 0:
             raise QueryError("limit cannot be negative")
-        grouper = grouper_named(method)
-        return senses_of(
-            self._current().open(Question(query or "", like, (), where), grouper), grouper, limit
+        grouper, inquiries, question = (
+            grouper_named(method),
+            self._current(),
+            Question(query or "", like, (), where),
         )
+        if candidates is None:
+            return senses_of(inquiries.open(question, grouper), grouper, limit)
+        if where:
+            raise QueryError("filters choose among the index's pictures, and not among candidates")
+        return senses_among(inquiries, question, grouper, Offer(candidates, deadline, paths), limit)
+
+    def rerank(
+        self,
+        query: str | None,
+        candidates: Iterable[Candidate],
+        *,
+        like: Given | Sequence[Given] = (),
+        unlike: Given | Sequence[Given] = (),
+        method: str = "auto",
+        deadline: float | None = None,
+        paths: bool = True,
+    ) -> list[Ranked]:
+        """Re-order another engine's results, which come best first. Each gets exactly one result.
+
+        A candidate is a picture, a URL, a text, an id, or a mapping with "id", "image" or "text". Pictures
+        that are not embedded within `deadline` seconds keep their places, and are embedded afterwards.
+        Turn `paths` off for strings from others, so that none can name a local file.
+        """
+        question, offer = Question(query or "", like, unlike), Offer(candidates, deadline, paths)
+        return rerank(self._current(), question, method_named(method), offer)
+
+    def counts(
+        self,
+        query: str | None = "",
+        *,
+        by: str | Sequence[str] = ("year", "folder", "site"),
+        like: Given | Sequence[Given] = (),
+        unlike: Given | Sequence[Given] = (),
+        sense: Chosen | Sequence[Chosen] | None = None,
+        where: Where | None = None,
+        method: str = "auto",
+    ) -> dict[str, list[Count]]:
+        """Count a search's matches by "year", "folder", "site", "orientation" or any of `columns()`."""
+        question, names = Question(query or "", like, unlike, where), [by] if isinstance(by, str) else by
+        return counts_of(self._current(), question, method_named(method), sense, names)
+
+    def columns(self) -> list[str]:
+        """The tables' columns, less those that are private or name pictures."""
+        return list(self._current().snapshot.shown_columns)
+
+    def suggest(self, typed: str, limit: int = 8) -> list[str]:
+        """Complete a query with the collection's words, and with things that the model sees in it."""
+        return self._current().suggestions.complete(typed, max(limit, 0))
+
+    def look_up(self, *pictures: Wanted) -> list[Hit]:
+        """The hits for ids. Where products share a photo, a pair of id and key says which is meant."""
+        return looked_up(self._current().snapshot, pictures)
+
+    def details(
+        self,
+        picture: Wanted,
+        query: str | None = "",
+        *,
+        like: Given | Sequence[Given] = (),
+        unlike: Given | Sequence[Given] = (),
+        sense: Chosen | Sequence[Chosen] | None = None,
+        where: Where | None = None,
+        method: str = "auto",
+    ) -> Details:
+        """One picture as this search judges it, with its reasons and its near-copies."""
+        chosen = method_named(method)
+        inquiry = inquire(self._current(), Question(query or "", like, unlike, where), chosen, sense)
+        return details_of(inquiry, chosen, picture)
+
+    def remember(self, picture: bytes) -> str:
+        """Embed a picture without indexing it, and return an id that serves as an example for 30 days."""
+        return self._outside.read(picture)
 
     def export(
         self,
@@ -170,9 +262,15 @@ class Index:
             skipped=catalogue.problems(),
         )
 
+    def for_visitors(self) -> Self:
+        """A view whose answers hold no paths, and that cannot filter by them or by private columns."""
+        view = copy(self)
+        view._view, view._inquiries = PublicSnapshot, None
+        return view
+
     def _current(self) -> Inquiries:
         revision, inquiries = self._store.revision(), self._inquiries
         if inquiries is None or inquiries.snapshot.revision is not revision:
-            snapshot = Snapshot(self._store, revision, self._progress)
-            inquiries = self._inquiries = Inquiries(snapshot, self._model, self._examples)
+            snapshot = self._view(self._store, revision, self._progress)
+            inquiries = self._inquiries = Inquiries(snapshot, self._model, self._outside)
         return inquiries

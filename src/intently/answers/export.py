@@ -36,7 +36,7 @@ _STEM_CHARS = 50
 
 
 def export(
-    inquiry: Inquiry, method: Method, target: Path, copies: bool, progress: OnProgress
+    inquiry: Inquiry[Snapshot], method: Method, target: Path, copies: bool, progress: OnProgress
 ) -> ExportReport:
     """The target's suffix chooses the form. Nothing that exists is written over."""
     search, suffix = inquiry.search, target.suffix.lower()

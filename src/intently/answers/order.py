@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from intently.core.arrays import Ints, firsts_of
+from intently.core.arrays import Floats, Ints, firsts_of
 from intently.core.pool import Pool, Ranking
+from intently.retrieval.corpus import Corpus
 from intently.retrieval.search import Search
 
 
 class Order:
-    """The pool as re-ranked, and the rest as the first stage had it. All matches come before all else."""
+    """The pool as re-ranked, and the rest as the first stage had it. All matches come before all else.
 
-    def __init__(self, search: Search, pool: Pool, reranked: Ranking) -> None:
+    With `days`, a number for each place, the matches go by those, highest first, and then those that have 0.
+    """
+
+    def __init__(
+        self, search: Search[Corpus], pool: Pool, reranked: Ranking, days: Floats | None = None
+    ) -> None:
         pooled = (reranked.pool or pool).candidates
         is_rest = np.zeros(len(search.snapshot.candidates), bool)
         is_rest[search.eligible], is_rest[pooled] = True, False
@@ -24,6 +30,12 @@ class Order:
         self._groups = search.snapshot.candidates.groups[self._candidates]
         whole = Ranking(np.append(reranked.scores, scores), np.append(reranked.evidence, rest.evidence))
         self._ranking = Ranking(whole.falling_scores(), whole.evidence)
+        self._sorted = self._ranking
+        if days is not None:
+            latest = search.snapshot.candidates.best(days * search.allowed_places)[self._candidates]
+            ties = self._ranking.scores / (2 * np.abs(self._ranking.scores).max(initial=0) + 1)
+            self._sorted = Ranking(np.where(whole.matches, latest + ties, ties - 1), whole.evidence)
+        self.matching = self._candidates[whole.matches]
         self.total = int(np.count_nonzero(np.bincount(self._groups)))
         self.matches = int(np.count_nonzero(np.bincount(self._groups[whole.matches])))
         self.best_evidence = float(whole.evidence.max(initial=-np.inf))
@@ -31,8 +43,13 @@ class Order:
     def first(self, count: int) -> tuple[Ints, Ranking]:
         """The candidates that stand for the first results, with their scores and verdicts."""
         for depth in (2 * count + 1, None):  # the first is enough, unless keys have many pictures
-            order = self._ranking.order(depth)
+            order = self._sorted.order(depth)
             chosen = order[firsts_of(self._groups[order])][:count]
             if len(chosen) >= min(count, self.total):
                 break
         return self._candidates[chosen], self._ranking[chosen]
+
+    def of(self, candidates: Ints) -> Ranking:
+        """Their scores and verdicts. One that the query rules out has a score of 0, and is no match."""
+        at = np.array([next(iter(np.flatnonzero(self._candidates == each)), -1) for each in candidates])
+        return Ranking(np.append(self._ranking.scores, 0)[at], np.append(self._ranking.evidence, -np.inf)[at])

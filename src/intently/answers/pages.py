@@ -4,7 +4,7 @@ import numpy as np
 
 from intently.answers.order import Order
 from intently.answers.questions import Inquiry
-from intently.core.arrays import Ints, sigmoid
+from intently.core.arrays import Floats, Ints, sigmoid
 from intently.core.batches import batches
 from intently.core.limits import POOL_SIZE
 from intently.core.pool import Pool
@@ -14,14 +14,17 @@ from intently.ranking.labels import labels_of
 from intently.ranking.likeness import stacked
 from intently.ranking.method import Method
 from intently.retrieval.hits import hits_of, originals_of
+from intently.retrieval.snapshot import Snapshot
 
 
-def page(inquiry: Inquiry, method: Method, offset: int, limit: int, explain: bool) -> Results:
+def page(
+    inquiry: Inquiry[Snapshot], method: Method, days: Floats | None, offset: int, limit: int, explain: bool
+) -> Results:
     search, reranked = inquiry.search, method(inquiry.query, inquiry.pool)
-    order = Order(search, inquiry.pool, reranked)
+    order = Order(search, inquiry.pool, reranked, days)
     so_far, ranking = order.first(offset + limit)
     shown, originals = so_far[offset:], originals_of(search.snapshot, so_far, offset)
-    whys = _whys(inquiry, shown) if explain and len(shown) else []
+    whys = whys_of(inquiry, shown) if explain and len(shown) else []
     return Results(
         hits=tuple(hits_of(search, shown, ranking[np.arange(offset, len(so_far))], originals, whys)),
         total=order.total,
@@ -35,7 +38,7 @@ def page(inquiry: Inquiry, method: Method, offset: int, limit: int, explain: boo
     )
 
 
-def _whys(inquiry: Inquiry, shown: Ints) -> list[Why]:
+def whys_of(inquiry: Inquiry[Snapshot], shown: Ints) -> list[Why]:
     search, like = inquiry.search, inquiry.query.like
     labels = dict(inquiry.pool.once(_labels_of_top))
     for batch in batches((each for each in shown.tolist() if each not in labels), POOL_SIZE):

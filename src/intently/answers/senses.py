@@ -11,36 +11,38 @@ from intently.core.errors import QueryError
 from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
 from intently.core.query import Example, Query
-from intently.core.results import UNREAD_ID_PREFIX, Sense
+from intently.core.results import UNREAD_ID_PREFIX, Hit, Sense
 from intently.ranking import GROUPERS, grouper_named
 from intently.ranking.groups import cover_of
 from intently.ranking.method import Grouper, Method
 from intently.ranking.naming import names_of
+from intently.retrieval.corpus import Corpus
 from intently.retrieval.examples import Stored
 from intently.retrieval.hits import hits_of, originals_of
+from intently.retrieval.snapshot import Snapshot
 
-Chosen = Sense | str
+Chosen = Sense[Hit] | str
 
 _ID_CHARS = 16
 
 
-def senses_of(inquiry: Inquiry, grouper: Grouper, limit: int | None) -> list[Sense]:
+def senses_of(inquiry: Inquiry[Snapshot], grouper: Grouper, limit: int | None) -> list[Sense[Hit]]:
     search, senses = inquiry.search, []
-    for group, name in zip(*_named_groups(inquiry, grouper), strict=True):
+    for group, name in zip(*named_groups(inquiry, grouper), strict=True):
         members, cover = group[:limit], np.array([cover_of(group, search)])
         hits = hits_of(search, members, search.first_stage(members), originals_of(search.snapshot, members))
         for hit in hits_of(search, cover, search.first_stage(cover)):  # unless it was removed a moment ago
-            senses.append(
-                Sense(
-                    f"{grouper.name}@{hit.id[:_ID_CHARS]}", name, inquiry.text, len(group), hit, tuple(hits)
-                )
-            )
+            senses.append(Sense(sense_id(grouper, hit.id), name, inquiry.text, len(group), hit, tuple(hits)))
     return senses
+
+
+def sense_id(grouper: Grouper, cover: str) -> str:
+    return f"{grouper.name}@{cover[:_ID_CHARS]}"
 
 
 def inquire(
     inquiries: Inquiries, question: Question, method: Method, senses: Chosen | Sequence[Chosen] | None
-) -> Inquiry:
+) -> Inquiry[Snapshot]:
     """Open a question. If senses are chosen, only their members match: the others become weak results."""
     chosen = list(senses) if isinstance(senses, list | tuple | set) else [] if senses is None else [senses]
     words = question.text or next((each.query for each in chosen if isinstance(each, Sense)), "")
@@ -58,9 +60,9 @@ def inquire(
     return replace(inquiry, query=replace(inquiry.query, ticked=tuple(ticked)))
 
 
-def _members(inquiries: Inquiries, inquiry: Inquiry, chosen: object) -> Ints:
+def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -> Ints:
     """Look among the senses within the filters first, since those are what the searcher will have seen."""
-    if not isinstance(chosen, Chosen):
+    if not isinstance(chosen, Sense | str):
         raise QueryError(f"a sense is a Sense, its id or its name, not {type(chosen).__name__}")
     text = chosen.id if isinstance(chosen, Sense) else chosen
     method, _, cover = text.rpartition("@")
@@ -87,7 +89,7 @@ def _members(inquiries: Inquiries, inquiry: Inquiry, chosen: object) -> Ints:
     raise QueryError(f"{inquiry.text!r} has no sense {getattr(chosen, 'name', text)!r}{known}")
 
 
-def _named_groups(inquiry: Inquiry, grouper: Grouper) -> tuple[list[Ints], list[str]]:
+def named_groups(inquiry: Inquiry[Corpus], grouper: Grouper) -> tuple[list[Ints], list[str]]:
     """Examples that come with words only order the groups, and are too many to keep an outcome for each."""
     query, pool = inquiry.query, inquiry.pool
     if query.words and query.like:

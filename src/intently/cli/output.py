@@ -69,7 +69,7 @@ def _reasons(hit: Hit) -> str:
     return "; ".join(f"{name} {value}" for name, value in parts.items() if value)
 
 
-def print_senses(senses: list[Sense]) -> None:
+def print_senses(senses: list[Sense[Hit]]) -> None:
     rows = [(f"{sense.size:,}", sense.name, sense.id, sense.cover.location) for sense in senses]
     rows = [("size", "name", "id", "cover"), *rows] if rows else []
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

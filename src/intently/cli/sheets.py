@@ -60,7 +60,7 @@ def of_results(results: Results, offset: int) -> Sections:
     return sections
 
 
-def of_senses(senses: list[Sense]) -> Sections:
+def of_senses(senses: list[Sense[Hit]]) -> Sections:
     return {harmless(f"{sense.name} ({sense.size:,})"): list(enumerate(sense.hits, 1)) for sense in senses}
 
 

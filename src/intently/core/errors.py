@@ -25,8 +25,20 @@ class QueryError(IntentlyError):
     """A search cannot be answered as asked."""
 
 
+class NotFoundError(QueryError):
+    """The index has no such picture."""
+
+
 class PictureError(IntentlyError):
     """Some bytes are not a usable picture, and will not be until they change."""
+
+
+class TooLargeError(PictureError):
+    """A picture is over a limit on bytes or pixels."""
+
+    @classmethod
+    def of_bytes(cls, limit: int) -> "TooLargeError":
+        return cls(f"larger than the limit of {limit >> 20} MiB")
 
 
 class UnavailableError(PictureError):

@@ -42,3 +42,7 @@ def is_within(location: str, folder: str) -> bool:
 def named_like_a_picture(location: str) -> bool:
     """A guess for files that are not read yet. Content alone decides what is indexed."""
     return is_url(location) or os.path.splitext(location)[1].lower() in _PICTURE_SUFFIXES
+
+
+def names_a_picture_file(text: str) -> bool:
+    return os.path.splitext(text)[1].lower() in _PICTURE_SUFFIXES - {""}

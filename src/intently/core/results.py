@@ -3,9 +3,10 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import overload
+from typing import Any, Generic, TypeVar, overload
 
 UNREAD_ID_PREFIX = "unread-"
+SORTS = ("relevance", "newest", "oldest")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +64,47 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Sense:
+class Details:
+    """One picture, with its reasons, and its near-copies anywhere in the index."""
+
+    hit: Hit
+    copies: tuple[Hit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    """One of a caller's own candidates."""
+
+    index: int  # its position in the caller's list
+    candidate: Any  # as it was given
+    id: str | None  # of the picture by which it was judged; it serves as an example
+    score: float  # from 0 to 1
+    is_match: bool
+    problem: str | None = None  # why it could not be seen, and so kept its place
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """How many matches have a value, and the filter that chooses them."""
+
+    value: str
+    count: int
+    filter: str
+
+
+Member = TypeVar("Member", Hit, Ranked)
+
+
+@dataclass(frozen=True, slots=True)
+class Sense(Generic[Member]):
     """One meaning of a query. `search` takes it, its id or its name."""
 
     id: str
     name: str
     query: str
     size: int
-    cover: Hit
-    hits: tuple[Hit, ...]
+    cover: Member
+    hits: tuple[Member, ...]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
 
-from intently.core.errors import PictureError
+from intently.core.errors import PictureError, TooLargeError
 from intently.core.limits import MAX_PIXELS
 
 LONGEST_SIDE = 1024
@@ -46,17 +46,17 @@ def check_signature(head: bytes) -> None:
     raise PictureError("not a picture in a supported format")
 
 
-def decode(data: bytes) -> Decoded:
+def decode(data: bytes, most_pixels: int = MAX_PIXELS) -> Decoded:
     """Decode a file's first frame. It lifts Pillow's limit on pixels, so call it in a decoder process."""
     check_signature(data[:HEAD_BYTES])
-    Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow refuses at twice its limit
+    Image.MAX_IMAGE_PIXELS = most_pixels // 2  # Pillow refuses at twice its limit
     try:
         image = Image.open(io.BytesIO(data), formats=[name for name in _FORMATS if name in Image.OPEN])
         _refuse_raw(image)
         _restore_heif_orientation(image, data)
         return reduced(image)
     except Image.DecompressionBombError as error:
-        raise PictureError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
+        raise TooLargeError(f"larger than the limit of {most_pixels // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise PictureError("a damaged picture, or a variant of its format that is not supported") from error
     except PictureError:

@@ -1,10 +1,5 @@
-"""Decoding in a process of its own, so that a picture that crashes or hangs its decoder costs only itself.
+"""Decoding in a process of its own, so that a picture that crashes or hangs its decoder costs only itself."""
 
-The process is a plain child that runs this module. Unlike `multiprocessing`, that never imports the caller's
-script again, so it works from a notebook or a script without a `__main__` guard.
-"""
-
-import os
 import pickle
 import subprocess
 import sys
@@ -14,12 +9,13 @@ import warnings
 from contextlib import suppress
 
 from intently.core.errors import IntentlyError, PictureError
-from intently.core.limits import DECODE_SECONDS
+from intently.core.limits import DECODE_SECONDS, MAX_PIXELS
+from intently.core.processes import command_for, line_to_parent, start_child
 from intently.encoding.encoder import Space
 from intently.imaging.decode import decode
 from intently.imaging.prepare import Prepared, prepare
 
-_COMMAND = [sys.executable, "-P", "-m", "intently.ingest.decoder"]
+_COMMAND = command_for("intently.ingest.decoder")
 
 
 class Decoder:
@@ -29,9 +25,9 @@ class Decoder:
         self._process: subprocess.Popen[bytes] | None = None
         self._turn = threading.Lock()
 
-    def prepare(self, data: bytes, space: Space) -> Prepared:
+    def prepare(self, data: bytes, space: Space, most_pixels: int = MAX_PIXELS) -> Prepared:
         with self._turn:
-            reply = self._ask((data, space.side, space.resample))
+            reply = self._ask((data, most_pixels, space.side, space.resample))
         if isinstance(reply, PictureError):
             raise reply
         return reply
@@ -47,7 +43,7 @@ class Decoder:
             with suppress(OSError), process:  # closing a broken pipe fails
                 process.kill()
 
-    def _ask(self, request: tuple[bytes, int, int]) -> Prepared | PictureError:
+    def _ask(self, request: tuple[bytes, int, int, int]) -> Prepared | PictureError:
         process = self._process if self._process and self._process.poll() is None else self._start()
         assert process.stdin and process.stdout
         deadline, watchdog = time.monotonic() + DECODE_SECONDS, threading.Timer(DECODE_SECONDS, process.kill)
@@ -71,20 +67,7 @@ class Decoder:
 
     def _start(self) -> "subprocess.Popen[bytes]":
         self.close()
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            "OPENBLAS_NUM_THREADS": "1",
-        }
-        # In a session of its own, Ctrl-C reaches only the parent. The child ends when its input does.
-        self._process = subprocess.Popen(
-            _COMMAND,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # where C libraries complain about damaged files
-            env=environment,
-            pipesize=1 << 20,
-            start_new_session=True,
-        )
+        self._process = start_child(_COMMAND, quiet=True)  # C libraries complain about damaged files
         assert self._process.stdout
         if not self._process.stdout.read(1):  # or every picture would be blamed for it
             raise IntentlyError(f"the decoder process does not start; to see why, run: {' '.join(_COMMAND)}")
@@ -93,15 +76,14 @@ class Decoder:
 
 def serve() -> None:
     warnings.simplefilter("ignore")
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # so that nothing printed gets among the replies
+    replies = line_to_parent()
     replies.write(b"\n")
     with suppress(EOFError):
         while True:
             replies.flush()
-            data, side, resample = pickle.load(sys.stdin.buffer)
+            data, most_pixels, side, resample = pickle.load(sys.stdin.buffer)
             try:
-                pickle.dump(prepare(decode(data), side, resample), replies)
+                pickle.dump(prepare(decode(data, most_pixels), side, resample), replies)
             except PictureError as error:
                 pickle.dump(error, replies)
 

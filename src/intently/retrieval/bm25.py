@@ -10,6 +10,7 @@ from intently.core.items import TEXT_WEIGHTS
 from intently.retrieval.terms import Term
 from intently.store.analysis import Tokens
 from intently.store.derived import Revision
+from intently.store.words import Words
 
 _K1, _B = 1.2, 0.75
 
@@ -29,7 +30,7 @@ class TextEvidence:
 class Bm25:
     """Counts come from the word index and statistics from the listed places, so removals leave no trace."""
 
-    def __init__(self, revision: Revision) -> None:
+    def __init__(self, revision: Revision[Words]) -> None:
         self._revision = revision
         self._rows = np.ascontiguousarray(revision.places["row"])
         self._is_listed, self._lengths = revision.places["is_listed"], revision.places["lengths"]

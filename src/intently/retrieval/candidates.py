@@ -8,12 +8,13 @@ import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask
 from intently.store.derived import Revision
+from intently.store.words import Words
 
 
 class Candidates:
     """One revision's candidates, numbered in the order of their first places."""
 
-    def __init__(self, revision: Revision) -> None:
+    def __init__(self, revision: Revision[Words]) -> None:
         self.places = revision.places
         listed = np.flatnonzero(self.places["is_listed"])
         pictures, keys = self.places["picture"][listed], self.places["key"][listed]
@@ -32,6 +33,8 @@ class Candidates:
 
         self._listed: Ints = listed
         self._of_listed: Ints = np.argsort(in_order)[numbers]
+        self.of_place: Ints = np.full(len(self.places), -1)  # for one that is not listed
+        self.of_place[listed] = self._of_listed
         self.pictures: Ints = pictures[first]
         self.groups: Ints = groups[first]  # candidates of one group make one result
         slot_of_picture = np.zeros(max(revision.slots.max(initial=0), pictures.max(initial=0)) + 1, np.int64)
@@ -52,6 +55,10 @@ class Candidates:
         found = np.zeros(len(self), bool)
         found[self._of_listed[by_place[self._listed]]] = True
         return found
+
+    def at_places(self, by_candidate: Mask) -> Mask:
+        """Which places belong to the chosen candidates."""
+        return np.append(by_candidate, False)[self.of_place]
 
     def with_their_groups(self, chosen: Mask | Ints) -> Mask:
         return np.isin(self.groups, self.groups[chosen])

@@ -19,9 +19,7 @@ from intently.core.numbers import numbers_of
 from intently.sources.table import is_table, plain_name
 from intently.store.catalogue import Catalogue
 
-Where = str | Iterable[str] | Mapping[str, Any]
-
-_CONDITION = re.compile(r"\s*([^<>=!]+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
+_CONDITION = re.compile(r"([^<>=!]+)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(|px|mp|b|kb|mb|gb)")
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
@@ -38,6 +36,9 @@ class Condition:
     value: str
 
 
+Where = str | Iterable[str | Condition] | Mapping[str, Any]
+
+
 def conditions_of(where: Where | None) -> list[Condition]:
     """Read "name>=value" strings, or a mapping from names to a value or to a list of alternatives."""
     if isinstance(where, Mapping):
@@ -47,12 +48,21 @@ def conditions_of(where: Where | None) -> list[Condition]:
         if empty := [name for name, values in lists.items() if not values]:
             raise QueryError(f"the filter {empty[0]!r} has no value")
         return [Condition(name, "=", str(value)) for name, values in lists.items() for value in values]
-    conditions = []
-    for text in [where] if isinstance(where, str) else where or ():
-        if not (found := _CONDITION.fullmatch(text)):
-            raise QueryError(f"{text!r} is not a filter; write it as in date>=2020 or orientation=portrait")
-        conditions.append(Condition(found[1], found[2].replace("==", "="), found[3]))
-    return conditions
+    return list(map(_condition, [where] if isinstance(where, str) else where or ()))
+
+
+def _condition(text: str | Condition) -> Condition:
+    if isinstance(text, Condition):
+        return text
+    if not (found := _CONDITION.fullmatch(text)):
+        raise QueryError(f"{text!r} is not a filter; write it as in date>=2020 or orientation=portrait")
+    return Condition(found[1].strip(), found[2].replace("==", "="), found[3].strip())
+
+
+def prefixed(name: str) -> tuple[str, str]:
+    """Split off the "picture" or "column" that says which of two filters is meant."""
+    prefix, _, rest = name.partition(".")
+    return (prefix, rest) if prefix in ("picture", "column") and rest else ("", name)
 
 
 class Filters:
@@ -60,9 +70,9 @@ class Filters:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._by_measure = cache(catalogue.places_by_measure)
-        self._by_cell = cache(catalogue.places_by_cell)
-        self._columns = cache(catalogue.columns)
+        self.by_measure = cache(catalogue.places_by_measure)
+        self.by_cell = cache(catalogue.places_by_cell)
+        self.columns = cache(catalogue.columns)
 
     def places(self, name: str, comparison: str, value: str) -> set[int]:
         """`comparison` is "=" or an order. With "=", the value may be a range, as in 2019..2021."""
@@ -83,14 +93,19 @@ class Filters:
             found = [self._with_cell(columns, comparison, value)]
         return set.intersection(*map(set, found))
 
+    def columns_called(self, name: str) -> tuple[str, ...]:
+        return tuple(column for column in self._columns() if plain_name(column) == plain_name(name))
+
+    def _columns(self) -> list[str]:
+        return sorted({*self.columns("fields"), *self.columns("private")})
+
     def _meaning(self, name: str) -> tuple[str, tuple[str, ...]]:
         """A name is that of a built-in filter or of some columns. Where it is both, a prefix settles it."""
-        prefix, _, rest = name.partition(".")
-        prefix, name = (prefix, rest) if prefix in ("picture", "column") and rest else ("", name)
+        prefix, name = prefixed(name)
         built_in = plain_name(name) if plain_name(name) in BUILT_IN and prefix != "column" else ""
         if built_in and (prefix or built_in in ("in", "date")):  # a column named date is the date
             return built_in, ()
-        columns = tuple(column for column in self._columns() if plain_name(column) == plain_name(name))
+        columns = self.columns_called(name)
         if built_in and columns:
             raise QueryError(f"{name} is a column too; say picture.{name} or column.{name}")
         if not built_in and not columns:
@@ -103,15 +118,17 @@ class Filters:
         if name == "orientation":
             if value.lower() not in _ORIENTATIONS:
                 raise QueryError(f"an orientation is one of {', '.join(_ORIENTATIONS)}, not {value!r}")
-            return self._by_measure(name).get(value.lower(), ())
+            return self.by_measure(name).get(value.lower(), ())
         if name == "site":
-            site = "." + _host(value if "//" in value else f"//{value}")
-            return _where(self._by_measure("url"), lambda url: f".{_host(os.fsdecode(url))}".endswith(site))
+            site = "." + host_of(value if "//" in value else f"//{value}")
+            return _where(self.by_measure("url"), lambda url: f".{host_of(os.fsdecode(url))}".endswith(site))
+        if "\0" in value:
+            raise QueryError("a path cannot hold a NUL character")
         location = location_of(value)
         rows = self._catalogue.places_within(value)
         if name == "in" and is_table(location):
             rows += self._catalogue.places_of_source(location)
-            rows += self._by_measure("catalogue").get(location, [])
+            rows += self.by_measure("catalogue").get(location, [])
         if not (rows or is_url(location) or os.path.exists(location)):
             raise QueryError(f"there is no {location}, on the disk or in the index")
         return rows
@@ -122,20 +139,20 @@ class Filters:
         if period is None or not period[0].startswith(value):
             raise QueryError(f"{value!r} is not a clear date; write it as 2024, 2024-03 or 2024-03-01")
         bound = period[comparison in ("<=", ">")]
-        days = self._by_measure("last day" if ">" in comparison else "first day")
+        days = self.by_measure("last day" if ">" in comparison else "first day")
         return _where(days, lambda day: day and _COMPARISONS[comparison](day, bound))
 
     def _sized(self, name: str, comparison: str, value: str) -> Iterable[int]:
         if not (found := _SIZE.fullmatch(value.lower())):
             raise QueryError(f"{name} takes a number, such as 1200 or 2.5MB, not {value!r}")
         bound, compare = float(found[1]) * _UNITS.get(found[2], 1), _COMPARISONS.get(comparison, math.isclose)
-        return _where(self._by_measure(name), lambda size: compare(size, bound))
+        return _where(self.by_measure(name), lambda size: compare(size, bound))
 
     def _with_cell(self, columns: tuple[str, ...], comparison: str, value: str) -> Iterable[int]:
-        cells = self._by_cell(columns)
+        cells = self.by_cell(columns)
         if comparison == "=":
-            wanted = _folded(value)
-            return _where(cells, lambda cell: _folded(cell) == wanted)
+            wanted = folded(value)
+            return _where(cells, lambda cell: folded(cell) == wanted)
         compare, bound = _COMPARISONS[comparison], numbers_of([value])[value]
         if bound is None:
             raise QueryError(f"{columns[0]}{comparison} takes a number, not {value!r}")
@@ -153,11 +170,11 @@ def _where(places_by_value: Mapping[Any, list[int]], meets: Callable[[Any], obje
     return chain.from_iterable(rows for value, rows in places_by_value.items() if meets(value))
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION).casefold().split())
 
 
-def _host(url: str) -> str:
+def host_of(url: str) -> str:
     try:
         return urlsplit(url).hostname or ""
     except ValueError:

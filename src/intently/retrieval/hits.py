@@ -18,7 +18,7 @@ from intently.store.store import Store
 
 
 def hits_of(
-    search: Search,
+    search: Search[Snapshot],
     shown: Ints,
     ranking: Ranking,
     originals: Ints | None = None,
@@ -32,7 +32,7 @@ def hits_of(
     best_first = np.lexsort(
         (~table["has_cells"], -search.text.scores[at], ~search.allowed_places[at], ~np.isin(owners, shown))
     )
-    stored = store.catalogue.places(table["row"])
+    stored = search.snapshot.stored_places(table["row"])
     by_group = defaultdict(list)
     for row, group in zip(
         table["row"][best_first].tolist(), candidates.groups[owners[best_first]].tolist(), strict=True
@@ -72,18 +72,27 @@ def originals_of(snapshot: Snapshot, ordered: Ints, offset: int = 0) -> Ints:
     return originals[offset:]
 
 
+def own_hits(snapshot: Snapshot, chosen: Ints) -> list[Hit]:
+    """Hits outside any search. Each has its own picture's places, and not those of its key's others."""
+    hits = _own_hits(snapshot, chosen)
+    return [hits[each] for each in chosen.tolist() if each in hits]
+
+
 def grouped_hits(snapshot: Snapshot, groups: list[Ints]) -> list[tuple[Hit, ...]]:
-    """Hits for groups of copies. Each has its own picture's places, and not those of its key's others."""
-    candidates, store = snapshot.candidates, snapshot.store
-    members = np.concatenate([np.zeros(0, np.int64), *groups])
-    at, owners = candidates.own_places(members)
-    rows = candidates.places["row"][at]
-    stored, found = store.catalogue.places(rows), defaultdict(list)
+    """The same for groups of copies."""
+    hits = _own_hits(snapshot, np.concatenate([np.zeros(0, np.int64), *groups]))
+    listed = ([hits[each] for each in group.tolist() if each in hits] for group in groups)
+    return [(best, *(replace(hit, copy_of=best.id) for hit in rest)) for best, *rest in filter(None, listed)]
+
+
+def _own_hits(snapshot: Snapshot, chosen: Ints) -> dict[int, Hit]:
+    at, owners = snapshot.candidates.own_places(chosen)
+    rows = snapshot.candidates.places["row"][at]
+    stored, found = snapshot.stored_places(rows), defaultdict(list)
     for row, owner in zip(rows.tolist(), owners.tolist(), strict=True):
         if row in stored:  # or it was removed a moment ago
             found[owner].append(stored[row])
-    listed = ([_hit(store, found[each]) for each in group.tolist() if found[each]] for group in groups)
-    return [(best, *(replace(hit, copy_of=best.id) for hit in rest)) for best, *rest in filter(None, listed)]
+    return {owner: _hit(snapshot.store, places) for owner, places in found.items()}
 
 
 def _hit(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -15,11 +16,11 @@ from intently.core.words import Text, stems_of
 from intently.encoding.calibration import Calibration, calibration_of
 from intently.retrieval.bm25 import TextEvidence
 from intently.retrieval.confidence import Outlook, outlook, resemblance, traits_of
+from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition
 from intently.retrieval.fusion import Texts, fuse
 from intently.retrieval.sight import log_odds_of, without_hubs
 from intently.retrieval.smoothing import smoothed
-from intently.retrieval.snapshot import Snapshot
 from intently.retrieval.syntax import Parsed
 from intently.retrieval.terms import exact_forms, terms_of
 from intently.retrieval.thesaurus import Thesaurus
@@ -27,6 +28,8 @@ from intently.store.analysis import runs_of
 from intently.store.model import Model
 
 _SAMPLE_SIZE = 500
+
+Searched = TypeVar("Searched", bound=Corpus, covariant=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +44,27 @@ class Request:
     only: frozenset[int] | None = None  # the candidates that may match, if senses were chosen
 
 
-class Search:
-    """Scores every candidate. Filters, phrases and exclusions apply before the pool is cut."""
+class Search(Generic[Searched]):
+    """Scores every candidate. Filters, phrases and exclusions apply before the pool is cut.
 
-    def __init__(self, snapshot: Snapshot, model: Model, request: Request) -> None:
+    A picture is judged among all those of the sources searched, so that a filter changes no verdict, and
+    choosing one of a facet's values gives as many matches as were counted.
+    """
+
+    def __init__(self, snapshot: Searched, model: Model, request: Request) -> None:
         self.snapshot, self.request, self._model = snapshot, request, model
-        parsed = request.parsed
-        self.allowed_places = snapshot.allowed_places(request.conditions)
+        parsed, candidates = request.parsed, snapshot.candidates
+        sources = snapshot.allowed_places(each for each in request.conditions if each.name == "in")
         for phrase in filter(None, map(exact_forms, parsed.phrases[:MAX_QUERY_TERMS])):
-            self.allowed_places &= snapshot.bm25.holds(phrase)
+            sources &= snapshot.bm25.holds(phrase)
+        self.allowed_places = sources & snapshot.allowed_places(request.conditions)
+        is_allowed = candidates.any(self.allowed_places)
+        self._judged_places = self.allowed_places | (sources & ~candidates.at_places(is_allowed))
         self._uses_model = request.stage not in (Stage.TEXT, Stage.SYNONYMS) and snapshot.has_picture.any()
         self._terms = terms_of(parsed, None if request.stage is Stage.TEXT else request.thesaurus)
         self.text: TextEvidence = snapshot.bm25.evidence(self._terms)
-        self.eligible: Ints = np.flatnonzero(self._is_eligible())
+        self._judged: Ints = np.flatnonzero(self._is_judged())
+        self.eligible: Ints = self._judged[is_allowed[self._judged]]
         self.outlook = Outlook()
         self.ranking = self._first_stage()  # of all candidates, but it means nothing for the others
         if request.only is not None:
@@ -63,6 +74,12 @@ class Search:
     def pool(self) -> Pool:
         depth = None if self.request.stage is Stage.EVERYTHING else POOL_SIZE
         return Pool(self, self.eligible[self.ranking[self.eligible].order(depth)])
+
+    def places_of(self, candidates: Ints) -> Mask:
+        """These candidates' places within the filters."""
+        is_chosen = np.zeros(len(self.snapshot.candidates), bool)
+        is_chosen[candidates] = True
+        return self.allowed_places & self.snapshot.candidates.at_places(is_chosen)
 
     def matched_words(self, candidates: Ints) -> list[tuple[str, ...]]:
         """For each candidate, the query's words and their synonyms that its text holds."""
@@ -132,7 +149,7 @@ class Search:
         return Search(self.snapshot, self._model, other).pool()
 
     def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
-        return self.snapshot.store.cache.kept(self.snapshot.revision.number, name, make)
+        return self.snapshot.kept(name, make)
 
     @cached_property
     def _calibration(self) -> Calibration:
@@ -140,7 +157,7 @@ class Search:
 
     @cached_property
     def _by_text(self) -> Ranking:
-        candidates, allowed = self.snapshot.candidates, self.allowed_places
+        candidates, allowed = self.snapshot.candidates, self._judged_places
         is_complete = candidates.any(self.text.is_complete & allowed)
         return Ranking(candidates.best(self.text.scores * allowed), by_rule(is_complete))
 
@@ -154,18 +171,18 @@ class Search:
         vector = without_hubs(self.text_vector(words), self._model.encoder())
         return log_odds_of(self.snapshot.cosines(vector[None]), self._model.space())
 
-    def _is_eligible(self) -> Mask:
+    def _is_judged(self) -> Mask:
         candidates, parsed = self.snapshot.candidates, self.request.parsed
-        eligible = candidates.any(self.allowed_places)
+        is_judged = candidates.any(self._judged_places)
         if parsed.words or self.request.examples:
             # Until its picture is read, a place can be found only by its text.
-            eligible &= self.snapshot.has_picture | (self._by_text.scores > 0)
+            is_judged &= self.snapshot.has_picture | (self._by_text.scores > 0)
         for words in parsed.excluded[:MAX_QUERY_TERMS]:
             named = candidates.any(self.snapshot.bm25.holds(exact_forms(words)))
-            eligible &= ~candidates.with_their_groups(named)
+            is_judged &= ~candidates.with_their_groups(named)
             if self._uses_model:
-                eligible &= self._log_odds(words) < 0
-        return eligible
+                is_judged &= self._log_odds(words) < 0
+        return is_judged
 
     def _first_stage(self) -> Ranking:
         stage, count = self.request.stage, len(self.snapshot.candidates)
@@ -182,8 +199,8 @@ class Search:
         return self._by_cosine if stage is Stage.SIMILARITY else self._fused()
 
     def _fused(self) -> Ranking:
-        words, eligible, calibration = self.request.parsed.words, self.eligible, self._calibration
-        log_odds, read = self._log_odds(words), eligible[self.has_picture(eligible)]
+        words, judged, calibration = self.request.parsed.words, self._judged, self._calibration
+        log_odds, read = self._log_odds(words), judged[self.has_picture(judged)]
         if len(read):
             vectors_at = self._vectors_among(read)
             log_odds[read] = smoothed(log_odds[read], vectors_at)
@@ -192,12 +209,12 @@ class Search:
             )
             self.outlook = outlook(traits, calibration)
         scores, evidence = np.zeros((2, len(log_odds)))
-        seen, texts = log_odds[eligible] + self.outlook.leniency, self._texts()
-        answerable, vectors_at = self.outlook.answerable, self._vectors_among(eligible)
-        fused = fuse(seen, self.has_picture(eligible), answerable, texts, vectors_at)
+        seen, texts = log_odds[judged] + self.outlook.leniency, self._texts()
+        answerable, vectors_at = self.outlook.answerable, self._vectors_among(judged)
+        fused = fuse(seen, self.has_picture(judged), answerable, texts, vectors_at)
         # No picture is likelier to match than the query is to have an answer, unless its text says so.
         ceiling = np.where(texts.is_complete, np.inf, answerable)
-        scores[eligible], evidence[eligible] = (
+        scores[judged], evidence[judged] = (
             fused.scores,
             np.minimum(calibration.slope * fused.evidence, ceiling),
         )
@@ -207,11 +224,11 @@ class Search:
         return lambda positions: self.features(VECTOR, candidates[positions])
 
     def _texts(self) -> Texts:
-        """The text of each eligible candidate, which is as good as that of its best place."""
-        by_text, bm25 = self._by_text[self.eligible], self.snapshot.bm25
+        """The text of each judged candidate, which is as good as that of its best place."""
+        by_text, bm25 = self._by_text[self._judged], self.snapshot.bm25
         focus = np.minimum(self.text.terms_held / np.maximum(bm25.lengths, 1), 1)
         coverage, focus, lengths, captions = (
-            self.snapshot.candidates.best(by_place * self.allowed_places)[self.eligible]
+            self.snapshot.candidates.best(by_place * self._judged_places)[self._judged]
             for by_place in (self.text.coverage, focus, bm25.lengths, bm25.caption_lengths)
         )
         return Texts(by_text.scores, coverage, focus, by_text.matches, lengths, captions > 0, self.text.codes)

@@ -1,49 +1,40 @@
 """One revision of an index, ready to be searched."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, Mask, evenly, positions_of
-from intently.core.memo import Memo
+from intently.core.arrays import Floats, Ints, Mask, positions_of, unit
+from intently.core.columns import Columns
+from intently.core.pool import Kept
 from intently.core.query import VECTOR
 from intently.core.reports import OnProgress
-from intently.core.words import Text, Word
-from intently.retrieval.bm25 import Bm25
-from intently.retrieval.candidates import Candidates
+from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition, Filters
-from intently.store.analysis import runs_of
-from intently.store.derived import Revision
+from intently.sources.plan import restored, roles_of
+from intently.sources.table import PATH_COLUMNS, plain_name
+from intently.store.derived import Revision, key_number
+from intently.store.records import StoredPlace
 from intently.store.store import Store
-
-_SPREAD_SAMPLE = 2000
-_MOST_TEXTS = 50_000
-_TEXT_CHARS, _TEXT_RUNS = 1000, 100  # re-rankers read the start of a long text
+from intently.store.words import Texts, WordReader, Words
 
 
-class Snapshot:
+class Snapshot(Corpus):
     """What all searches of one revision share."""
 
-    def __init__(self, store: Store, revision: Revision, progress: OnProgress) -> None:
-        self.store, self.revision, self._progress = store, revision, progress
-        self.candidates, self.bm25 = Candidates(revision), Bm25(revision)
-        self.has_picture: Mask = self.candidates.pictures != 0
+    def __init__(self, store: Store, revision: Revision[WordReader], progress: OnProgress) -> None:
+        super().__init__(revision)
+        self.store, self._progress, self.filters = store, progress, Filters(store.catalogue)
+        self.words = revision.words
         # No bound method, since a cycle would keep the revision's files open after it is replaced.
-        self._meeting = lru_cache(32)(partial(_places_meeting, Filters(store.catalogue), revision))
-        self._spreads: dict[str, Floats] = {}
-        self._texts = Memo[int, Text](_MOST_TEXTS)
-
-    def cosines(self, vectors: Floats) -> Floats:
-        """Each candidate's highest cosine to any of the vectors, or 0 if it has no picture."""
-        by_slot = (self.revision.vectors @ vectors.T).max(axis=1)
-        return np.where(self.has_picture, by_slot[self.candidates.slots], 0)
+        self._meeting = lru_cache(32)(partial(_places_meeting, self.filters, revision))
 
     def allowed_places(self, conditions: Iterable[Condition]) -> Mask:
         """All conditions must hold, except that those with = on one name are alternatives."""
         required: dict[object, Mask] = {}
-        for condition in conditions:
+        for condition in map(self.checked, conditions):
             is_negated = condition.comparison == "!="
             meets = self._meeting(
                 condition.name, "=" if is_negated else condition.comparison, condition.value
@@ -52,18 +43,6 @@ class Snapshot:
             required[group] = required.get(group, np.False_) | (meets ^ is_negated)
         allowed: Mask = np.logical_and.reduce([self.revision.places["is_listed"], *required.values()])
         return allowed
-
-    def features(self, family: str, candidates: Ints) -> Floats:
-        has_picture = self.has_picture[candidates]
-        if family == VECTOR:
-            found = self.revision.vectors[self.candidates.slots[candidates[has_picture]]]
-        else:
-            found = self.picture_features(family, self.candidates.pictures[candidates[has_picture]].tolist())
-        if has_picture.all():
-            return found
-        values = np.zeros((len(candidates), found.shape[1]), np.float32)
-        values[has_picture] = found
-        return values
 
     def picture_features(self, family: str, pictures: list[int]) -> Floats:
         """A row for each picture. Features that are not stored yet are computed, and kept."""
@@ -74,34 +53,69 @@ class Snapshot:
 
             rows |= fill_features(self.store, family, missing, self._progress)
         blank = np.zeros_like(next(iter(rows.values()), np.zeros(1, np.float32)))  # for one just removed
-        return np.array([rows.get(picture, blank) for picture in pictures]).reshape(-1, len(blank))
+        found = np.array([rows.get(picture, blank) for picture in pictures]).reshape(-1, len(blank))
+        return unit(found) if family == VECTOR else found
 
-    def spread(self, family: str) -> Floats:
-        """Estimated from evenly spaced pictures, when there are many."""
-        if family not in self._spreads:
-            sample = evenly(np.flatnonzero(self.has_picture), _SPREAD_SAMPLE)
-            self._spreads[family] = self.features(family, sample).std(axis=0)
-        return self._spreads[family]
+    def place_texts(self, rows: list[int]) -> Mapping[int, Texts]:
+        return self.store.catalogue.texts(rows)
 
-    def texts(self, candidates: Ints) -> list[Text]:
-        """Each candidate's words, from all its places. Those of a URL say little, and are left out."""
-        return self._texts.get(candidates.tolist(), self._read_texts)
+    def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
+        return self.store.cache.kept(self.revision.number, name, make)
 
-    def _read_texts(self, candidates: list[int]) -> list[Text]:
-        at, owners = self.candidates.own_places(np.array(candidates))
-        rows, runs = (
-            self.candidates.places["row"][at].tolist(),
-            defaultdict[int, list[tuple[Word, ...]]](list),
-        )
-        said = self.store.catalogue.texts(rows)
-        for row, owner in zip(rows, owners.tolist(), strict=True):
-            for kind, texts in said.get(row, {}).items():
-                runs[owner] += [run for text in texts if kind != "url" for run in runs_of(text[:_TEXT_CHARS])]
-        return [tuple(dict.fromkeys(runs[candidate]))[:_TEXT_RUNS] for candidate in candidates]
+    def places_with_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:
+        """By each of the owner's keys that some table has, the positions of its places."""
+        named = {key_number(source, key): key for source in self._tables for key in keys if key}
+        numbers, found = self.revision.places["key"], defaultdict(list)
+        at = np.flatnonzero(np.isin(numbers, np.fromiter(named, np.int64)))
+        for position, number in zip(at.tolist(), numbers[at].tolist(), strict=True):
+            found[named[number]].append(position)
+        return dict(found)
+
+    def positions(self, rows: Iterable[int]) -> Ints:
+        """Where in this revision's table of places the catalogue's rows lie, if it has them."""
+        return _positions(self.revision, rows)
+
+    def places_at(self, location: str) -> list[int]:
+        is_valid = location.isprintable()
+        positions: list[int] = self.positions(
+            self.store.catalogue.places_at(location) if is_valid else ()
+        ).tolist()
+        return positions
+
+    def stored_places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
+        return self.store.catalogue.places(rows)
+
+    def checked(self, condition: Condition) -> Condition:
+        """Refuse a filter that this snapshot's users may not use."""
+        return condition
+
+    def can_show(self, cell: str) -> bool:
+        return True
+
+    @cached_property
+    def shown_columns(self) -> list[str]:
+        """Those that no table keeps private, and that do not name pictures."""
+        hidden = {*map(plain_name, self.filters.columns("private")), *self.path_columns}
+        return [column for column in self.filters.columns("fields") if plain_name(column) not in hidden]
+
+    @cached_property
+    def path_columns(self) -> set[str]:
+        said = (roles.path for tables in self._tables.values() for roles in tables if roles.path)
+        return {*PATH_COLUMNS, *map(plain_name, said)}
+
+    @cached_property
+    def _tables(self) -> dict[str, list[Columns]]:
+        sources = (restored(*source) for source in self.store.catalogue.sources())
+        return {source.location: roles for source in sources if (roles := roles_of(source))}
 
 
-def _places_meeting(filters: Filters, revision: Revision, name: str, comparison: str, value: str) -> Mask:
-    rows = np.fromiter(filters.places(name, comparison, value), np.int64)
+def _positions(revision: Revision[Words], rows: Iterable[int]) -> Ints:
+    return positions_of(np.fromiter(rows, np.int64), np.ascontiguousarray(revision.places["row"]))
+
+
+def _places_meeting(
+    filters: Filters, revision: Revision[Words], name: str, comparison: str, value: str
+) -> Mask:
     meets = np.zeros(len(revision.places), bool)
-    meets[positions_of(rows, np.ascontiguousarray(revision.places["row"]))] = True
+    meets[_positions(revision, filters.places(name, comparison, value))] = True
     return meets

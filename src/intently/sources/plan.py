@@ -31,6 +31,12 @@ def catalogues_of(source: Source) -> list[str]:
     return [join.catalogue for join in source.joins] if isinstance(source, Folder) else []
 
 
+def roles_of(source: Source) -> list[Columns]:
+    """What the owner said of each of a source's tables."""
+    uses = source.joins if isinstance(source, Folder) else [source]
+    return [use.columns for use in uses if isinstance(use, Join | Manifest)]
+
+
 @dataclass(slots=True)
 class Task:
     """Scan a source, or a part of it. It inherits the places of the sources that it `absorbs`."""
@@ -41,7 +47,7 @@ class Task:
 
 
 def plan(paths: Sequence[str | Path], columns: Columns, known: Iterable[Source]) -> list[Task]:
-    locations = [_existing(path) for path in paths]
+    locations = [existing(path) for path in paths]
     tables = [location for location in dict.fromkeys(locations) if is_table(location)]
     others = sorted(set(locations) - set(tables))
     if columns.said() and not tables:
@@ -54,7 +60,7 @@ def plan(paths: Sequence[str | Path], columns: Columns, known: Iterable[Source])
     return planner.tasks()
 
 
-def _existing(path: str | Path) -> str:
+def existing(path: str | Path) -> str:
     if is_url(str(path)):
         raise SourceError(f"{path} is a URL; list picture URLs in a manifest's url column")
     try:

@@ -105,7 +105,11 @@ def _segmented(text: str) -> Tokens:
     return tuple(tokens)
 
 
+def unaccented(word: str) -> str:
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFD", word[:_MAX_TOKEN_CHARS].casefold()))
+    return unicodedata.normalize("NFC", plain)
+
+
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFD", word[:_MAX_TOKEN_CHARS].casefold()))
-    return "".join(_STEMMER.analyze(unicodedata.normalize("NFC", plain)))
+    return "".join(_STEMMER.analyze(unaccented(word)))

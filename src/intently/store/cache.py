@@ -35,7 +35,7 @@ class Cache:
 
     def keep_only(self, revision: int) -> None:
         """What was learned from an earlier revision is stale, and may hold words that were removed."""
-        for folder in self._folder.glob("*"):
+        for folder in self._folder.glob("*/"):
             if folder != self._of(revision):
                 shutil.rmtree(folder, ignore_errors=True)
 

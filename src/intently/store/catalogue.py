@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from intently.core.arrays import Floats
 from intently.core.locations import spellings_of
@@ -31,6 +31,7 @@ _DAY = "coalesce(json_extract(description, '$.date[{}]'), taken, json_extract(de
 MEASURES = {
     "first day": _DAY.format(0),
     "last day": _DAY.format(1),
+    "years": f"substr({_DAY.format(0)}, 1, 4) || substr({_DAY.format(1)}, 1, 4)",
     "width": "width",
     "height": "height",
     "megapixels": "round(width * height / 1e6, 1)",
@@ -38,6 +39,7 @@ MEASURES = {
     "orientation": "CASE WHEN width > height THEN 'landscape' WHEN width < height THEN 'portrait' "
     "WHEN width THEN 'square' END",
     "url": "CASE WHEN CAST(places.location AS TEXT) LIKE 'http%' THEN places.location END",
+    "path": "CASE WHEN CAST(places.location AS TEXT) NOT LIKE 'http%' THEN places.location END",
     "catalogue": "json_extract(description, '$.catalogue')",
 }
 
@@ -113,6 +115,10 @@ class Catalogue:
         sql = f"SELECT row FROM places WHERE {WITHIN}"
         return [row for location in spellings_of(path) for row in self._column(sql, *within(location))]
 
+    def places_at(self, path: str) -> list[int]:
+        sql = "SELECT row FROM places WHERE location = ?"
+        return [row for location in spellings_of(path) for row in self._column(sql, os.fsencode(location))]
+
     def places_of_source(self, location: str) -> list[int]:
         sql = "SELECT row FROM places WHERE source = (SELECT row FROM sources WHERE location = ?)"
         return self._column(sql, os.fsencode(location))
@@ -133,11 +139,9 @@ class Catalogue:
         )
         return self._grouped(sql, among(columns), among(columns))
 
-    def columns(self) -> list[str]:
-        parts = (
-            f"SELECT key FROM places, json_each(description, '$.{part}')" for part in ("fields", "private")
-        )
-        return self._column(" UNION ".join(parts))
+    def columns(self, part: Literal["fields", "private"]) -> list[str]:
+        """The columns that some table has as public ones, or as private ones."""
+        return self._column(f"SELECT DISTINCT key FROM places, json_each(description, '$.{part}') ORDER BY 1")
 
     def find_picture(self, id: str) -> int | None:
         """The row of the one picture whose id, or former id, is or starts with `id`."""

@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -22,7 +23,7 @@ from intently.core.locations import named_like_a_picture
 from intently.store.previews import Previews
 from intently.store.records import StoredPlace
 from intently.store.vectors import read_vectors, update_vectors
-from intently.store.words import WordReader, writing_words
+from intently.store.words import WordReader, Words, writing_words
 from intently.store.writer import Writer
 
 _LAYOUT = 1  # raise it when these files or the analysis of text change, so that they are rebuilt
@@ -39,15 +40,18 @@ PLACE = np.dtype(
 )
 
 
+AnyWords = TypeVar("AnyWords", bound=Words, covariant=True)
+
+
 @dataclass(frozen=True, slots=True)
-class Revision:
+class Revision(Generic[AnyWords]):
     """What searches read, as of one point in the change log."""
 
     number: int
     places: NDArray[np.void]  # of PLACE, in order of row
     slots: Ints  # the picture of each row of `vectors`
     vectors: Floats
-    words: WordReader
+    words: AnyWords
 
 
 class Derived:
@@ -67,7 +71,7 @@ class Derived:
             return None
         return status.st_ino, status.st_mtime_ns
 
-    def read(self) -> Revision | None:
+    def read(self) -> Revision[WordReader] | None:
         """The newest finished revision, unless its files are missing, damaged, or of another layout."""
         try:
             with self._table.open("rb") as file, np.load(file) as stored:
@@ -132,9 +136,18 @@ def _relink(writer: Writer, places: NDArray[np.void], rows: list[int]) -> None:
         places[at] = list(map(_entry, found.values(), places["lengths"][at]))
 
 
+def key_number(source: str, key: str | None) -> int:
+    return int.from_bytes(hashlib.sha256(ascii((source, key)).encode()).digest()[:7]) if key else 0
+
+
 def _entry(place: StoredPlace, lengths: Sequence[int]) -> tuple[object, ...]:
-    key = place.description.key
-    digest = hashlib.sha256(ascii((place.source, key)).encode()).digest() if key else b""
     is_listed = place.picture is not None or (place.problem is None and named_like_a_picture(place.location))
     has_cells = bool(place.description.fields)
-    return place.row, place.picture_row or 0, int.from_bytes(digest[:7]), is_listed, has_cells, lengths
+    return (
+        place.row,
+        place.picture_row or 0,
+        key_number(place.source, place.description.key),
+        is_listed,
+        has_cells,
+        lengths,
+    )

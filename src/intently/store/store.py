@@ -11,7 +11,9 @@ from intently.store.catalogue import Catalogue
 from intently.store.database import Database
 from intently.store.derived import Derived, Revision
 from intently.store.folder import CATALOGUE, index_folder
+from intently.store.memory import Memory
 from intently.store.previews import Previews
+from intently.store.words import WordReader
 from intently.store.writer import Writer
 
 _PATIENCE_SECONDS = 5.0
@@ -23,13 +25,15 @@ class Store:
         self.catalogue = Catalogue(Database(self.folder / CATALOGUE))
         self.previews = Previews(self.folder / "previews")
         self.cache = Cache(self.folder / "cache")
+        self.memory = Memory(self.folder / "cache" / "outside.db")
         self._derived = Derived(self.folder / "derived")
         self._switching = threading.Lock()
-        self._revision: Revision | None = None
+        self._revision: Revision[WordReader] | None = None
         self._stamp: object = None
 
     def close(self) -> None:
         self._revision = None
+        self.memory.close()
         self.catalogue.db.close()
 
     @contextmanager
@@ -58,7 +62,7 @@ class Store:
         self._derived.publish(writer, self.previews)
         self.cache.keep_only(writer.revision)
 
-    def revision(self) -> Revision:
+    def revision(self) -> Revision[WordReader]:
         """The newest finished revision. If a writer left one unfinished, finish it first."""
         with self._switching:
             revision = self._published()
@@ -71,7 +75,7 @@ class Store:
             raise BusyError(f"another process is rebuilding the index in {self.folder}; try again later")
         return revision
 
-    def _published(self) -> Revision | None:
+    def _published(self) -> Revision[WordReader] | None:
         stamp = self._derived.stamp()
         if self._revision is None or stamp != self._stamp:
             self._revision, self._stamp = self._derived.read() or self._revision, stamp

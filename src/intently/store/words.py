@@ -1,9 +1,11 @@
 """The word index: which places hold a word or a phrase, in which kind of text, and how often."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import tantivy
@@ -30,6 +32,29 @@ def _schema() -> tantivy.Schema:
 _SCHEMA = _schema()
 
 
+class Analysed(NamedTuple):
+    """A place's texts of one kind."""
+
+    ways: list[Tokens]  # all that they can be read as
+    counts: Counter[str]
+    length: int
+
+
+def _analysed(texts: Iterable[str]) -> Analysed:
+    every_way, counts, length = list[Tokens](), Counter[str](), 0
+    for text in texts:
+        plain, *others = ways = readings(text) or [()]
+        every_way += [*ways, codes(text)]
+        counts.update([*plain, *set().union(*others).difference(plain)])
+        length += len(ways[-1])
+    return Analysed(every_way, counts, length)
+
+
+class Words(Protocol):
+    def occurrences(self, tokens: Tokens, kind: str) -> Ints:
+        """The places that hold a word, each as often as it does, or that hold a phrase, each once."""
+
+
 class WordWriter:
     def __init__(self, writer: tantivy.IndexWriter) -> None:
         self._writer = writer
@@ -42,13 +67,9 @@ class WordWriter:
         document, lengths, repeats = tantivy.Document(), [], []
         document.add_integer("place", place)
         for kind in TEXT_WEIGHTS:
-            counts, length = Counter[str](), 0
-            for text in texts.get(kind, ()):
-                plain, *others = ways = readings(text) or [()]
-                for tokens in (*ways, codes(text)):  # as separate values, so that no phrase runs across them
-                    document.add_text(kind, " ".join(tokens))
-                counts.update([*plain, *set().union(*others).difference(plain)])
-                length += len(ways[-1])
+            ways, counts, length = _analysed(texts.get(kind, ()))
+            for tokens in ways:  # as separate values, so that no phrase runs across them
+                document.add_text(kind, " ".join(tokens))
             repeats += [
                 f"{kind}:{token}:{n}"
                 for token, count in counts.items()
@@ -84,7 +105,6 @@ class WordReader:
         self._searcher = index.searcher()
 
     def occurrences(self, tokens: Tokens, kind: str) -> Ints:
-        """The places that hold a word, each as often as it does, or that hold a phrase, each once."""
         most = min(self._searcher.doc_freq(kind, token) for token in tokens)
         if not most:
             return np.empty(0, np.int64)
@@ -95,6 +115,50 @@ class WordReader:
             found.append(self._places(tantivy.Query.term_query(_SCHEMA, "repeats", repeat, "basic"), most))
         return np.concatenate(found)
 
+    def starting_with(self, start: str, most: int) -> list[str]:
+        """The commonest tokens that start so."""
+        counts = Counter[str]()
+        for kind in TEXT_WEIGHTS:
+            counts.update(dict(self._searcher.terms_with_prefix(kind, start, limit=most)))
+        return [token for token, _ in counts.most_common(most)]
+
+    def some_holding(self, tokens: Iterable[str], most: int) -> tuple[list[int], int]:
+        """Some of the places that hold all the tokens, in any kind of text, and how many there are."""
+        query, occur = tantivy.Query, tantivy.Occur
+        anywhere = (
+            [(occur.Should, query.term_query(_SCHEMA, kind, token, "basic")) for kind in TEXT_WEIGHTS]
+            for token in tokens
+        )
+        every = query.boolean_query([(occur.Must, query.boolean_query(each)) for each in anywhere])
+        found = self._searcher.search(every, most, order_by_field="place")
+        return [place for place, _ in found.hits], found.count  # type: ignore[attr-defined]
+
     def _places(self, query: tantivy.Query, most: int) -> Ints:
         hits = self._searcher.search(query, most, count=False, order_by_field="place").hits
         return np.array([place for place, _ in hits], np.int64)
+
+
+class WordList:
+    """The same for a few places, in memory. They are numbered from 1."""
+
+    def __init__(self, texts: Sequence[Texts]) -> None:
+        self._by_kind = {
+            kind: [_searchable(tuple(each.get(kind, ()))) for each in texts] for kind in TEXT_WEIGHTS
+        }
+        self.lengths = list(
+            zip(*([each.length for _, each in kind] for kind in self._by_kind.values()), strict=True)
+        )
+
+    def occurrences(self, tokens: Tokens, kind: str) -> Ints:
+        wanted, places = f" {' '.join(tokens)} ", []
+        for place, (joined, analysed) in enumerate(self._by_kind[kind], 1):
+            if wanted in joined:
+                count = analysed.counts[tokens[0]] if len(tokens) == 1 else 1
+                places += [place] * min(max(count, 1), _MOST_REPEATS)
+        return np.array(places, np.int64)
+
+
+@lru_cache(maxsize=1 << 13)
+def _searchable(texts: tuple[str, ...]) -> tuple[str, Analysed]:
+    analysed = _analysed(texts)
+    return "\n".join(f" {' '.join(tokens)} " for tokens in analysed.ways), analysed

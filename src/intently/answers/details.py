@@ -1,0 +1,54 @@
+"""Looking pictures up by their ids."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from intently.answers.order import Order
+from intently.answers.pages import whys_of
+from intently.answers.questions import Inquiry
+from intently.core.arrays import best_first
+from intently.core.errors import NotFoundError
+from intently.core.query import VECTOR
+from intently.core.results import Details, Hit
+from intently.ranking.method import Method
+from intently.retrieval.copies import first_copies
+from intently.retrieval.hits import hits_of, own_hits
+from intently.retrieval.snapshot import Snapshot
+
+_NEAREST = 50
+
+Wanted = str | tuple[str, str | None]  # a picture's id, and perhaps the key under which it is meant
+
+
+def looked_up(snapshot: Snapshot, wanted: Sequence[Wanted]) -> list[Hit]:
+    return own_hits(snapshot, np.array([_candidate(snapshot, each) for each in wanted], np.int64))
+
+
+def details_of(inquiry: Inquiry[Snapshot], method: Method, wanted: Wanted) -> Details:
+    search, snapshot = inquiry.search, inquiry.search.snapshot
+    own = np.array([_candidate(snapshot, wanted)])
+    verdict = Order(search, inquiry.pool, method(inquiry.query, inquiry.pool)).of(own)
+    if not (hits := hits_of(search, own, verdict, whys=whys_of(inquiry, own))):
+        raise NotFoundError("the picture has just been removed")
+    cosines = snapshot.cosines(snapshot.features(VECTOR, own))
+    others = np.flatnonzero(
+        snapshot.has_picture & (snapshot.candidates.pictures != snapshot.candidates.pictures[own])
+    )
+    nearest = others[best_first(cosines[others], _NEAREST)]
+    is_copy = first_copies(snapshot, np.concatenate([own, nearest]), 1) == 0
+    return Details(hits[0], tuple(own_hits(snapshot, nearest[is_copy])))
+
+
+def _candidate(snapshot: Snapshot, wanted: Wanted) -> int:
+    id, key = (wanted, None) if isinstance(wanted, str) else wanted
+    found = np.flatnonzero(snapshot.candidates.pictures == snapshot.store.catalogue.find_picture(id))
+    if key:
+        found = np.intersect1d(
+            found, snapshot.candidates.of_place[snapshot.places_with_keys([key]).get(key, [])]
+        )
+    if not len(found):
+        raise NotFoundError(
+            f"no picture in this index has the id {id!r}" + (f" and the key {key!r}" if key else "")
+        )
+    return int(found[0])

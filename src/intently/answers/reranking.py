@@ -1,0 +1,121 @@
+"""Re-ranking and grouping another engine's results."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from intently.answers.listed import Candidate, Listed, Reader, several
+from intently.answers.order import Order
+from intently.answers.questions import Inquiries, Inquiry, Question, examples_in
+from intently.answers.senses import named_groups, sense_id
+from intently.core.arrays import Floats, Ints, sigmoid
+from intently.core.errors import QueryError
+from intently.core.results import Ranked, Sense
+from intently.ranking.groups import cover_of
+from intently.ranking.method import Grouper, Method, Named
+from intently.retrieval.prior import SecondOpinion
+from intently.retrieval.shortlist import Shortlist
+
+_STEP = 1e-6
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A caller's results, best first, and how they may be read."""
+
+    candidates: Iterable[Candidate]
+    deadline: float | None
+    paths: bool
+
+
+def rerank(inquiries: Inquiries, question: Question, method: Method, offer: Offer) -> list[Ranked]:
+    """Candidates that could not be seen keep their places, and the others fill the rest."""
+    review = _Review(inquiries, question, method, offer)
+    seen: list[Ranked] = []
+    if inquiry := review.inquiry:
+        order = Order(inquiry.search, inquiry.pool, method(inquiry.query, inquiry.pool))
+        chosen, ranking = order.first(order.total)
+        seen = review.ranked(chosen, ranking.evidence)
+    placed = {each.index for each in seen}
+    left = [review.unranked(index) for index in range(len(review.given)) if index not in placed]
+    moving = iter([*seen, *(each for each in left if not each.problem)])  # those that the query excludes
+    pinned = {each.index: each for each in left if each.problem}
+    return _falling([pinned.get(index) or next(moving) for index in range(len(review.given))])
+
+
+def senses_among(
+    inquiries: Inquiries, question: Question, grouper: Grouper, offer: Offer, limit: int | None
+) -> list[Sense[Ranked]]:
+    review, senses = _Review(inquiries, question, grouper, offer), []
+    if inquiry := review.inquiry:
+        for group, name in zip(*named_groups(inquiry, grouper), strict=True):
+            shown = np.append(cover_of(group, inquiry.search), group[:limit])
+            cover, *hits = review.ranked(shown, inquiry.search.first_stage(shown).evidence)
+            senses.append(
+                Sense(sense_id(grouper, cover.id or ""), name, question.text, len(group), cover, tuple(hits))
+            )
+    return senses
+
+
+class _Review:
+    """A caller's list, as far as its first stage. There is no inquiry if nothing in it could be seen."""
+
+    def __init__(self, inquiries: Inquiries, question: Question, method: Named[Any], offer: Offer) -> None:
+        if offer.deadline is not None and not 0 <= offer.deadline < 1e6:
+            raise QueryError("the deadline is a number of seconds, from 0 up")
+        self._snapshot, self.given = inquiries.snapshot, several(offer.candidates)
+        reader = Reader(inquiries.snapshot, inquiries.outside, offer.paths)
+        like, unlike = (self._ids(reader, examples_in(each)) for each in (question.like, question.unlike))
+        query, request = inquiries.understand(replace(question, like=like, unlike=unlike), method)
+        method.check(query)
+        self._listed = reader.read(self.given, offer.deadline)
+        self.inquiry: Inquiry[Shortlist] | None = None
+        if entries := reader.entries(self._listed):
+            search = SecondOpinion(Shortlist(inquiries.snapshot, entries), inquiries.model, request)
+            self.inquiry = Inquiry(question.text, query, search, search.pool())
+
+    def ranked(self, candidates: Ints, evidence: Floats) -> list[Ranked]:
+        assert self.inquiry
+        shortlist = self.inquiry.search.snapshot
+        pictures = [shortlist.pictures[number - 1] for number in shortlist.candidates.pictures[candidates]]
+        ids = self._snapshot.store.catalogue.picture_ids(each for each in pictures if isinstance(each, int))
+        return [
+            Ranked(
+                index,
+                self.given[index],
+                ids.get(each) if isinstance(each, int) else each.id,
+                score,
+                score >= 0.5,
+            )
+            for index, each, score in zip(
+                shortlist.positions[candidates].tolist(), pictures, sigmoid(evidence).tolist(), strict=True
+            )
+        ]
+
+    def unranked(self, index: int) -> Ranked:
+        return Ranked(index, self.given[index], None, 0.0, False, self._listed[index].problem)
+
+    def _ids(self, reader: Reader, examples: Sequence[Any]) -> list[str]:
+        """Examples are named as candidates are, but nothing can be ranked without them."""
+        found = reader.read([{"image": each} if isinstance(each, str) else each for each in examples], None)
+        if problem := next((each.problem for each in found if each.problem), None):
+            raise QueryError(f"cannot use an example: {problem}")
+        return list(map(self._id, found))
+
+    def _id(self, listed: Listed) -> str:
+        if listed.outsider:
+            return listed.outsider.id
+        picture = int(self._snapshot.revision.places["picture"][listed.places[0]])
+        return self._snapshot.store.catalogue.picture_ids([picture]).get(picture, "")
+
+
+def _falling(ordered: list[Ranked]) -> list[Ranked]:
+    """Deal the chances out again, since clients sort by them. One not seen gets its neighbours'."""
+    at = [place for place, each in enumerate(ordered) if not each.problem]
+    chances = sorted((ordered[place].score for place in at), reverse=True)
+    scores = np.interp(range(len(ordered)), at or [0], chances or [0.5])
+    # A step that single precision keeps, so that no two are equal.
+    scores = np.minimum(scores.clip(_STEP * len(ordered), 1) - _STEP * np.arange(len(ordered)), 1)
+    return [replace(each, score=score) for each, score in zip(ordered, scores.tolist(), strict=True)]

@@ -1,0 +1,228 @@
+"""Callers' own pictures and texts, which are embedded once and remembered, but not indexed."""
+
+import hashlib
+import io
+import os
+import threading
+from collections.abc import Collection, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import PurePath
+from queue import LifoQueue
+from typing import TypeAlias
+
+import numpy as np
+from cachetools import LRUCache, TTLCache
+from PIL import Image
+
+from intently.core.arrays import Floats, unit
+from intently.core.errors import PictureError, TooLargeError
+from intently.core.limits import MAX_OUTSIDE_BYTES, MAX_OUTSIDE_PIXELS, MAX_PIXELS
+from intently.core.machine import usable_cores
+from intently.core.query import VECTOR
+from intently.core.words import Text
+from intently.encoding.calibration import calibration_of
+from intently.imaging.decode import reduced
+from intently.imaging.families import FAMILIES
+from intently.imaging.prepare import Prepared, picture_id, prepare
+from intently.ingest.decoder import Decoder
+from intently.sources.fetch import fetch
+from intently.store.model import Model
+from intently.store.store import Store
+
+_DAY = 24 * 3600.0
+_FEATURES_SECONDS, _URL_SECONDS, _FAILURE_SECONDS = 30 * _DAY, _DAY, 60.0
+_AT_HAND = 4096  # pictures, at 12 KB each
+_DOWNLOADS = 8
+_MOST_WAITING, _MOST_WAITING_BYTES = 5000, 256 << 20
+_TEXT_CHARS = 1000
+_TEXT_SCALE = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Url:
+    address: str
+
+
+@dataclass(frozen=True, slots=True)
+class Caption:
+    """A text that stands in for the picture that it describes."""
+
+    text: str
+
+
+Picture: TypeAlias = PurePath | bytes | Image.Image
+Thing: TypeAlias = Picture | Url | Caption
+
+
+@dataclass(frozen=True, slots=True)
+class Outsider:
+    id: str
+    values: dict[str, Floats] = field(compare=False)
+
+    def features(self, family: str) -> Floats:
+        return self.values[family]
+
+    def text(self) -> Text:
+        return ()
+
+
+class Outside:
+    """Gives each thing an id, under which it is in the index or can be recalled. No pixels are kept."""
+
+    def __init__(self, store: Store, model: Model, allowed_hosts: Collection[str]) -> None:
+        self._store, self._model, self._allowed_hosts = store, model, allowed_hosts
+        self._decoders = [Decoder() for _ in range(usable_cores())]
+        self._idle = LifoQueue[Decoder]()  # whoever holds one may use a core
+        for decoder in self._decoders:
+            self._idle.put(decoder)
+        self._workers = ThreadPoolExecutor(usable_cores() + _DOWNLOADS)
+        self._turn = threading.RLock()
+        self._at_hand = LRUCache[str, Outsider](_AT_HAND)
+        self._waiting: dict[object, tuple[Future[str], int]] = {}  # with the bytes that each holds
+        self._failed: TTLCache[object, Future[str]] = TTLCache(_MOST_WAITING, _FAILURE_SECONDS)
+
+    def close(self) -> None:
+        self._workers.shutdown(cancel_futures=True)
+        self._at_hand.clear()
+        for decoder in self._decoders:
+            decoder.close()
+
+    def recall(self, id: str) -> Outsider | None:
+        with self._turn:
+            found = self._at_hand.get(id)
+        if found or not (id.isascii() and (kept := self._store.memory.get(self._name(id)))):
+            return found
+        with np.load(io.BytesIO(kept)) as stored:
+            return self._hold(id, dict(stored))
+
+    def read(self, thing: Thing, is_owners: bool = False) -> str:
+        """Read a thing now, unless it is known. The owner's pictures may be as large as indexed ones."""
+        if isinstance(thing, Url):
+            from intently.sources.download import download_public
+
+            id = self.read(download_public(thing.address, self._allowed_hosts))
+            self._store.memory.put(_digest(thing), id.encode(), _URL_SECONDS)
+            return id
+        if isinstance(thing, PurePath):
+            return self.read(fetch(os.path.abspath(os.path.expanduser(thing))), is_owners=True)
+        if isinstance(thing, bytes) and len(thing) > MAX_OUTSIDE_BYTES and not is_owners:
+            raise TooLargeError.of_bytes(MAX_OUTSIDE_BYTES)
+        if not self._is_known(id := _digest(thing)):
+            decoder = self._idle.get()
+            try:
+                if not self._is_known(id):  # a copy may have been read meanwhile
+                    self._keep(id, self._features(thing, decoder, is_owners))
+            finally:
+                self._idle.put(decoder)
+        return id
+
+    def read_all(self, things: Iterable[Thing], seconds: float | None) -> list[str | PictureError | None]:
+        """Each thing's id or error, or None if time ran out. Those go on being read, if there is room."""
+        futures = [self._begin(thing) for thing in things]
+        _, late = wait(futures, seconds)
+        with self._turn:
+            held = sum(size for _, size in self._waiting.values())
+            if len(self._waiting) > _MOST_WAITING or held > _MOST_WAITING_BYTES:
+                for future in late:
+                    future.cancel()
+        return list(map(_outcome, futures))
+
+    def _begin(self, thing: Thing) -> Future[str]:
+        name = thing if isinstance(thing, PurePath) else _digest(thing)
+        id = name if isinstance(name, str) else ""
+        if isinstance(thing, Url):
+            id = (self._store.memory.get(id) or b"").decode()
+        if id and self._is_known(id):
+            known = Future[str]()
+            known.set_result(id)
+            return known
+        with self._turn:
+            if begun := self._waiting[name][0] if name in self._waiting else self._failed.get(name):
+                return begun
+            future = self._workers.submit(self._read_aside, thing)
+            self._waiting[name] = future, len(thing) if isinstance(thing, bytes) else 0
+            future.add_done_callback(partial(self._settle, name, isinstance(thing, Url)))
+            return future
+
+    def _read_aside(self, thing: Thing) -> str:
+        try:
+            return self.read(thing)
+        except PictureError as error:
+            bare = type(error)(str(error))  # without its frames, which hold the bytes
+        del thing
+        raise bare
+
+    def _settle(self, name: object, is_url: bool, future: Future[str]) -> None:
+        """A URL that failed is left alone for a while, so that it does not hold up every call."""
+        with self._turn:
+            del self._waiting[name]
+            if is_url and not future.cancelled() and isinstance(future.exception(), PictureError):
+                self._failed[name] = future
+
+    def _is_known(self, id: str) -> bool:
+        return bool(self._store.catalogue.picture_with(id) or self.recall(id))
+
+    def _features(
+        self, thing: bytes | Image.Image | Caption, decoder: Decoder, is_owners: bool
+    ) -> dict[str, Floats]:
+        space = self._model.space()
+        if isinstance(thing, Caption):
+            return _blank() | {VECTOR: self._imagined(thing.text)}
+        if isinstance(thing, bytes):
+            prepared = decoder.prepare(thing, space, MAX_PIXELS if is_owners else MAX_OUTSIDE_PIXELS)
+        else:
+            prepared = prepare(reduced(thing.copy()), space.side, space.resample)
+        return _every_family(prepared) | {VECTOR: self._model.encoder().encode_picture(prepared.square)}
+
+    def _imagined(self, text: str) -> Floats:
+        """Texts and pictures lie apart. What sets a text off from others is added to the mean picture."""
+        own = self._model.encoder().encode_text(text[:_TEXT_CHARS])
+        mean_picture = calibration_of(self._model.space().id).mean_picture
+        if mean_picture is None:
+            return own
+        return unit(mean_picture + _TEXT_SCALE * (own - self._model.vocabulary().mean))
+
+    def _keep(self, id: str, features: dict[str, Floats]) -> None:
+        rounded: dict[str, Floats] = {  # as the index has them
+            family: values.astype(np.float16) for family, values in features.items()
+        }
+        np.savez(kept := io.BytesIO(), allow_pickle=False, **rounded)
+        self._store.memory.put(self._name(id), kept.getvalue(), _FEATURES_SECONDS)
+        self._hold(id, rounded)
+
+    def _hold(self, id: str, rounded: dict[str, Floats]) -> Outsider:
+        values = {family: each.astype(np.float32) for family, each in rounded.items()}
+        with self._turn:
+            self._at_hand[id] = outsider = Outsider(id, values | {VECTOR: unit(values[VECTOR])})
+        return outsider
+
+    def _name(self, id: str) -> str:
+        return f"{self._model.space().id} {' '.join(FAMILIES)} {id}"
+
+
+def _digest(thing: bytes | Image.Image | Url | Caption) -> str:
+    if isinstance(thing, bytes):
+        return picture_id(thing)
+    if isinstance(thing, Image.Image):
+        how = (thing.mode, thing.size, thing.getpalette(), thing.info, dict(thing.getexif()))
+        return hashlib.sha256(ascii(how).encode() + thing.tobytes()).hexdigest()
+    return hashlib.sha256(ascii(thing).encode()).hexdigest()
+
+
+def _outcome(future: Future[str]) -> str | PictureError | None:
+    if not future.done() or future.cancelled():
+        return None
+    return error if isinstance(error := future.exception(), PictureError) else future.result()
+
+
+def _every_family(prepared: Prepared) -> dict[str, Floats]:
+    with Image.open(io.BytesIO(prepared.preview)) as preview:
+        lacking = FAMILIES.keys() - prepared.features.keys()
+        return prepared.features | {family: FAMILIES[family](preview) for family in lacking}
+
+
+@cache
+def _blank() -> dict[str, Floats]:
+    return {family: compute(Image.new("RGB", (1, 1), "grey")) for family, compute in FAMILIES.items()}

@@ -1,0 +1,70 @@
+"""An index as visitors see it: previews and public columns, and nothing that says where a file lies."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from intently.core.errors import QueryError
+from intently.core.locations import is_url, names_a_picture_file
+from intently.core.pool import Kept
+from intently.retrieval.filters import BUILT_IN, Condition, prefixed
+from intently.retrieval.snapshot import Snapshot
+from intently.sources.table import plain_name
+from intently.store.records import StoredPlace
+from intently.store.words import Texts
+
+_FILTERS = [name for name in BUILT_IN if name not in ("in", "folder")]
+_KINDS_OF_TEXT = ("caption", "body")  # the others come from paths
+
+
+class PublicSnapshot(Snapshot):
+    """File and folder names are still searched, but no suggestion, label or sense is named after one."""
+
+    def can_show(self, cell: str) -> bool:
+        return not names_a_picture_file(cell)
+
+    def place_texts(self, rows: list[int]) -> Mapping[int, Texts]:
+        return {
+            row: {kind: list(filter(self.can_show, texts[kind])) for kind in _KINDS_OF_TEXT if kind in texts}
+            for row, texts in super().place_texts(rows).items()
+        }
+
+    def stored_places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
+        return {row: self._bare(place) for row, place in super().stored_places(rows).items()}
+
+    def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
+        return super().kept(f"public {name}", make)
+
+    def checked(self, condition: Condition) -> Condition:
+        """A filter on what is hidden would tell it, by what it finds."""
+        prefix, name = prefixed(condition.name)
+        plain = plain_name(name)
+        is_built_in = plain in _FILTERS and prefix != "column"
+        if is_built_in and (prefix or plain == "date"):
+            return condition
+        if (
+            prefix != "picture"
+            and plain in map(plain_name, self.shown_columns)
+            and self.can_show(condition.value)
+        ):
+            return condition if is_built_in else replace(condition, name=f"column.{name}")
+        if is_built_in:
+            return replace(condition, name=f"picture.{name}")
+        raise QueryError(
+            f"visitors cannot filter by that; choose from {', '.join([*_FILTERS, *self.shown_columns])}"
+        )
+
+    def _bare(self, place: StoredPlace) -> StoredPlace:
+        said = place.description
+        fields = {
+            column: cell
+            for column, cell in said.fields.items()
+            if plain_name(column) not in self.path_columns and self.can_show(cell)
+        }
+        description = replace(
+            said,
+            texts={"caption": list(filter(self.can_show, said.texts.get("caption", ())))},
+            fields=fields,
+            key=said.key if said.key in fields.values() else None,
+            link=said.link if said.link and is_url(said.link) and said.link != place.location else None,
+        )
+        return replace(place, location="", source="", description=description)

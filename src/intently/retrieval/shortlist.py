@@ -1,0 +1,61 @@
+"""A caller's own results as a small corpus, so that every method serves them as it does an index."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from intently.core.arrays import Floats, Ints, Mask
+from intently.core.pool import Kept
+from intently.core.query import VECTOR
+from intently.ingest.outside import Outsider
+from intently.retrieval.corpus import Corpus
+from intently.retrieval.filters import Condition
+from intently.retrieval.snapshot import Snapshot
+from intently.store.derived import PLACE, Revision
+from intently.store.words import Texts, WordList
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A picture of one of the caller's candidates, with a text about it."""
+
+    position: int  # in the caller's list
+    picture: int | Outsider  # the number is a row in the index
+    texts: Texts
+
+
+class Shortlist(Corpus):
+    """Each entry is a place, and each of the caller's candidates a key, for which its best picture stands."""
+
+    def __init__(self, snapshot: Snapshot, entries: Sequence[Entry]) -> None:
+        self._snapshot, self._entries, self._kept = snapshot, entries, dict[str, Kept]()
+        self.pictures = list(dict.fromkeys(entry.picture for entry in entries))
+        numbers = {picture: number for number, picture in enumerate(self.pictures, 1)}
+        words = WordList([entry.texts for entry in entries])
+        places = [
+            (row, numbers[entry.picture], entry.position + 1, True, False, lengths)
+            for row, (entry, lengths) in enumerate(zip(entries, words.lengths, strict=True), 1)
+        ]
+        slots = np.arange(1, len(numbers) + 1)
+        vectors = self.picture_features(VECTOR, slots.tolist())
+        super().__init__(Revision(0, np.array(places, PLACE), slots, vectors, words))
+        self.positions: Ints = np.zeros(len(self.candidates), np.int64)  # of each, in the caller's list
+        self.positions[self.candidates.of_place] = [entry.position for entry in entries]
+
+    def allowed_places(self, conditions: Iterable[Condition]) -> Mask:
+        return np.ones(len(self._entries), bool)
+
+    def picture_features(self, family: str, pictures: list[int]) -> Floats:
+        chosen = [self.pictures[number - 1] for number in pictures]
+        rows = [each for each in chosen if isinstance(each, int)]
+        stored = iter(self._snapshot.picture_features(family, rows) if rows else ())
+        return np.array([next(stored) if isinstance(each, int) else each.features(family) for each in chosen])
+
+    def place_texts(self, rows: list[int]) -> Mapping[int, Texts]:
+        return {row: self._entries[row - 1].texts for row in rows}
+
+    def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
+        if name not in self._kept:
+            self._kept[name] = make()
+        return self._kept[name]

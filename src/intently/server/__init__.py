@@ -1,0 +1,1 @@
+"""The HTTP API and the search page: a thin shell over `Index`."""

@@ -1,0 +1,72 @@
+"""What is remembered of callers' own pictures. It is bounded in size and age, and safe to delete."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from intently.core.limits import MAX_CACHE_BYTES
+
+_SETUP = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS kept (name TEXT NOT NULL UNIQUE, expires REAL NOT NULL, value BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS kept_by_age ON kept (expires);
+"""
+_BYTES = (
+    "SELECT (page_count - freelist_count) * page_size "
+    "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
+
+
+class Memory:
+    """Values by name, which processes share. A full, read-only or damaged file costs only time."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._turn = path, threading.Lock()
+        self._db: sqlite3.Connection | None = None
+
+    def get(self, name: str) -> bytes | None:
+        with self._trying():
+            if self._path.exists():
+                sql = "SELECT value FROM kept WHERE name = ? AND expires > ?"
+                return next((value for (value,) in self._opened().execute(sql, (name, time.time()))), None)
+        return None
+
+    def put(self, name: str, value: bytes, seconds: float) -> None:
+        with self._trying(), self._opened() as db:
+            db.execute("DELETE FROM kept WHERE expires <= ?", (time.time(),))
+            if db.execute(_BYTES).fetchone()[0] > MAX_CACHE_BYTES:
+                db.execute("DELETE FROM kept WHERE rowid IN (SELECT rowid FROM kept ORDER BY rowid LIMIT 10)")
+            db.execute("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", (name, time.time() + seconds, value))
+
+    def close(self) -> None:
+        with self._turn:
+            self._close()
+
+    def _close(self) -> None:
+        db, self._db = self._db, None
+        if db:
+            db.close()
+
+    def _opened(self) -> sqlite3.Connection:
+        if not self._path.exists():
+            self._close()
+        if self._db is None:
+            self._path.parent.mkdir(exist_ok=True)
+            self._db = sqlite3.connect(self._path, check_same_thread=False)
+            self._db.executescript(_SETUP)
+        return self._db
+
+    @contextmanager
+    def _trying(self) -> Iterator[None]:
+        with self._turn, suppress(OSError):
+            try:
+                yield
+            except sqlite3.Error as error:
+                self._close()
+                if type(error) is sqlite3.DatabaseError:  # damaged, where its subclasses mean busy or full
+                    self._path.unlink()
