@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageCms
 from helpers import drawn, encoded, names, save
 from intently import IntentlyError
 from intently.core.errors import PictureError
-from intently.imaging.decode import check_signature, decode
+from intently.imaging.decode import decode, format_of
 from intently.imaging.prepare import prepare
 from intently.ingest import decoder
 
@@ -20,7 +20,7 @@ from intently.ingest import decoder
 @pytest.fixture(autouse=True)
 def pillow_keeps_its_limit(monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
-    check_signature(encoded(drawn()))  # registers HEIF
+    format_of(encoded(drawn()))  # registers HEIF
 
 
 def centre(image):

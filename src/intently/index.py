@@ -262,6 +262,12 @@ class Index:
             skipped=catalogue.problems(),
         )
 
+    def warm_up(self) -> None:
+        """Fetch, build and load what a search by words needs, so that the first one is as quick as any."""
+        self._model.text_vector("")
+        self._model.vocabulary()
+        self.search("picture")
+
     def for_visitors(self) -> Self:
         """A view whose answers hold no paths, and that cannot filter by them or by private columns."""
         view = copy(self)

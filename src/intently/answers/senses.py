@@ -68,14 +68,19 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
     method, _, cover = text.rpartition("@")
     is_id, words = method.partition(":")[0] in GROUPERS, inquiry.query.words
     grouper, snapshot, names = grouper_named(method if is_id else "auto"), inquiries.snapshot, list[str]()
+    picture = snapshot.store.catalogue.find_picture(cover) if not cover.startswith(UNREAD_ID_PREFIX) else 0
+    holding = []
     for conditions in dict.fromkeys([inquiry.search.request.conditions, ()]):
         pool = inquiries.vary(inquiry, conditions=conditions, stage=grouper.stage(inquiry.query)).pool
         groups = pool.once(_grouped, grouper.name, words)
         if is_id:
-            picture = (
-                0 if cover.startswith(UNREAD_ID_PREFIX) else snapshot.store.catalogue.find_picture(cover)
-            )
             found = [group for group in groups if (snapshot.candidates.pictures[group] == picture).any()]
+            holding += found
+            found = [
+                each
+                for each in found
+                if snapshot.candidates.pictures[cover_of(each, pool.collection)] == picture
+            ]
         else:
             names += (own := pool.once(_named, grouper.name, words))
             found = [
@@ -85,6 +90,8 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
             ]
         if found:
             return found[0]
+    if holding:  # the collection has changed, and its cover with it
+        return holding[0]
     known = f"; choose from {', '.join(dict.fromkeys(names))}" if names else ""
     raise QueryError(f"{inquiry.text!r} has no sense {getattr(chosen, 'name', text)!r}{known}")
 

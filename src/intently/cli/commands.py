@@ -3,25 +3,23 @@
 from typing import Any
 
 import click
-from click import argument, option
+from click import argument
 
 import intently
 from intently.cli import output
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
 from intently.cli.options import (
+    column_options,
     flag,
     index_option,
     json_flag,
-    key_option,
-    listed,
     model_options,
     opened,
-    path_column_option,
-    repeatable,
-    text_option,
 )
+from intently.cli.rerank import rerank
 from intently.cli.searching import export, methods, prepare, search, senses
+from intently.cli.serve import serve
 from intently.cli.terminal import say
 from intently.core.columns import Columns
 
@@ -37,34 +35,16 @@ def app(context: click.Context, path: str | None) -> None:
 
 @app.command()
 @argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@text_option
-@repeatable("--private", metavar="COLUMNS", help="Never search or show these columns.")
-@option("--date", metavar="COLUMN", help="The picture's date.")
-@option("--link", metavar="COLUMN", help="The link to your record.")
-@key_option
-@path_column_option
-@option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
+@column_options
 @json_flag
 @index_option
 @model_options
-def add(
-    sources: tuple[str, ...],
-    text: tuple[str, ...],
-    private: tuple[str, ...],
-    date: str | None,
-    link: str | None,
-    key: str | None,
-    path_column: str | None,
-    day_first: bool | None,
-    as_json: bool,
-    **settings: Any,
-) -> None:
+def add(sources: tuple[str, ...], columns: Columns, as_json: bool, **settings: Any) -> None:
     """Index folders, files and manifests.
 
     Only what changed is read. A table (CSV, TSV or JSON Lines) that is named with a folder is joined to its
     files. Column roles are remembered; separate several columns with commas.
     """
-    columns = Columns(listed(text), listed(private), date, link, key, path_column, day_first)
     with opened(**settings) as index:
         report = index.add(*sources, columns=columns)
     output.tell_report(report)
@@ -99,5 +79,5 @@ def remove(targets: tuple[str, ...], path: str | None) -> None:
     say(f"Removed {output.counted(removed, 'entry', 'entries')} from the index.")
 
 
-for command in (search, senses, export, duplicates, evaluate, prepare, methods):
+for command in (serve, search, senses, rerank, export, duplicates, evaluate, prepare, methods):
     app.add_command(command)

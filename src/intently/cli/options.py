@@ -13,6 +13,7 @@ from click import argument, option
 
 from intently.cli.output import tell_report
 from intently.cli.terminal import progress_line, say
+from intently.core.columns import Columns
 from intently.core.errors import BusyError
 from intently.core.results import UNREAD_ID_PREFIX
 from intently.encoding.recipes import RECIPES
@@ -37,6 +38,12 @@ sheet_option = option(
 text_option = repeatable("--text", metavar="COLUMNS", help="Search only these columns.")
 key_option = option("--key", metavar="COLUMN", help="Your own id. Results are one for each.")
 path_column_option = option("--path-column", metavar="COLUMN", help="What names each row's picture.")
+allow_host_option = repeatable(
+    "--allow-host",
+    "allowed_hosts",
+    metavar="HOST",
+    help="Fetch candidates from here, though it is not public.",
+)
 unlike_option = repeatable("--unlike", metavar="PICTURE", help="A file or id to move away from.")
 sense_option = repeatable("--sense", metavar="NAME", help="A name or id that `intently senses` gave.")
 
@@ -70,6 +77,26 @@ def asking(command: Command) -> Command:
         repeatable("--like", metavar="PICTURE", help="A file or id to move toward."),
         repeatable("--in", "sources", metavar="SOURCE", help="Add this source, and search only there."),
         argument("words", nargs=-1),
+    )
+    return reduce(lambda decorated, parameter: parameter(decorated), parameters, run)
+
+
+def column_options(command: Command) -> Command:
+    """Give a command the options that say what a table's columns are for, as its argument `columns`."""
+
+    @wraps(command)
+    def run(text: tuple[str, ...], private: tuple[str, ...], **rest: Any) -> None:
+        others = (rest.pop(name) for name in ("date", "link", "key", "path_column", "day_first"))
+        command(columns=Columns(listed(text), listed(private), *others), **rest)
+
+    parameters = (
+        option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
+        path_column_option,
+        key_option,
+        option("--link", metavar="COLUMN", help="The link to your record."),
+        option("--date", metavar="COLUMN", help="The picture's date."),
+        repeatable("--private", metavar="COLUMNS", help="Never search or show these columns."),
+        text_option,
     )
     return reduce(lambda decorated, parameter: parameter(decorated), parameters, run)
 

@@ -10,6 +10,7 @@ from click import argument, option
 from intently.cli import output
 from intently.cli.options import (
     Asked,
+    allow_host_option,
     asking,
     examples,
     flag,
@@ -23,8 +24,10 @@ from intently.cli.options import (
     sheet_option,
     unlike_option,
 )
+from intently.cli.rerank import group_listed
 from intently.cli.terminal import harmless, say
 from intently.core.errors import IntentlyError
+from intently.core.results import SORTS
 
 
 @click.command()
@@ -32,6 +35,7 @@ from intently.core.errors import IntentlyError
 @unlike_option
 @sense_option
 @method_option
+@option("--sort", type=click.Choice(SORTS), default=SORTS[0], help="The order of the matches.")
 @option("--limit", "-n", metavar="N", default=20, show_default=True, help="How many results to show.")
 @option("--offset", metavar="N", default=0, help="How many results to pass over.")
 @flag("--matches", help="Leave out weak results.")
@@ -47,6 +51,7 @@ def search(
     unlike: tuple[str, ...],
     sense: tuple[str, ...],
     method: str,
+    sort: str,
     limit: int,
     offset: int,
     matches: bool,
@@ -75,6 +80,7 @@ def search(
             sense=sense,
             where=asked.where,
             method=method,
+            sort=sort,
             limit=limit,
             offset=offset,
             explain=explain,
@@ -87,7 +93,7 @@ def search(
     if as_json:
         output.print_json(results)
     elif paths or null:
-        output.print_paths(results, b"\0" if null else b"\n")
+        output.print_bare((hit.location for hit in results), b"\0" if null else b"\n")
     else:
         output.print_table(results, offset)
 
@@ -103,12 +109,27 @@ def search(
     show_default=True,
     help="The hits of each sense, in JSON or on a sheet.",
 )
+@option("--from", "listing", metavar="FILE", help="Group these candidates, as for rerank. - is stdin.")
 @json_flag
 @sheet_option
+@allow_host_option
 @index_option
 @model_options
-def senses(asked: Asked, method: str, limit: int, as_json: bool, sheet: Path | None, **settings: Any) -> None:
+def senses(
+    asked: Asked,
+    method: str,
+    limit: int,
+    listing: str | None,
+    as_json: bool,
+    sheet: Path | None,
+    **settings: Any,
+) -> None:
     """Group a query's matches by what they mean. Pass a sense's name to search or export."""
+    if listing:
+        if sheet or asked.where:
+            raise IntentlyError("--from cannot be used with --sheet, --in or --where")
+        group_listed(asked, method, listing, as_json, settings)
+        return
     if sheet:
         from intently.cli import sheets
 

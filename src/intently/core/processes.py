@@ -15,7 +15,7 @@ def command_for(module: str) -> list[str]:
 
 
 def start_child(command: list[str], quiet: bool = False) -> "subprocess.Popen[bytes]":
-    """In a session of its own, so that Ctrl-C reaches only the parent. It should end when its input does."""
+    """In a group of its own, so that Ctrl-C reaches only the parent. It should end when its input does."""
     return subprocess.Popen(
         command,
         stdin=subprocess.PIPE,
@@ -23,7 +23,7 @@ def start_child(command: list[str], quiet: bool = False) -> "subprocess.Popen[by
         stderr=subprocess.DEVNULL if quiet else None,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
         pipesize=1 << 20,
-        start_new_session=True,
+        process_group=0,
     )
 
 

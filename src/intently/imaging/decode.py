@@ -33,8 +33,8 @@ class Decoded:
     taken: str | None = None
 
 
-def check_signature(head: bytes) -> None:
-    """Refuse a file by its first bytes, so that a film is not read to its end for nothing."""
+def format_of(head: bytes) -> str:
+    """Name or refuse a file by its first bytes, so that a film is not read to its end for nothing."""
     _register_formats()
     if not head:
         raise PictureError("the file is empty")
@@ -42,13 +42,13 @@ def check_signature(head: bytes) -> None:
         _, accepts = Image.OPEN.get(name, (None, None))
         with suppress(IndexError, struct.error):  # too short for the signature
             if accepts and accepts(head) is True:
-                return
+                return name
     raise PictureError("not a picture in a supported format")
 
 
 def decode(data: bytes, most_pixels: int = MAX_PIXELS) -> Decoded:
     """Decode a file's first frame. It lifts Pillow's limit on pixels, so call it in a decoder process."""
-    check_signature(data[:HEAD_BYTES])
+    format_of(data[:HEAD_BYTES])
     Image.MAX_IMAGE_PIXELS = most_pixels // 2  # Pillow refuses at twice its limit
     try:
         image = Image.open(io.BytesIO(data), formats=[name for name in _FORMATS if name in Image.OPEN])

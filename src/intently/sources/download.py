@@ -11,7 +11,7 @@ import httpx
 
 from intently.core.errors import PictureError, TooLargeError, UnavailableError
 from intently.core.limits import DOWNLOAD_SECONDS, MAX_FILE_BYTES, MAX_OUTSIDE_BYTES, OUTSIDE_DOWNLOAD_SECONDS
-from intently.imaging.decode import HEAD_BYTES, check_signature
+from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.sources.addresses import PublicTransport
 
 _HEADERS = {"User-Agent": "Intently", "Accept-Encoding": "identity"}
@@ -47,7 +47,7 @@ def _download(client: httpx.Client, url: str, most_bytes: int, seconds: float) -
                 if len(body) > most_bytes:
                     raise TooLargeError.of_bytes(most_bytes)
                 if len(body) >= HEAD_BYTES > len(body) - len(chunk):
-                    check_signature(bytes(body[:HEAD_BYTES]))
+                    format_of(bytes(body[:HEAD_BYTES]))
     except (httpx.InvalidURL, ValueError, OverflowError) as error:
         raise PictureError(f"not a valid URL: {error}") from error
     except httpx.HTTPError as error:

@@ -6,7 +6,7 @@ import stat
 from intently.core.errors import PictureError, TooLargeError, UnavailableError
 from intently.core.limits import MAX_FILE_BYTES
 from intently.core.locations import is_url
-from intently.imaging.decode import HEAD_BYTES, check_signature
+from intently.imaging.decode import HEAD_BYTES, format_of
 
 
 def fetch(location: str) -> bytes:
@@ -24,7 +24,7 @@ def _read(path: str) -> bytes:
         if not stat.S_ISREG(status.st_mode):  # reading a pipe or a device might never end
             raise PictureError("not a regular file")
         with open(path, "rb") as file:
-            check_signature(file.read(HEAD_BYTES))
+            format_of(file.read(HEAD_BYTES))
             if status.st_size > MAX_FILE_BYTES:
                 raise TooLargeError.of_bytes(MAX_FILE_BYTES)
             file.seek(0)

@@ -47,11 +47,9 @@ class Task:
 
 
 def plan(paths: Sequence[str | Path], columns: Columns, known: Iterable[Source]) -> list[Task]:
-    locations = [existing(path) for path in paths]
+    locations = checked_locations(paths, columns)
     tables = [location for location in dict.fromkeys(locations) if is_table(location)]
     others = sorted(set(locations) - set(tables))
-    if columns.said() and not tables:
-        raise SourceError("column roles need a table: name the manifest or catalogue too")
     planner = _Planner(known)
     for location in others:
         planner.add_folder(location)
@@ -60,7 +58,14 @@ def plan(paths: Sequence[str | Path], columns: Columns, known: Iterable[Source])
     return planner.tasks()
 
 
-def existing(path: str | Path) -> str:
+def checked_locations(paths: Sequence[str | Path], columns: Columns) -> list[str]:
+    locations = list(map(_existing, paths))
+    if columns.said() and not any(map(is_table, locations)):
+        raise SourceError("column roles need a table: name the manifest or catalogue too")
+    return locations
+
+
+def _existing(path: str | Path) -> str:
     if is_url(str(path)):
         raise SourceError(f"{path} is a URL; list picture URLs in a manifest's url column")
     try:

@@ -1,0 +1,101 @@
+"""The command that serves the page and the API."""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+
+import click
+from click import argument, option
+
+from intently.cli.options import (
+    allow_host_option,
+    column_options,
+    flag,
+    index_option,
+    listed,
+    model_options,
+    repeatable,
+)
+from intently.cli.output import tell_report
+from intently.cli.terminal import progress_line, say
+from intently.core.columns import Columns
+from intently.core.errors import IntentlyError
+from intently.core.reports import AddReport
+
+
+@click.command()
+@argument("sources", metavar="[SOURCE]...", nargs=-1)
+@option("--port", metavar="N", type=click.IntRange(0, 65535), help="8420, or else the next that is free.")
+@option("--host", metavar="ADDRESS", default="127.0.0.1", help="Listen here, such as on 0.0.0.0 for all.")
+@repeatable("--url", "urls", metavar="URL", help="The address by which people reach it, as through a proxy.")
+@option("--token", metavar="TOKEN", envvar="INTENTLY_TOKEN", help="If not $INTENTLY_TOKEN or a new one.")
+@flag("--public", help="Let anyone search, and see previews and public columns.")
+@allow_host_option
+@repeatable("--count-by", metavar="COLUMNS", help="Offer these columns as filters, with counts.")
+@flag("--no-open", help="Do not open a browser.")
+@column_options
+@index_option
+@model_options
+def serve(
+    sources: tuple[str, ...],
+    port: int | None,
+    host: str,
+    urls: tuple[str, ...],
+    token: str | None,
+    public: bool,
+    allowed_hosts: tuple[str, ...],
+    count_by: tuple[str, ...],
+    no_open: bool,
+    columns: Columns,
+    path: str | None,
+    model: str | None,
+    recipe: str | None,
+) -> None:
+    """Serve the search page and the HTTP API, and index these sources meanwhile."""
+    from intently.server.access import Access
+    from intently.server.running import address_of, listening, owners_link, server_for
+    from intently.server.service import Service, Settings
+    from intently.server.worker import Job, Workplace
+    from intently.sources.plan import checked_locations
+    from intently.store.folder import index_folder
+
+    locations = tuple(checked_locations(sources, columns))
+    access = Access(host, urls, token, public)
+    with listening(host, port) as listener:
+        settings = Settings(
+            Workplace(index_folder(path, create=True), model, recipe),
+            access,
+            Job(locations, columns) if locations else None,
+            allowed_hosts,
+            listed(count_by) or (),
+            progress_line.show,
+            _tell,
+        )
+        server, address = server_for(Service(settings)), address_of(listener, access)
+        link = owners_link(address, access)
+        # A token that was given is known already, and would only end up in a log.
+        print(f"Serving on {address if token else link}", flush=True)
+        if public:
+            say(f"Anyone who reaches {address} can search, and see previews and public columns.")
+        if not no_open and _has_screen():
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            server.run([listener])
+    progress_line.clear()
+
+
+def _tell(outcome: AddReport | IntentlyError) -> None:
+    if isinstance(outcome, AddReport):
+        tell_report(outcome)
+    else:
+        say(f"error: {outcome}")
+
+
+def _has_screen() -> bool:
+    """Without one, Python would start a text browser, which takes the terminal over."""
+    return sys.platform in ("darwin", "win32") or any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
+    )

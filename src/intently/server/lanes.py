@@ -1,0 +1,63 @@
+"""Threads for the work of requests. Each kind has its own, so that slow work holds no search up."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from fastapi import HTTPException
+
+from intently.core.machine import usable_cores
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+
+def too_busy(what: str) -> HTTPException:
+    return HTTPException(429, f"too many {what} at once; try again shortly", {"Retry-After": "1"})
+
+
+class Lane:
+    """Takes up to `most` pieces of work, and refuses more at once. Only the event loop may use it."""
+
+    def __init__(self, what: str, threads: int, most: int) -> None:
+        self._what, self._threads, self._most, self._taken = what, ThreadPoolExecutor(threads), most, 0
+
+    async def run(
+        self, work: Callable[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Outcome:
+        if self._taken >= self._most:
+            raise too_busy(self._what)
+        return await self._run(partial(work, *args, **kwargs))
+
+    async def stream(self, chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+        """An answer that has begun is not refused."""
+        while (chunk := await self._run(lambda: next(chunks, None))) is not None:
+            yield chunk
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _run(self, work: Callable[[], Outcome]) -> Outcome:
+        self._taken += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        finally:
+            self._taken -= 1
+
+
+class Lanes:
+    def __init__(self) -> None:
+        self.searches = Lane("searches", max(usable_cores(), 3), 128)
+        self.pictures = Lane("requests for pictures", usable_cores(), 1024)
+        self.outside = Lane("uploads and re-rankings", 8, 32)  # these mostly wait
+        self.slow = Lane("long tasks", 2, 16)
+
+    def for_method(self, method: str) -> Lane:
+        """Another method may have to learn for seconds first."""
+        return self.searches if method == "auto" else self.slow
+
+    def close(self) -> None:
+        for lane in (self.searches, self.pictures, self.outside, self.slow):
+            lane.close()

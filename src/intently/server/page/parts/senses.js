@@ -1,0 +1,41 @@
+// The query's meanings, of which one or several can be ticked.
+
+import { get, latestOnly } from "../api.js";
+import { button, byId, element, fill, icon } from "../dom.js";
+import { number } from "../format.js";
+import { go, state } from "../state.js";
+import { senseNames, showChips } from "./chips.js";
+
+const row = byId("senses");
+const nextSignal = latestOnly();
+let shown = { question: null, senses: [] };
+
+/** Likes are left out, so that the meanings stay as they are while the searcher clicks. */
+export async function showSenses(isStale) {
+  const signal = nextSignal();
+  const asked = { q: state.q, where: state.where };
+  const question = JSON.stringify(asked);
+  if (isStale || question !== shown.question) {
+    const senses = state.q ? await get("senses", asked, signal).catch(() => null) : [];
+    if (signal.aborted) return;
+    shown = { question: senses && question, senses: (senses ?? []).filter((sense) => sense.cover.thumbnail) };
+    for (const sense of shown.senses) senseNames.set(sense.id, sense.name);
+    showChips();
+  }
+  fill(row, shown.senses.length > 1 && shown.senses.map(chip));
+}
+
+function chip(sense) {
+  // Under other filters, the same meaning may have another cover, and so another id.
+  const isThis = (id) => id === sense.id || (senseNames.get(id) ?? id) === sense.name;
+  const isTicked = state.sense.some(isThis);
+  const onclick = () => go({ sense: isTicked ? state.sense.filter((id) => !isThis(id)) : [...state.sense, sense.id] });
+  return button(
+    ".sense",
+    { "aria-pressed": String(isTicked), "data-name": sense.name, onclick },
+    element("span.cover", {}, element("img", { src: sense.cover.thumbnail, alt: "" }), icon("tick")),
+    element("span.name", {}, sense.name),
+    " ",
+    element("span.size", {}, number(sense.size)),
+  );
+}

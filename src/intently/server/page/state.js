@@ -1,0 +1,60 @@
+// All that the page shows follows from its URL, so Back, reload and sharing need nothing more.
+
+import { parameters } from "./api.js";
+
+const TEXTS = ["q", "sort", "method", "view", "other", "picture", "key"];
+const LISTS = ["like", "unlike", "sense", "where", "by"];
+const ID_CHARS = 16;
+const listeners = [];
+
+function read() {
+  const found = new URLSearchParams(location.search);
+  return Object.fromEntries([
+    ...TEXTS.map((name) => [name, found.get(name) ?? ""]),
+    ...LISTS.map((name) => [name, [...new Set(found.getAll(name))].filter(Boolean)]),
+  ]);
+}
+
+export let state = read();
+
+export function subscribe(listener) {
+  listeners.push(listener);
+}
+
+export function announce(details = {}) {
+  state = read();
+  for (const listener of listeners) listener(details);
+}
+
+export const linkTo = (changes) => `./?${parameters({ ...state, picture: "", key: "", ...changes })}`.replace(/\?$/, "");
+
+export function visit(link, { replace = false, marks = {} } = {}) {
+  const isHere = new URL(link, location).href === location.href;
+  if (replace || isHere) history.replaceState({ ...history.state, ...marks }, "", link);
+  else {
+    history.replaceState({ ...history.state, scrolled: scrollY }, "");
+    history.pushState(marks, "", link);
+  }
+  announce({ isAgain: isHere });
+}
+
+export const go = (changes, options) => visit(linkTo(changes), options);
+
+/** What the server needs to know of the searcher's intent. */
+export const intent = ({ q, like, unlike, sense, where, method } = state) => ({ q, like, unlike, sense, where, method });
+
+export const toggled = (list, value) => (list.includes(value) ? list.filter((each) => each !== value) : [...list, value]);
+
+export const shortId = (hit) => hit.id.slice(0, ID_CHARS);
+
+export const isAmong = (hit, ids) => ids.some((id) => hit.id.startsWith(id));
+
+/** Add a picture to "like" or "unlike", and take it out of the other. Asked twice, it is taken out. */
+export function steer(kind, hit) {
+  const without = (ids) => ids.filter((id) => !hit.id.startsWith(id));
+  const changes = { like: without(state.like), unlike: without(state.unlike), sort: "" };
+  if (!isAmong(hit, state[kind])) changes[kind].push(shortId(hit));
+  go(changes);
+}
+
+addEventListener("popstate", () => announce({ isReturn: true }));

@@ -1,0 +1,177 @@
+// One picture, with all that is known of it.
+
+import { get, latestOnly } from "../api.js";
+import { button, byId, element, fill, icon, iconButton } from "../dom.js";
+import { counted, isWebLink, period, titleOf } from "../format.js";
+import { activeGrid } from "../parts/grid.js";
+import { isSelected, select } from "../parts/selection.js";
+import { detailsOf } from "../parts/tile.js";
+import { go, intent, isAmong, linkTo, state, steer } from "../state.js";
+
+const PREVIEW_SIDE = 1024;
+const MOST_PLACES = 200;
+const ORIGINS = { text: "From its text", "look-alikes": "A guess, from look-alikes", model: "A guess, by the model" };
+const dialog = byId("detail");
+const [stage, panel] = [element("div.stage"), element("div.panel", { tabindex: 0, role: "group", "aria-label": "About it" })];
+const [previous, next] = [
+  iconButton(".previous", "left", "Previous picture", { onclick: () => step(-1) }),
+  iconButton(".next", "right", "Next picture", { onclick: () => step(1) }),
+];
+const nextSignal = latestOnly();
+let current;
+
+dialog.append(iconButton(".close", "close", "Close", { onclick: close, autofocus: true }), element("div.viewer", {}, stage, previous, next), panel);
+
+const readTiles = () => activeGrid?.tiles.filter((tile) => tile.hit.thumbnail) ?? [];
+const position = () => readTiles().findIndex(({ hit }) => hit.id === current?.id && hit.key === current?.key);
+
+export async function showDetail() {
+  const signal = nextSignal();
+  if (!state.picture) {
+    if (!dialog.open) return;
+    dialog.close();
+    return activeGrid?.focus(readTiles()[position()]);
+  }
+  const isWanted = ({ hit }) => hit.id.startsWith(state.picture) && (hit.key ?? "") === state.key;
+  const known = readTiles().find(isWanted)?.hit;
+  current = null;
+  fill(stage);
+  if (known) draw({ hit: known });
+  else fill(panel, element("h2.unseen", { id: "detail-title" }, "Picture"));
+  if (!dialog.open) dialog.showModal();
+  try {
+    draw(await get(`pictures/${encodeURIComponent(state.picture)}`, { ...intent(), key: state.key }, signal), signal);
+  } catch (error) {
+    if (!signal.aborted) panel.append(element("p", { role: "alert" }, `${error.message}.`));
+  }
+}
+
+function close() {
+  if (history.state?.isOpened) history.back();
+  else go({}, { replace: true });
+}
+
+function step(by) {
+  const tile = position() >= 0 && readTiles()[position() + by];
+  if (!tile) return;
+  tile.node.scrollIntoView({ block: "nearest" }); // so that more results load
+  go(detailsOf(tile.hit), { replace: true });
+}
+
+function draw({ hit, original, places, copies }, signal) {
+  const title = titleOf(hit) || "Picture";
+  if (current?.id !== hit.id) {
+    const image = element("img", { src: hit.preview, alt: title, width: hit.width, height: hit.height });
+    fill(stage, image);
+  }
+  current = hit;
+  previous.hidden = position() <= 0;
+  next.hidden = position() < 0 || position() === readTiles().length - 1;
+  if (dialog.open && !dialog.contains(document.activeElement)) dialog.firstChild.focus();
+  if (original && Math.max(hit.width, hit.height) > PREVIEW_SIDE) sharpen(original, signal);
+  fill(
+    panel,
+    element("h2", { id: "detail-title" }, title),
+    element("p.faint", {}, [`${hit.width} × ${hit.height}`, hit.date && period(hit.date)].filter(Boolean).join(" · ")),
+    actions(hit, original),
+    hit.why && [reasons(hit), labels(hit.why.labels)],
+    part("Text", Object.keys(hit.fields).length > 0 && facts(Object.entries(hit.fields))),
+    places && placesOf(places),
+    part("Near-copies", copies?.length > 0 && element("ul.copies", {}, copies.map(copy))),
+  );
+}
+
+/** The original takes the preview's place if the searcher lingers, and if the browser can show it. */
+function sharpen(original, signal) {
+  setTimeout(() => {
+    if (signal.aborted) return;
+    const full = Object.assign(new Image(), { src: original });
+    full.decode().then(() => signal.aborted || (stage.firstChild.src = original), () => {});
+  }, 300);
+}
+
+const part = (heading, content) => content && [element("h3", {}, heading), content];
+
+const facts = (pairs) =>
+  element("dl", {}, pairs.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+
+const outward = (href, text) => element("a", { href, target: "_blank", rel: "noopener noreferrer", "data-name": href }, text);
+
+function actions(hit, original) {
+  const toggle = (event) => {
+    select([hit], !isSelected(hit));
+    event.currentTarget.setAttribute("aria-pressed", isSelected(hit));
+  };
+  const steering = (kind) => ({
+    "aria-pressed": String(isAmong(hit, state[kind])),
+    "data-name": kind,
+    onclick: () => steer(kind, hit),
+  });
+  return [
+    element(
+      "div.actions",
+      {},
+      button(".primary", steering("like"), icon("more"), "More like this"),
+      button("", steering("unlike"), icon("less"), "Less"),
+      button("", { "aria-pressed": String(isSelected(hit)), "data-name": "select", onclick: toggle }, icon("tick"), "Select"),
+    ),
+    element("p.links", {}, original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its record")),
+  ];
+}
+
+function reasons({ is_match, confidence, why }) {
+  if (!state.q && !state.like.length) return null;
+  const chance = `${Math.min(Math.max(Math.round(100 * confidence), 1), 99)}% likely`;
+  const lines = [
+    why.words.length > 0 && `Its text has: ${why.words.join(", ")}.`,
+    state.q && !why.words.length && "Its text has none of your words, so it was judged by what it shows.",
+    why.likeness != null && `Its likeness to what you liked is ${why.likeness.toFixed(2)}, of 1.`,
+  ];
+  return part(is_match ? "Why it matched" : "Why it is a weak result", [
+    element(`p.verdict.${is_match ? "good" : "poor"}`, {}, `${is_match ? "A match" : "Not a match"} · ${chance}`),
+    lines.map((line) => line && element("p", {}, line)),
+  ]);
+}
+
+function labels(found) {
+  const label = ({ name, origin }) => {
+    const href = linkTo({ q: name, like: [], unlike: [], sense: [] });
+    return element("li", {}, element("a.chip", { href, "data-go": true, title: ORIGINS[origin] }, origin === "text" ? name : `${name}?`));
+  };
+  return part("Labels", found.length > 0 && element("ul.labels", {}, found.map(label)));
+}
+
+function placesOf(places) {
+  const lines = (place) => [
+    place.location && element("code", {}, place.location),
+    places.length > 1 && place.caption && element("span", {}, place.caption),
+    places.length > 1 && isWebLink(place.link) && outward(place.link, place.link),
+  ];
+  const told = places.slice(0, MOST_PLACES).map(lines).filter((each) => each.some(Boolean));
+  const list = element("ul.places", {}, told.map((each) => element("li", {}, each)));
+  const rest = places.length > MOST_PLACES && element("p.faint", {}, `and ${counted(places.length - MOST_PLACES, "other")}`);
+  return part(places.length > 1 ? `In ${counted(places.length, "place")}` : "Where it is", told.length > 0 && [list, rest]);
+}
+
+function copy(hit) {
+  const size = `${hit.width} × ${hit.height}`;
+  const image = element("img", { src: hit.thumbnail, alt: titleOf(hit) || "Near-copy" });
+  return element("li", {}, element("a", { href: linkTo(detailsOf(hit)), "data-go": true }, image, element("small", {}, size)));
+}
+
+dialog.addEventListener("cancel", (event) => {
+  event.preventDefault();
+  close();
+});
+dialog.addEventListener("close", () => state.picture && !dialog.open && close()); // a browser may not let it be held open
+dialog.addEventListener("click", (event) => event.target === dialog && close());
+dialog.addEventListener("keydown", (event) => {
+  if (!current || event.ctrlKey || event.metaKey || event.altKey) return;
+  const action = {
+    arrowleft: () => step(-1),
+    arrowright: () => step(1),
+    m: () => steer("like", current),
+    l: () => steer("unlike", current),
+  }[event.key.toLowerCase()];
+  action?.();
+});

@@ -1,0 +1,73 @@
+"""Results as files to download."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from intently.answers.files import table_of, zip_of
+from intently.core.limits import MAX_SELECTION
+from intently.server.access import Role
+from intently.server.routes.searching import Intent
+from intently.server.routing import Visiting, router_for
+
+selections = router_for(Role.VISITOR, "Export")
+matches = router_for(Role.OWNER, "Export")
+
+_TYPES = {
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "jsonl": "application/jsonl",
+    "npz": "application/octet-stream",
+    "zip": "application/zip",
+}
+_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {kind: {} for kind in _TYPES.values()}}}
+
+
+class Picked(BaseModel):
+    id: str
+    key: str | None = None
+
+
+class Selection(BaseModel):
+    pictures: list[Picked] = Field(min_length=1, max_length=MAX_SELECTION)
+    format: Literal["csv", "tsv", "jsonl", "zip"] = "csv"
+
+
+class Everything(Intent):
+    format: Literal["csv", "tsv", "jsonl", "npz"] = "csv"
+    copies: bool = Field(True, description="Whether to keep near-copies of better matches.")
+
+
+@selections.post("/export", response_class=Response, responses=_FILE)
+async def export_selection(visit: Visiting, asked: Selection) -> Response:
+    """A list or a zip of these pictures: paths and originals for the owner, and else ids and previews."""
+    lane, kind = visit.service.lanes.slow, asked.format
+    hits = await lane.run(visit.index.look_up, *((each.id, each.key) for each in asked.pictures))
+    if kind == "zip":
+        return StreamingResponse(lane.stream(zip_of(hits)), 200, _saved_as(kind), _TYPES[kind])
+    return Response(await lane.run(table_of, f".{kind}", hits), 200, _saved_as(kind), _TYPES[kind])
+
+
+@matches.get("/export", response_class=Response, responses=_FILE)
+async def export_matches(visit: Visiting, asked: Annotated[Everything, Query()]) -> Response:
+    """Every match of a search, as a manifest or as vectors."""
+
+    def work() -> bytes:
+        visit.service.require_model_for(asked.q)
+        options = asked.options()
+        with tempfile.TemporaryDirectory() as folder:
+            target = Path(folder, f"matches.{options.pop('format')}")
+            visit.index.export(target, asked.q, **options)
+            return target.read_bytes()
+
+    return Response(
+        await visit.service.lanes.slow.run(work), 200, _saved_as(asked.format), _TYPES[asked.format]
+    )
+
+
+def _saved_as(kind: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="pictures.{kind}"'}

@@ -1,0 +1,132 @@
+"""Searches, senses, counts, suggestions and details."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS
+from intently.core.results import Count
+from intently.ranking import GROUPERS, METHODS
+from intently.server.access import Role
+from intently.server.routing import Visiting, router_for
+from intently.server.shapes import Details, Results, Sense, answer
+
+router = router_for(Role.VISITOR, "Search")
+
+
+class Words(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    q: str = Field("", description='Words, "phrases" and -exclusions. With none, pictures are listed.')
+    like: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids of pictures or uploads.")
+    where: list[str] = Field([], max_length=MAX_FILTERS, description="Filters, such as date>=2020.")
+    method: str = "auto"
+
+
+class Intent(Words):
+    unlike: list[str] = Field([], max_length=MAX_EXAMPLES)
+    sense: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids or names of the query's senses.")
+
+    def options(self) -> dict[str, Any]:
+        """All but the words, as the index takes them."""
+        return {name: getattr(self, name) for name in type(self).model_fields if name != "q"}
+
+
+class Paged(Intent):
+    sort: Literal["relevance", "newest", "oldest"] = "relevance"
+    limit: int = Field(20, ge=0, le=MAX_PAGE_HITS)
+    offset: int = Field(0, ge=0, le=10**9)
+    explain: bool = False
+
+
+class Grouped(Words):
+    limit: int = Field(0, ge=0, le=MAX_PAGE_HITS, description="How many hits to give with each sense.")
+
+
+class Counted(Intent):
+    by: list[str] = Field(["year"], description="year, folder, site, orientation, or a column.")
+
+
+class Focused(Intent):
+    key: str | None = Field(None, description="Which product is meant, where several share the picture.")
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    name: str
+    kind: Literal["ranks", "groups"]
+    summary: str
+    needs: list[str]
+    options: dict[str, str]
+
+
+@router.get("/search", response_model=Results)
+async def search(visit: Visiting, asked: Annotated[Paged, Query()]) -> Response:
+    """Find pictures by words, by examples, or by both. Matches come first, and then weak results."""
+
+    def work() -> Response:
+        visit.service.require_model_for(asked.q)
+        return answer(Results.of(visit.index.search(asked.q, **asked.options())))
+
+    return await visit.service.lanes.for_method(asked.method).run(work)
+
+
+@router.get("/senses", response_model=list[Sense])
+async def senses(visit: Visiting, asked: Annotated[Grouped, Query()]) -> Response:
+    """Share a query's matches out among its meanings."""
+
+    def work() -> Response:
+        visit.service.require_model_for(asked.q)
+        found = visit.index.senses(asked.q, **asked.model_dump(exclude={"q"}))
+        return answer(list(map(Sense.of, found)))
+
+    return await visit.service.lanes.for_method(asked.method).run(work)
+
+
+@router.get("/counts", response_model=dict[str, list[Count]])
+async def counts(visit: Visiting, asked: Annotated[Counted, Query()]) -> Response:
+    """Count a search's matches by each value of something. A value's `filter`, as `where`, chooses it."""
+
+    def work() -> Response:
+        visit.service.require_model_for(asked.q)
+        return answer(visit.index.counts(asked.q, **asked.options()))
+
+    return await visit.service.lanes.for_method(asked.method).run(work)
+
+
+@router.get("/pictures/{id}", response_model=Details)
+async def details(visit: Visiting, id: str, asked: Annotated[Focused, Query()]) -> Response:
+    """One picture as this search judges it, with its reasons, its places and its near-copies."""
+
+    def work() -> Response:
+        visit.service.require_model_for(asked.q)
+        options = asked.options()
+        return answer(Details.of(visit.index.details((id, options.pop("key")), asked.q, **options)))
+
+    return await visit.service.lanes.for_method(asked.method).run(work)
+
+
+@router.get("/suggestions", response_model=list[str])
+async def suggestions(visit: Visiting, q: str, limit: Annotated[int, Query(ge=0, le=100)] = 8) -> Response:
+    """Complete a query from the collection's words."""
+    return answer(await visit.service.lanes.searches.run(visit.index.suggest, q, limit))
+
+
+@router.get("/methods", response_model=list[Method])
+async def methods() -> Response:
+    """The methods that rank and that group, and what each needs."""
+    return answer(
+        [
+            Method(
+                method.name,
+                "ranks" if known is METHODS else "groups",
+                method.summary,
+                [need.value for need in method.needs],
+                {name: option.expects for name, option in method.options.items()},
+            )
+            for known in (METHODS, GROUPERS)
+            for method in known.values()
+        ]
+    )

@@ -1,0 +1,106 @@
+"""What the page and a monitor ask about the server itself."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fastapi import Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+
+import intently
+from intently.core.errors import IntentlyError
+from intently.core.reports import Progress
+from intently.server.access import Role
+from intently.server.routing import API, Visiting, router_for
+from intently.server.shapes import answer
+
+anyone = router_for(Role.STRANGER, "Server", prefix="")
+visitors = router_for(Role.VISITOR, "Server")
+monitors = router_for(Role.CALLER, "Server", prefix="")
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    status: Literal["ok"]
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """`counts` are what the page counts by, until the searcher chooses."""
+
+    may_search: bool
+    is_owner: bool
+    counts: list[str]
+    version: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """`task` is null while the server is idle. The figures of the index count what other processes do too."""
+
+    task: str | None
+    done: int
+    total: int | None
+    seconds_left: int | None
+    has_failed: bool
+    results: int
+    pending: int
+
+
+@anyone.get("/health", response_model=Health)
+async def health(visit: Visiting) -> Response:
+    """Answers 200 if the index can be read, and 503 if not."""
+    await visit.service.lanes.pictures.run(visit.service.index.search, limit=0)
+    return answer(Health("ok"))
+
+
+@anyone.get(f"{API}/session", response_model=Session)
+async def session(visit: Visiting) -> Response:
+    """What the caller may do. The token's holder also gets a cookie, with which a page can show pictures."""
+    is_owner, may_search, access = visit.role is Role.OWNER, visit.role >= Role.VISITOR, visit.service.access
+    counts = ["year", *["folder"] * is_owner, "site", *visit.service.settings.facets] if may_search else []
+    response = answer(Session(may_search, is_owner, counts, intently.__version__ if may_search else None))
+    # With no path, it holds for the API under whatever sub-path a proxy gives it.
+    if is_owner:
+        response.set_cookie(access.cookie_name, access.cookie, path=None, httponly=True, samesite="strict")
+    else:
+        response.set_cookie(access.cookie_name, max_age=0, path=None)
+    return response
+
+
+@visitors.get("/columns", response_model=list[str])
+async def columns(visit: Visiting) -> Response:
+    """The public columns, by which matches can be counted and filtered."""
+    return answer(await visit.service.lanes.searches.run(visit.index.columns))
+
+
+@visitors.get("/activity", response_model=Activity)
+async def activity(visit: Visiting) -> Response:
+    """What is going on in the background."""
+    service = visit.service
+    listing = await service.lanes.searches.run(service.index.search, limit=0)
+    both = (service.indexing, service.preparing)
+    # One of the two may only be waiting for the other's download.
+    chosen = next((each for each in both if (step := each.progress) and step.total), None)
+    chosen = chosen or next((each for each in both if each.progress), service.indexing)
+    step = chosen.progress or Progress("Starting")
+    return answer(
+        Activity(
+            step.task if chosen.is_working else None,
+            step.done,
+            step.total,
+            chosen.seconds_left,
+            any(isinstance(outcome, IntentlyError) for each in both for outcome in each.outcomes.values()),
+            listing.total,
+            listing.pending,
+        )
+    )
+
+
+@monitors.get("/metrics", response_class=PlainTextResponse)
+async def metrics(visit: Visiting) -> Response:
+    """Figures in Prometheus's text format."""
+    service = visit.service
+    listing = await service.lanes.pictures.run(service.index.search, limit=0)
+    text = service.metrics.text(listing.total, listing.pending, service.indexing.is_working)
+    return Response(text, media_type=CONTENT_TYPE_LATEST)

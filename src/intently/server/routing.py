@@ -1,0 +1,94 @@
+"""Routes that check who is asking, and how much they send, before anything is parsed."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
+
+from intently.core.limits import MAX_BODY_BYTES, MAX_BODY_BYTES_AT_ONCE, MAX_JSON_VALUES
+from intently.index import Index
+from intently.server.access import Role
+from intently.server.lanes import too_busy
+from intently.server.service import Service
+from intently.server.shapes import Problem
+
+API = "/api/v1"
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """One request's view of the service."""
+
+    service: Service
+    role: Role
+
+    @property
+    def index(self) -> Index:
+        return self.service.index if self.role is Role.OWNER else self.service.public_index
+
+
+async def _visit(request: Request) -> Visit:
+    visit: Visit = request.state.visit
+    return visit
+
+
+Visiting = Annotated[Visit, Depends(_visit)]
+
+
+def router_for(
+    role: Role, tag: str, prefix: str = API, most_bytes: int = MAX_BODY_BYTES, takes_cookie: bool = False
+) -> APIRouter:
+    class Checked(APIRoute):
+        def get_route_handler(self) -> Callable[[Request], Any]:
+            handle = super().get_route_handler()
+
+            async def checked(request: Request) -> Response:
+                service: Service = request.app.state.service
+                visit = request.state.visit = Visit(
+                    service, service.access.role(request.headers, takes_cookie)
+                )
+                if visit.role < role:
+                    message = "this needs the token; send it in the header Authorization: Bearer TOKEN"
+                    raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+                if request.method == "GET":
+                    return await handle(request)
+                return await _with_body(request, service, most_bytes, handle)
+
+            return checked
+
+    problems: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "503": {"model": Problem}}
+    return APIRouter(prefix=prefix, tags=[tag], route_class=Checked, responses=problems)
+
+
+async def _with_body(
+    request: Request, service: Service, most_bytes: int, handle: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    too_large = HTTPException(413, f"the request is larger than the limit of {most_bytes >> 20} MiB")
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        raise too_large
+    chunks, size = [], 0
+    try:
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            size += len(chunk)
+            service.body_bytes += len(chunk)
+            if size > most_bytes:
+                raise too_large
+            if service.body_bytes > MAX_BODY_BYTES_AT_ONCE:
+                raise too_busy("large requests")
+        body = request._body = b"".join(chunks)  # where Starlette keeps a body that has been read
+        chunks.clear()
+        # Parsed, a great many small values would take twenty times their size.
+        if (
+            "json" in request.headers.get("content-type", "").lower()
+            and sum(map(body.count, b"[{,")) > MAX_JSON_VALUES
+        ):
+            raise HTTPException(413, f"the request has more than {MAX_JSON_VALUES:,} values")
+        return await handle(request)
+    except ClientDisconnect as error:
+        raise HTTPException(400, "the request was cut short") from error
+    finally:
+        service.body_bytes -= size

@@ -1,0 +1,62 @@
+"""Listening on a port."""
+
+import errno
+import socket
+from contextlib import suppress
+from urllib.parse import quote
+
+import uvicorn
+
+from intently.core.errors import IntentlyError
+from intently.server.access import Access
+from intently.server.app import create_app
+from intently.server.service import Service
+
+USUAL_PORT = 8420
+_PORTS_TRIED = 10
+
+
+def listening(host: str, port: int | None) -> socket.socket:
+    """Without a port, take the usual one or the next that is free."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)[0]
+        *first, last = range(USUAL_PORT, USUAL_PORT + _PORTS_TRIED) if port is None else [port]
+        for each in first:
+            with suppress(OSError):
+                return socket.create_server((str(address[0]), each), family=family)
+        return socket.create_server((str(address[0]), last), family=family)
+    except (OSError, ValueError) as error:
+        cause = (
+            "it is in use; choose another with --port"
+            if getattr(error, "errno", 0) == errno.EADDRINUSE
+            else error
+        )
+        raise IntentlyError(f"cannot listen on {host}, port {port or USUAL_PORT}: {cause}") from error
+
+
+def address_of(listener: socket.socket, access: Access) -> str:
+    if access.urls:
+        return access.urls[0]._replace(query="", fragment="").geturl().rstrip("/") + "/"
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+
+
+def owners_link(address: str, access: Access) -> str:
+    """A fragment reaches no server, and so no log."""
+    return f"{address}#token={quote(access.token, safe='')}"
+
+
+def server_for(service: Service) -> uvicorn.Server:
+    """There is no access log, since queries are private."""
+    config = uvicorn.Config(
+        create_app(service),
+        http="h11",  # it limits the size of headers
+        ws="none",
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        timeout_graceful_shutdown=3,
+    )
+    return uvicorn.Server(config)

@@ -1,0 +1,74 @@
+"""All that a running server holds."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fastapi import HTTPException
+
+from intently.core.errors import IntentlyError
+from intently.core.reports import OnProgress, silently
+from intently.index import Index
+from intently.server.access import Access
+from intently.server.background import Background, Outcome
+from intently.server.lanes import Lanes
+from intently.server.metrics import Metrics
+from intently.server.thumbnails import Thumbnails
+from intently.server.worker import Job, Workplace
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    workplace: Workplace
+    access: Access
+    first_job: Job | None = None
+    allowed_hosts: Sequence[str] = ()
+    facets: Sequence[str] = ()  # the columns by which the page counts, until the searcher chooses others
+    on_progress: OnProgress = silently
+    on_outcome: Callable[[Outcome], None] = lambda outcome: None
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        place, self.settings, self.access = settings.workplace, settings, settings.access
+        self.index = Index(
+            place.path, model=place.model, recipe=place.recipe, allowed_hosts=settings.allowed_hosts
+        )
+        self.index.search(limit=0)  # so that there is a revision to show before the first job takes the lock
+        self.public_index = self.index.for_visitors()
+        self.lanes, self.metrics, self.thumbnails = Lanes(), Metrics(), Thumbnails()
+        self.indexing = Background(place, settings.on_progress, settings.on_outcome)
+        self.preparing = Background(place, settings.on_progress, self._prepared)
+        self.body_bytes = 0  # of the requests in hand
+
+    def start(self) -> None:
+        self.preparing.submit(Job())
+        if self.settings.first_job:
+            self.indexing.submit(self.settings.first_job)
+
+    def close(self) -> None:
+        self.lanes.close()
+        self.preparing.close()
+        self.indexing.close()
+        self.index.close()
+
+    def require_model(self) -> None:
+        """Requests that waited for a download would take every thread."""
+        if self.preparing.progress:
+            raise HTTPException(
+                503, "the model is still being prepared; try again soon", {"Retry-After": "2"}
+            )
+
+    def require_model_for(self, words: str) -> None:
+        """Until some picture is read, words are looked for in text alone."""
+        if self.preparing.progress and words.strip():
+            listing = self.index.search(limit=0)
+            if listing.total > listing.pending:
+                self.require_model()
+
+    def _prepared(self, outcome: Outcome) -> None:
+        if isinstance(outcome, IntentlyError):
+            self.settings.on_outcome(outcome)
+        else:
+            with suppress(IntentlyError):  # the first search will say it
+                self.index.warm_up()

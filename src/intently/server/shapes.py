@@ -1,0 +1,110 @@
+"""What the API answers. The same classes make the JSON and describe it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import Response
+
+from intently.core import results
+from intently.core.results import Place, Why
+
+
+def answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """A file name need not be valid text, so what is not becomes a question mark."""
+    text = json.dumps(value, default=_fields, ensure_ascii=False, separators=(",", ":"))
+    return Response(text.encode(errors="replace"), status, headers, "application/json")
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in value.__match_args__}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One result. Its addresses are relative to the server's own. Only the owner gets a `location`."""
+
+    id: str
+    score: float
+    is_match: bool
+    confidence: float
+    key: str | None
+    caption: str
+    fields: dict[str, str]
+    link: str | None
+    date: str | None
+    width: int | None
+    height: int | None
+    thumbnail: str | None
+    preview: str | None
+    location: str | None
+    place_count: int
+    copy_of: str | None
+    why: Why | None
+
+    @classmethod
+    def of(cls, hit: results.Hit) -> "Hit":
+        own = f"api/v1/pictures/{hit.id}"
+        return cls(
+            *(hit.id, hit.score, hit.is_match, hit.confidence, hit.key, hit.caption, hit.fields, hit.link),
+            *(hit.date, hit.width, hit.height),
+            thumbnail=hit.preview and f"{own}/thumbnail",
+            preview=hit.preview and f"{own}/preview",
+            location=hit.location or None,
+            place_count=len(hit.places),
+            copy_of=hit.copy_of,
+            why=hit.why,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    hits: list[Hit]
+    total: int
+    matches: int
+    pending: int
+    synonyms: dict[str, list[str]]
+    added_words: tuple[str, ...]
+    confidence: float
+    difficulty: float | None
+    notes: tuple[str, ...]
+    query_id: str
+
+    @classmethod
+    def of(cls, found: results.Results) -> "Results":
+        return cls(list(map(Hit.of, found)), *(getattr(found, name) for name in cls.__slots__[1:]))
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    id: str
+    name: str
+    size: int
+    cover: Hit
+    hits: list[Hit]
+
+    @classmethod
+    def of(cls, sense: results.Sense[results.Hit]) -> "Sense":
+        return cls(sense.id, sense.name, sense.size, Hit.of(sense.cover), list(map(Hit.of, sense.hits)))
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """A visitor gets places without their locations and sources, and no original."""
+
+    hit: Hit
+    original: str | None
+    places: tuple[Place, ...]
+    copies: list[Hit]
+
+    @classmethod
+    def of(cls, details: results.Details) -> "Details":
+        hit = details.hit
+        original = f"api/v1/pictures/{hit.id}/original" if hit.location else None
+        return cls(Hit.of(hit), original, hit.places, list(map(Hit.of, details.copies)))
