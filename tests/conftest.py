@@ -1,13 +1,17 @@
 import csv
+import os
+import shlex
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from helpers import ColourEncoder, save
 from intently import Index
+from intently.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -16,7 +20,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def own_default_index(tmp_path, monkeypatch):
     monkeypatch.setenv("INTENTLY_INDEX", str(tmp_path / "index"))
-    monkeypatch.delenv("INTENTLY_RECIPE", raising=False)
+    for name in ("INTENTLY_RECIPE", "INTENTLY_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
@@ -65,3 +70,17 @@ def site(tmp_path):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield folder, f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.fixture
+def run(capfdbinary, monkeypatch, encoder, photos):
+    monkeypatch.setattr("intently.store.model.SiglipEncoder", lambda *_: encoder)
+    monkeypatch.chdir(photos.parent)
+
+    def command(line):
+        with pytest.raises(SystemExit) as exit:
+            main(shlex.split(line))
+        out, err = map(os.fsdecode, capfdbinary.readouterr())
+        return SimpleNamespace(code=exit.value.code, out=out, err=err)
+
+    return command

@@ -8,28 +8,12 @@ import shlex
 import subprocess
 import sys
 from html.parser import HTMLParser
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from helpers import save
-from intently.cli import main
 from intently.store.store import Store
-
-
-@pytest.fixture
-def run(capfdbinary, monkeypatch, encoder, photos):
-    monkeypatch.setattr("intently.store.model.SiglipEncoder", lambda *_: encoder)
-    monkeypatch.chdir(photos.parent)
-
-    def command(line):
-        with pytest.raises(SystemExit) as exit:
-            main(shlex.split(line))
-        out, err = map(os.fsdecode, capfdbinary.readouterr())
-        return SimpleNamespace(code=exit.value.code, out=out, err=err)
-
-    return command
 
 
 @pytest.fixture

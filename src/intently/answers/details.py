@@ -7,7 +7,7 @@ import numpy as np
 from intently.answers.order import Order
 from intently.answers.pages import whys_of
 from intently.answers.questions import Inquiry
-from intently.core.arrays import best_first
+from intently.core.arrays import Ints, best_first
 from intently.core.errors import NotFoundError
 from intently.core.query import VECTOR
 from intently.core.results import Details, Hit
@@ -31,24 +31,27 @@ def details_of(inquiry: Inquiry[Snapshot], method: Method, wanted: Wanted) -> De
     verdict = Order(search, inquiry.pool, method(inquiry.query, inquiry.pool)).of(own)
     if not (hits := hits_of(search, own, verdict, whys=whys_of(inquiry, own))):
         raise NotFoundError("the picture has just been removed")
-    cosines = snapshot.cosines(snapshot.features(VECTOR, own))
+    return Details(hits[0], tuple(own_hits(snapshot, _copies(snapshot, own))))
+
+
+def _copies(snapshot: Snapshot, own: Ints) -> Ints:
     others = np.flatnonzero(
         snapshot.has_picture & (snapshot.candidates.pictures != snapshot.candidates.pictures[own])
     )
-    nearest = others[best_first(cosines[others], _NEAREST)]
-    is_copy = first_copies(snapshot, np.concatenate([own, nearest]), 1) == 0
-    return Details(hits[0], tuple(own_hits(snapshot, nearest[is_copy])))
+    if not (len(others) and snapshot.has_picture[own]):
+        return others[:0]
+    nearest: Ints = others[best_first(snapshot.cosines(snapshot.features(VECTOR, own))[others], _NEAREST)]
+    return nearest[np.flatnonzero(first_copies(snapshot, np.concatenate([own, nearest]), 1) == 0)]
 
 
 def _candidate(snapshot: Snapshot, wanted: Wanted) -> int:
+    """By way of its places, since a hit may show a picture that was read after this snapshot was made."""
     id, key = (wanted, None) if isinstance(wanted, str) else wanted
-    found = np.flatnonzero(snapshot.candidates.pictures == snapshot.store.catalogue.find_picture(id))
+    places = snapshot.places_showing(id)
     if key:
-        found = np.intersect1d(
-            found, snapshot.candidates.of_place[snapshot.places_with_keys([key]).get(key, [])]
-        )
-    if not len(found):
-        raise NotFoundError(
-            f"no picture in this index has the id {id!r}" + (f" and the key {key!r}" if key else "")
-        )
-    return int(found[0])
+        places = sorted({*places} & {*snapshot.places_with_keys([key]).get(key, ())})
+    found = snapshot.candidates.of_place[places]
+    if not (found >= 0).any():
+        under = f" and the key {key!r}" if key else ""
+        raise NotFoundError(f"no picture in this index has the id {id!r}{under}")
+    return int(found[found >= 0].min())

@@ -106,12 +106,8 @@ class Reader:
                 each.text = ""
 
     def _find_id(self, each: Listed, id: str) -> bool:
-        if picture := self._snapshot.store.catalogue.find_picture(id):
-            each.places = self._snapshot.positions(
-                self._snapshot.store.catalogue.places_of_picture(picture)
-            ).tolist()
-        else:
-            each.outsider = self._outside.recall(id)
+        each.places = self._snapshot.places_showing(id)
+        each.outsider = None if each.places else self._outside.recall(id)
         return bool(each.places or each.outsider)
 
     def _choose_picture(self, each: Listed, has_ids: bool) -> None:

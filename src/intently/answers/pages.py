@@ -40,6 +40,8 @@ def page(
 
 def whys_of(inquiry: Inquiry[Snapshot], shown: Ints) -> list[Why]:
     search, like = inquiry.search, inquiry.query.like
+    if not search.snapshot.has_picture.any():
+        return [Why(words, (), None) for words in search.matched_words(shown)]
     labels = dict(inquiry.pool.once(_labels_of_top))
     for batch in batches((each for each in shown.tolist() if each not in labels), POOL_SIZE):
         labels |= _labels_of_top(Pool(search, np.array(batch)))

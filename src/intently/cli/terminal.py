@@ -54,11 +54,11 @@ class ProgressLine:
                 self._bar = None
 
     def _draw(self, progress: Progress) -> None:
-        if progress.total is None:  # a plain note, which the hub's own download bar can write over
+        if progress.total is None:
             self._write_note(f"{progress.task} ... {progress.done or ''}")
             return
         self._bar = self._bar or _started_bar(progress)
-        self._bar.update(self._bar.task_ids[0], completed=progress.done)
+        self._bar.update(self._bar.task_ids[0], completed=progress.done, total=progress.total)
 
     def _write_note(self, note: str) -> None:
         print(note.ljust(len(self._note)), end="\r", file=sys.stderr, flush=True)

@@ -24,7 +24,7 @@ def add(
         tasks = plan(paths, columns, (restored(*source) for source in writer.sources()))
         if model.was_asked_for:
             model.record(writer)
-        due = [location for task in tasks for location in scan_source(writer, task, report, progress)]
+        due = [location for task in tasks for location in scan_source(store, writer, task, report, progress)]
         if due:
             from intently.ingest.embedding import embed
 

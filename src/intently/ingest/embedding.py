@@ -12,8 +12,6 @@ from intently.store.writer import Writer
 
 _TASK = "Indexing"
 _SAVE_SECONDS = 1.0
-_PUBLISH_SECONDS = 3.0
-_PUBLISH_SHARE = 0.02  # of the time, at most, however large the index is
 
 
 def embed(
@@ -26,7 +24,7 @@ def embed(
 ) -> None:
     progress(Progress(_TASK, 0, len(locations)))
     done, unsaved = 0, list[Result]()
-    save_at = publish_at = time.monotonic() + _SAVE_SECONDS
+    save_at = time.monotonic() + _SAVE_SECONDS
     with store.previews.receiving():
         lanes = Lanes(store, encoder, locations)
         try:
@@ -39,9 +37,7 @@ def embed(
                 if (now := time.monotonic()) >= save_at:
                     _save(writer, lanes, unsaved, report)
                     save_at = now + _SAVE_SECONDS
-                if now >= publish_at:
-                    store.publish(writer)
-                    publish_at = now + max(_PUBLISH_SECONDS, (time.monotonic() - now) / _PUBLISH_SHARE)
+                    store.publish_now_and_then(writer)
         finally:
             lanes.stop()
             _save(writer, lanes, unsaved, report)

@@ -10,12 +10,13 @@ from intently.core.reports import AddReport, JoinReport, OnProgress, Progress
 from intently.sources.plan import Task
 from intently.sources.source import Scan
 from intently.store.records import description_json
+from intently.store.store import Store
 from intently.store.writer import KnownPlace, Writer
 
 _TASK = "Looking for changes"
 
 
-def scan_source(writer: Writer, task: Task, report: AddReport, progress: OnProgress) -> list[str]:
+def scan_source(store: Store, writer: Writer, task: Task, report: AddReport, progress: OnProgress) -> list[str]:
     """Record what is new, changed and gone, and return the locations whose bytes must be read."""
     progress(Progress(_TASK))
     source, scan = task.source, Scan(task.part)
@@ -27,6 +28,7 @@ def scan_source(writer: Writer, task: Task, report: AddReport, progress: OnProgr
     for batch in batches(_changed(chain(first, items), unmet, report)):
         with writer.db.transaction():
             writer.put_places(row, batch)
+        store.publish_now_and_then(writer)
         progress(Progress(_TASK, report.added + report.updated + report.unchanged))
 
     for folder, reason in scan.unseen.items():

@@ -31,6 +31,7 @@ class Phrases:
         self._words, self._stems, self._sizes = words, stems, list(map(len, groups))
         self._spellings: dict[Phrase, str] = {}
         self._positions: dict[Phrase, int] = defaultdict(int)  # summed over its texts
+        self._beside: set[str] = set()  # the stems that share a run with the query's
         self._holders: list[dict[Phrase, set[int]]] = [defaultdict(set) for _ in groups]
         for holders, texts in zip(self._holders, groups, strict=True):
             for row, text in enumerate(texts):
@@ -70,7 +71,7 @@ class Phrases:
         )
 
     def _spelled(self, phrases: list[Phrase]) -> str:
-        """The query's words go where the texts have them, or else last."""
+        """The query's words go where the texts have them, or else last. A tag or folder is in brackets."""
         name = " ".join(self._spellings[phrase] for phrase in phrases)
         if (
             not self._words
@@ -79,6 +80,8 @@ class Phrases:
         ):
             return name
         places = [self._place((stem,)) for stem in self._stems if (stem,) in self._spellings]
+        if places and not self._beside.intersection(phrases[0]):
+            return f"{self._words} ({name})"
         is_first = bool(places) and max(places) < self._place(phrases[0])
         return f"{self._words} {name}" if is_first else f"{name} {self._words}"
 
@@ -90,6 +93,7 @@ class Phrases:
         passed = 0
         for run in text:
             stems, spellings = zip(*run, strict=True)
+            self._beside.update(stems if self._stems.intersection(stems) else ())
             for start in range(len(run)):
                 for end in range(start + 1, min(start + _LONGEST, len(run)) + 1):
                     found.setdefault(phrase := stems[start:end], passed + start)

@@ -32,7 +32,7 @@ class Bm25:
 
     def __init__(self, revision: Revision[Words]) -> None:
         self._revision = revision
-        self._rows = np.ascontiguousarray(revision.places["row"])
+        self.rows = np.ascontiguousarray(revision.places["row"])
         self._is_listed, self._lengths = revision.places["is_listed"], revision.places["lengths"]
         self.lengths: Floats = self._lengths.sum(axis=1, dtype=np.float32)
         self.caption_lengths: Floats = self._lengths[:, list(TEXT_WEIGHTS).index("caption")].astype(
@@ -46,17 +46,17 @@ class Bm25:
         )
 
     def holds(self, term: Term) -> Mask:
-        found = np.zeros(len(self._rows), bool)
+        found = np.zeros(len(self.rows), bool)
         for form in term:
             found[self._frequencies(form.tokens)[0]] = True
         return found
 
     def evidence(self, terms: list[Term]) -> TextEvidence:
-        scores, coverage, terms_held = np.zeros((3, len(self._rows)), np.float32)
+        scores, coverage, terms_held = np.zeros((3, len(self.rows)), np.float32)
         synonyms: dict[str, list[str]] = defaultdict(list)
         total_rarity = 0.0
         for term in terms:
-            strength, weight = np.zeros((2, len(self._rows)), np.float32)
+            strength, weight = np.zeros((2, len(self.rows)), np.float32)
             for form in term:
                 places, frequency = self._frequencies(form.tokens)
                 strength[places] = np.maximum(strength[places], form.weight * frequency / (_K1 + frequency))
@@ -81,7 +81,7 @@ class Bm25:
         for column, (kind, weight) in enumerate(TEXT_WEIGHTS.items()):
             rows = self._revision.words.occurrences(tokens, kind)
             # The word index may be a little ahead of the table of places.
-            at = positions_of(rows, self._rows)
+            at = positions_of(rows, self.rows)
             at = at[self._is_listed[at]]
             places.append(at)
             shares.append(weight / (1 - _B + _B * self._lengths[at, column] / self._mean_lengths[column]))

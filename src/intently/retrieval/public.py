@@ -1,5 +1,6 @@
 """An index as visitors see it: previews and public columns, and nothing that says where a file lies."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from intently.store.records import StoredPlace
 from intently.store.words import Texts
 
 _FILTERS = [name for name in BUILT_IN if name not in ("in", "folder")]
+_ABSOLUTE_PATH = re.compile(r"~?/\S|\\\\|[a-z]:[\\/]|file:", re.IGNORECASE)
 _KINDS_OF_TEXT = ("caption", "body")  # the others come from paths
 
 
@@ -20,7 +22,7 @@ class PublicSnapshot(Snapshot):
     """File and folder names are still searched, but no suggestion, label or sense is named after one."""
 
     def can_show(self, cell: str) -> bool:
-        return not names_a_picture_file(cell)
+        return not (names_a_picture_file(cell) or _ABSOLUTE_PATH.match(cell))
 
     def place_texts(self, rows: list[int]) -> Mapping[int, Texts]:
         return {

@@ -18,7 +18,7 @@ from intently.sources.table import PATH_COLUMNS, plain_name
 from intently.store.derived import Revision, key_number
 from intently.store.records import StoredPlace
 from intently.store.store import Store
-from intently.store.words import Texts, WordReader, Words
+from intently.store.words import Texts, WordReader
 
 
 class Snapshot(Corpus):
@@ -29,7 +29,7 @@ class Snapshot(Corpus):
         self.store, self._progress, self.filters = store, progress, Filters(store.catalogue)
         self.words = revision.words
         # No bound method, since a cycle would keep the revision's files open after it is replaced.
-        self._meeting = lru_cache(32)(partial(_places_meeting, self.filters, revision))
+        self._meeting = lru_cache(32)(partial(_places_meeting, self.filters, self.bm25.rows))
 
     def allowed_places(self, conditions: Iterable[Condition]) -> Mask:
         """All conditions must hold, except that those with = on one name are alternatives."""
@@ -73,14 +73,16 @@ class Snapshot(Corpus):
 
     def positions(self, rows: Iterable[int]) -> Ints:
         """Where in this revision's table of places the catalogue's rows lie, if it has them."""
-        return _positions(self.revision, rows)
+        return positions_of(np.fromiter(rows, np.int64), self.bm25.rows)
 
     def places_at(self, location: str) -> list[int]:
-        is_valid = location.isprintable()
-        positions: list[int] = self.positions(
-            self.store.catalogue.places_at(location) if is_valid else ()
-        ).tolist()
-        return positions
+        return list(
+            self.positions(self.store.catalogue.places_at(location) if location.isprintable() else ())
+        )
+
+    def places_showing(self, id: str) -> list[int]:
+        picture = self.store.catalogue.find_picture(id)
+        return list(self.positions(self.store.catalogue.places_of_picture(picture) if picture else ()))
 
     def stored_places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
         return self.store.catalogue.places(rows)
@@ -109,13 +111,7 @@ class Snapshot(Corpus):
         return {source.location: roles for source in sources if (roles := roles_of(source))}
 
 
-def _positions(revision: Revision[Words], rows: Iterable[int]) -> Ints:
-    return positions_of(np.fromiter(rows, np.int64), np.ascontiguousarray(revision.places["row"]))
-
-
-def _places_meeting(
-    filters: Filters, revision: Revision[Words], name: str, comparison: str, value: str
-) -> Mask:
-    meets = np.zeros(len(revision.places), bool)
-    meets[_positions(revision, filters.places(name, comparison, value))] = True
+def _places_meeting(filters: Filters, rows: Ints, name: str, comparison: str, value: str) -> Mask:
+    meets = np.zeros(len(rows), bool)
+    meets[positions_of(np.fromiter(filters.places(name, comparison, value), np.int64), rows)] = True
     return meets

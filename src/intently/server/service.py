@@ -34,7 +34,6 @@ class Service:
         self.index = Index(
             place.path, model=place.model, recipe=place.recipe, allowed_hosts=settings.allowed_hosts
         )
-        self.index.search(limit=0)  # so that there is a revision to show before the first job takes the lock
         self.public_index = self.index.for_visitors()
         self.lanes, self.metrics, self.thumbnails = Lanes(), Metrics(), Thumbnails()
         self.indexing = Background(place, settings.on_progress, settings.on_outcome)

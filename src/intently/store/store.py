@@ -1,6 +1,7 @@
 """An index's folder as a whole: any number of readers, and one writer at a time."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ from intently.store.words import WordReader
 from intently.store.writer import Writer
 
 _PATIENCE_SECONDS = 5.0
+_FIRST_PUBLISH_SECONDS, _PUBLISH_SECONDS = 1.0, 3.0
+_PUBLISH_SHARE = 0.02  # of the time, at most, however large the index is
 
 
 class Store:
@@ -30,6 +33,7 @@ class Store:
         self._switching = threading.Lock()
         self._revision: Revision[WordReader] | None = None
         self._stamp: object = None
+        self._publish_at = 0.0
 
     def close(self) -> None:
         self._revision = None
@@ -48,6 +52,9 @@ class Store:
             ):
                 writer = Writer(db)
                 self.previews.tidy(writer.picture_with)
+                if self._derived.stamp() is None:  # readers need some revision meanwhile
+                    self.publish(writer)
+                self._publish_at = time.monotonic() + _FIRST_PUBLISH_SECONDS
                 yield writer
                 self.publish(writer)
         except Timeout as error:
@@ -61,6 +68,13 @@ class Store:
         """Let searches see what the writer has committed."""
         self._derived.publish(writer, self.previews)
         self.cache.keep_only(writer.revision)
+        self._publish_at = time.monotonic() + _FIRST_PUBLISH_SECONDS
+
+    def publish_now_and_then(self, writer: Writer) -> None:
+        """Call this often during long work."""
+        if (now := time.monotonic()) >= self._publish_at:
+            self.publish(writer)
+            self._publish_at = now + max(_PUBLISH_SECONDS, (time.monotonic() - now) / _PUBLISH_SHARE)
 
     def revision(self) -> Revision[WordReader]:
         """The newest finished revision. If a writer left one unfinished, finish it first."""
