@@ -1,11 +1,15 @@
 """The real model, and other checkpoints."""
 
+import hashlib
 import json
 import os
 import shutil
 import socket
 import subprocess
 import sys
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -17,11 +21,13 @@ from PIL import Image
 
 from helpers import names
 from intently import Index, IntentlyError
-from intently.encoding import build
+from intently.core.arrays import unit
+from intently.encoding import build, skipping
 from intently.encoding.checkpoint import Checkpoint
 from intently.encoding.recipes import DEFAULT_MODEL, MERGED
 from intently.encoding.runtime import Tower
 from intently.encoding.siglip import SiglipEncoder
+from intently.encoding.tokens import Tokens
 from samples import sample_photos
 
 TEXTS = [
@@ -31,6 +37,7 @@ TEXTS = [
     "IMG_2041",
     "rusty bicycle, leaning on a wall " * 20,
 ]
+WORDS = ["otter", "on", "a", "wet", "rock", "by", "the", "sea", "at", "low", "tide"]  # a token each
 
 
 def squares(space, photos):
@@ -109,6 +116,27 @@ class TestDefaultModel:
             Tower(tmp_path / "tower.onnx").embed(np.asarray(square)) @ encoder.encode_picture(square) > 0.9999
         )
         assert "trying int8" in caplog.text and "trying float32" in caplog.text
+
+    def test_only_a_short_text_skips_positions_and_it_stays_near_float32(self):
+        texts = [" ".join(WORDS[:length]) for length in range(len(WORDS) + 1)]
+        fast, plain, exact = (
+            vectors(SiglipEncoder(DEFAULT_MODEL, name), [], texts)[1]
+            for name in ("merged", "int8", "float32")
+        )
+        assert np.isclose(fast, plain, atol=1e-6).all(axis=1).tolist() == [True, *[False] * 10, True]
+        # Less their mean, since any two texts have much in common.
+        assert np.vecdot(unit(fast - exact.mean(axis=0)), unit(exact - exact.mean(axis=0))).mean() > 0.99
+
+    def test_plans_that_disagree_give_way_to_every_position(self, tmp_path, monkeypatch, caplog):
+        checkpoint, read = Checkpoint.find(DEFAULT_MODEL), skipping.Plans.read
+        monkeypatch.setattr(
+            skipping.Plans, "read", lambda path: replace(read(path), constants=0 * read(path).constants)
+        )
+        build.build_tokens(checkpoint, tmp_path)
+        build.build_tower(checkpoint, "text", MERGED, Tokens(tmp_path), tmp_path / "tower.onnx")
+        vector = Tower(tmp_path / "tower.onnx").embed(Tokens(tmp_path).rows("otter"))
+        assert vector == pytest.approx(SiglipEncoder(DEFAULT_MODEL, "int8").encode_text("otter"), abs=1e-6)
+        assert "trying int8" in caplog.text
 
     @pytest.mark.parametrize(
         ("words", "expected"),
@@ -208,6 +236,51 @@ def checkpoint(tmp_path, monkeypatch):
         parameter.data += 0.1 * torch.randn_like(parameter)
     model.to(torch.bfloat16).save_pretrained(folder, max_shard_size="40KB")
     return folder
+
+
+@pytest.fixture
+def hub(checkpoint):
+    """The address of a hub that has the small checkpoint under any name, swollen to 25 MB."""
+    files = {path.name: path.read_bytes() for path in checkpoint.iterdir()}
+    files["config.json"] += b" " * 25_000_000
+    ids = {name: hashlib.sha1(content).hexdigest() for name, content in files.items()}
+    tree = [{"type": "file", "path": name, "size": len(files[name]), "oid": ids[name]} for name in files]
+    about = {"id": "some/model", "sha": "a" * 40, "siblings": [{"rfilename": name} for name in files]}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.rpartition("/")[2]
+            body = files.get(name) or json.dumps(tree if "/tree/" in self.path else about).encode()
+            self.send_response(200)
+            self.send_header("Content-Length", len(body))
+            self.send_header("ETag", ids.get(name))
+            self.send_header("X-Repo-Commit", about["sha"])
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_download_reports_its_megabytes_and_draws_no_bar(hub, tmp_path):
+    script = """
+from intently.encoding.siglip import SiglipEncoder
+SiglipEncoder("some/model", progress=lambda step: print(step.task, step.done, step.total, sep=",")).space
+"""
+    # TQDM_POSITION makes the hub draw its bars without a terminal.
+    settings = {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "hub"), "TQDM_POSITION": "-1"}
+    run = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True
+    )
+    assert (run.returncode, run.stderr) == (0, "")
+    steps = [line.split(",")[1:] for line in run.stdout.splitlines() if "Downloading the model (MB)" in line]
+    done = [int(megabytes) for megabytes, _ in steps]
+    assert done == sorted(done) and done[0] < 25 and steps[-1] == ["25", "25"]
 
 
 def test_another_checkpoint_gives_the_reference_vectors(checkpoint):

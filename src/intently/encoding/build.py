@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
 from intently.core.machine import usable_cores
+from intently.encoding import skipping
 from intently.encoding.checkpoint import TOKEN_TABLE, Checkpoint
 from intently.encoding.graph import Graph
 from intently.encoding.layers import Layers, Peaks
@@ -53,7 +54,11 @@ def write_graph(
     graph = Graph(path)
     shape = checkpoint.picture_tower if tower == "picture" else checkpoint.text_tower
     layers = Layers(graph, checkpoint, shape, peaks if recipe.quantised else None)
-    vector = picture_tower(layers, recipe.merges) if tower == "picture" else text_tower(layers)
+    if tower == "picture":
+        vector = picture_tower(layers, recipe.merges)
+    else:
+        plans = statistics_path(checkpoint.space.id, skipping.FILE)
+        vector = text_tower(layers, skipping.Plans.read(plans) if recipe.skips and plans.exists() else None)
     taps = layers.taps if tap else {}
     graph.save(vector, *taps.values())
     return list(taps)
@@ -72,7 +77,7 @@ def build_tower(checkpoint: Checkpoint, tower: str, recipe: Recipe, tokens: Toke
         while recipe.safer:
             write_graph(checkpoint, tower, path, recipe, peaks)
             agreement = float(np.vecdot(exact, _embed(path, probes)).mean())
-            if agreement >= LEAST_AGREEMENT:
+            if agreement >= LEAST_AGREEMENT[tower]:
                 return
             log.warning(
                 "the %s tower's recipe %s agrees with float32 by only %.3f here; trying %s",

@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from intently.core.arrays import Floats
 from intently.core.errors import ModelError
+from intently.core.reports import OnProgress, silently
 from intently.encoding.encoder import Space
 
 TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
@@ -66,16 +67,16 @@ class Checkpoint:
         self.picture_tower, self.text_tower = self._tower("vision"), self._tower("text")
 
     @classmethod
-    def find(cls, model: str) -> "Checkpoint":
+    def find(cls, model: str, progress: OnProgress = silently) -> "Checkpoint":
         """Open a local folder, or a name on the Hugging Face hub, which is downloaded once."""
         if Path(model).is_absolute():
             return cls(Path(model), model)
-        from huggingface_hub import snapshot_download
+        from intently.encoding import hub  # its client is slow to import
 
         try:
-            return cls(Path(snapshot_download(model, allow_patterns=_FILES, local_files_only=True)), model)
+            return cls(hub.cached(model, _FILES), model)
         except (OSError, ValueError, ModelError):  # not there yet, or only in part
-            return cls(_download(model), model)
+            return cls(hub.download(model, _FILES, progress), model)
 
     def __getitem__(self, name: str) -> Floats:
         return np.asarray(self._shards[name].get_tensor(name), np.float32)
@@ -123,19 +124,3 @@ class Checkpoint:
             config["num_attention_heads"],
             config["layer_norm_eps"],
         )
-
-
-def _download(model: str) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
-
-    try:
-        return Path(snapshot_download(model, allow_patterns=_FILES))
-    except (HFValidationError, RepositoryNotFoundError) as error:
-        raise ModelError(f"{model} is neither a folder nor a public model on huggingface.co") from error
-    except Exception as error:  # the hub's client passes on the errors of several transports
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise ModelError(
-            f"cannot download {model} from huggingface.co ({cause}); "
-            "the first run needs the network, or --model with a local folder"
-        ) from error

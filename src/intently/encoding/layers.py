@@ -5,7 +5,7 @@ channel's peak activation, these layers move that range into the weights (Smooth
 and leave the largest channels of an MLP in float.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Layers:
         self.graph, self.shape = graph, shape
         self.checkpoint, self._peaks = checkpoint, peaks
         self.width = len(self.tensor("encoder.layers.0.layer_norm1.bias"))
-        self.taps: dict[str, Value] = {}  # the activations whose peaks calibration records
+        self.taps: dict[str, Value] = {}  # the activations that calibration measures
 
     def tensor(self, name: str) -> Floats:
         return self.checkpoint[f"{self.shape.prefix}.{name}"]
@@ -43,23 +43,30 @@ class Layers:
     def norm(self, x: Value, gain: Floats, shift: Floats) -> Value:
         return self.graph.op("LayerNormalization", x, gain, shift, epsilon=self.shape.epsilon)
 
-    def attention(self, x: Value, layer: int, sizes: Value | None = None) -> tuple[Value, Value]:
+    def projections(self, x: Value, layer: int) -> list[Value]:
+        """Return the tokens' queries, keys and values."""
+        name = f"encoder.layers.{layer}"
+        affines = [self.affine(f"{name}.self_attn.{part}_proj") for part in "qkv"]
+        return self._normed_linears(x, f"{name}.layer_norm1", *affines)
+
+    def attention(
+        self, x: Value, projections: Sequence[Value], layer: int, sizes: Value | None = None
+    ) -> tuple[Value, Value]:
         """Return the tokens after attention, and its probabilities as heads by queries by keys.
 
+        There is a query for each token of `x`, but there may be more keys and values.
         `sizes` says how many patches each token stands for; it draws attention in proportion.
         """
         graph, name, heads = self.graph, f"encoder.layers.{layer}", self.shape.heads
-        projections = [self.affine(f"{name}.self_attn.{part}_proj") for part in "qkv"]
         # Tokens by heads by channels. The products below read them by head without a copy.
         queries, keys, values = (
-            graph.op("Reshape", projected, ints(0, heads, -1))
-            for projected in self._normed_linears(x, f"{name}.layer_norm1", *projections)
+            graph.op("Reshape", projected, ints(0, heads, -1)) for projected in projections
         )
         scale = (self.width / heads) ** -0.5
         logits = graph.op("FusedMatMul", queries, keys, transBatchA=1, transBatchB=1, transB=1, alpha=scale)
         if sizes:
             logits = graph.op("Add", logits, graph.op("Reshape", graph.op("Log", sizes), ints(-1)))
-        probabilities = graph.op("Softmax", logits)
+        self.taps[f"{name}.attention"] = probabilities = graph.op("Softmax", logits)
         by_head = graph.op("FusedMatMul", probabilities, values, transBatchB=1)
         mixed = graph.op("Transpose", by_head, perm=[1, 0, 2])
         update = self._fast_linear(

@@ -7,7 +7,7 @@ from pathlib import Path
 from intently.core.errors import ModelError
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
-LEAST_AGREEMENT = 0.94  # the mean cosine to float32 that a recipe must reach on the probes
+LEAST_AGREEMENT = {"picture": 0.94, "text": 0.99}  # a recipe's mean cosine to float32, on the probes
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +17,15 @@ class Recipe:
     name: str
     quantised: bool = False
     merges: tuple[int, ...] = ()  # picture tokens merged away after each layer's attention
+    skips: bool = False  # whether a short text runs on only some of its positions
     safer: "Recipe | None" = None
 
 
 FLOAT32 = Recipe("float32")
 INT8 = Recipe("int8", quantised=True, safer=FLOAT32)
-MERGED = Recipe("merged", quantised=True, merges=(0, 0, 20, 22, 22, 20, 16, 13, 11, 9, 8, 0), safer=INT8)
+MERGED = Recipe(
+    "merged", quantised=True, merges=(0, 0, 20, 22, 22, 20, 16, 13, 11, 9, 8, 0), skips=True, safer=INT8
+)
 RECIPES = {recipe.name: recipe for recipe in (MERGED, INT8, FLOAT32)}
 
 

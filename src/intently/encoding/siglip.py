@@ -22,7 +22,7 @@ from intently.core.machine import usable_cores
 from intently.core.reports import OnProgress, Progress, silently
 from intently.core.vocabulary import Vocabulary
 from intently.encoding.encoder import Space
-from intently.encoding.recipes import FLOAT32, INT8, Recipe, recipe_named, statistics_path
+from intently.encoding.recipes import Recipe, recipe_named, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.tokens import Tokens
 from intently.encoding.vocabulary import FILE, no_vocabulary, read_vocabulary, write_vocabulary
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from intently.encoding.checkpoint import Checkpoint
 
 _THINGS_BUILT = 2000  # for a model whose vocabulary does not ship; all would take three times as long
-_BUILD_VERSION = 1  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
+_BUILD_VERSION = 2  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
 
 
 def model_name(model: str | Path) -> str:
@@ -86,7 +86,7 @@ class SiglipEncoder:
 
     @cached_property
     def _text_parts(self) -> tuple[Tokens, Tower]:
-        graph = self._graph("text", INT8 if self._recipe.quantised else FLOAT32)
+        graph = self._graph("text", self._recipe)
         with ThreadPoolExecutor(1) as beside:  # each takes a good part of a cold search
             tokens = beside.submit(Tokens, self._tokens_folder)
             tower = Tower(graph, usable_cores())
@@ -115,7 +115,7 @@ class SiglipEncoder:
     def _checkpoint(self) -> "Checkpoint":
         from intently.encoding.checkpoint import Checkpoint
 
-        return Checkpoint.find(self._model)
+        return Checkpoint.find(self._model, self._progress)
 
     def _part(self, name: str, make: Callable[[Path], None]) -> Path:
         """Return a part's folder, which gets its name only once it is whole."""

@@ -30,5 +30,9 @@ class Tokens:
         ids = [*self._pieces.encode(" ".join(text.split()))[: self._length - 1], _END]
         return ids + [padding] * (self._length - len(ids))
 
+    def count(self, text: str) -> int:
+        """The number of tokens before the end mark."""
+        return self.ids(text).index(_END)
+
     def rows(self, text: str) -> Floats:
         return np.asarray(self._table[self.ids(text)], np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from intently.encoding.graph import Value, ints
 from intently.encoding.layers import Layers
 from intently.encoding.merging import merge_tokens
+from intently.encoding.skipping import Plans, Skipping
 
 _COMPARED_CHANNELS = 256  # a third of them tells tokens apart as well as all do
 
@@ -16,7 +17,9 @@ def picture_tower(layers: Layers, merges: Sequence[int] = ()) -> Value:
     x, count = _patches(layers)
     sizes = layers.graph.op("Identity", np.ones((count, 1), np.float32))
     for layer in range(layers.shape.layers):
-        x, attention = layers.attention(x, layer, sizes if any(merges[:layer]) else None)
+        x, attention = layers.attention(
+            x, layers.projections(x, layer), layer, sizes if any(merges[:layer]) else None
+        )
         if merges and merges[layer]:
             normed = layers.norm(x, *layers.affine(f"encoder.layers.{layer}.layer_norm2"))
             looks = layers.graph.op("Slice", normed, ints(0), ints(_COMPARED_CHANNELS), ints(1))
@@ -26,14 +29,20 @@ def picture_tower(layers: Layers, merges: Sequence[int] = ()) -> Value:
     return _pooling_head(layers, layers.norm(x, *layers.affine("post_layernorm")), sizes)
 
 
-def text_tower(layers: Layers) -> Value:
+def text_tower(layers: Layers, plans: Plans | None = None) -> Value:
     """From the token table's rows for a padded text to its vector, which is read at the last position."""
     graph, positions = layers.graph, layers.tensor("embeddings.position_embedding.weight")
-    x = graph.op("Add", graph.input(np.float32, *positions.shape), positions)
+    rows = graph.input(np.float32, *positions.shape)
+    x, skipping = graph.op("Add", rows, positions), Skipping(layers, plans, rows) if plans else None
     for layer in range(layers.shape.layers):
-        x, _ = layers.attention(x, layer)
+        queries, keys, values = layers.projections(x, layer)
+        if skipping and layer == 0:
+            x, queries = skipping.keep(x), skipping.keep(queries)
+        elif skipping:
+            keys, values = skipping.infer(keys, values, layer)
         if layer == layers.shape.layers - 1:
-            x = graph.op("Gather", x, ints(-1))
+            x, queries = (graph.op("Gather", each, ints(-1)) for each in (x, queries))
+        x, _ = layers.attention(x, (queries, keys, values), layer)
         x = layers.mlp(x, layer)
     return layers.linear(layers.norm(x, *layers.affine("final_layer_norm")), *layers.affine("head"))
 
