@@ -21,7 +21,6 @@ from PIL import Image
 
 from helpers import names
 from intently import Index, IntentlyError
-from intently.core.arrays import unit
 from intently.encoding import build, skipping
 from intently.encoding.checkpoint import Checkpoint
 from intently.encoding.recipes import DEFAULT_MODEL, MERGED
@@ -124,8 +123,7 @@ class TestDefaultModel:
             for name in ("merged", "int8", "float32")
         )
         assert np.isclose(fast, plain, atol=1e-6).all(axis=1).tolist() == [True, *[False] * 10, True]
-        # Less their mean, since any two texts have much in common.
-        assert np.vecdot(unit(fast - exact.mean(axis=0)), unit(exact - exact.mean(axis=0))).mean() > 0.99
+        assert np.vecdot(fast, exact).min() > 0.995
 
     def test_plans_that_disagree_give_way_to_every_position(self, tmp_path, monkeypatch, caplog):
         checkpoint, read = Checkpoint.find(DEFAULT_MODEL), skipping.Plans.read
