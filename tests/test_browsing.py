@@ -126,7 +126,8 @@ def test_removed_words_are_not_suggested(archive, photos):
     assert archive.suggest("caf") == []
 
 
-def test_details_give_reasons_places_and_copies_from_anywhere(index, photos):
+def test_details_give_reasons_places_and_copies_from_anywhere(index, photos, encoder):
+    encoder.space = dataclasses.replace(encoder.space, side=224, resample=Image.Resampling.BILINEAR)
     picture = Image.open(next(each for each in sample_photos() if each.stem == "coffee"))
     picture.save(photos / "coffee.png"), picture.save(photos / "same.png")
     picture.resize((300, 200)).save(photos / "small.jpg")

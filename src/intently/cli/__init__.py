@@ -18,10 +18,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = [f" {argument}" if _EXCLUSION.fullmatch(argument) else argument for argument in arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # The hub client's retries would bury our one-line error, and its bars would fill a log.
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its retries would bury our one-line error
     try:
         app(arguments, prog_name="intently")
     except IntentlyError as error:

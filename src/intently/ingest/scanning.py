@@ -16,7 +16,9 @@ from intently.store.writer import KnownPlace, Writer
 _TASK = "Looking for changes"
 
 
-def scan_source(store: Store, writer: Writer, task: Task, report: AddReport, progress: OnProgress) -> list[str]:
+def scan_source(
+    store: Store, writer: Writer, task: Task, report: AddReport, progress: OnProgress
+) -> list[str]:
     """Record what is new, changed and gone, and return the locations whose bytes must be read."""
     progress(Progress(_TASK))
     source, scan = task.source, Scan(task.part)

@@ -15,6 +15,7 @@ from intently.store.model import Model
 
 _TYPED_CHARS = 200
 _STEMS, _TEXTS_READ = 12, 24  # the commonest stems that fit, and the texts that are read for each
+_PLACES_LISTED = 1000
 _LONGEST_ENDING = 6  # what stemming may take off a word
 _LONGEST_PHRASE = 3
 _PICTURES_SEEN, _LEAST_CHANCE = 1000, 0.2
@@ -54,7 +55,8 @@ class Suggestions:
         ]
         shorter = (start[:-cut] for cut in range(1, min(len(start), _LONGEST_ENDING + 1)))
         for stem in dict.fromkeys([*snapshot.words.starting_with(start, _STEMS), *stems(last), *shorter]):
-            rows, total = snapshot.words.some_holding([*required, stem], _TEXTS_READ)
+            listed, total = snapshot.words.some_holding([*required, stem], _PLACES_LISTED)
+            rows = evenly(np.array(listed, np.int64), _TEXTS_READ)
             owners = snapshot.candidates.of_place[snapshot.positions(rows)]
             texts = snapshot.texts(np.unique(owners[owners >= 0]))
             found = Counter(phrase for text in texts for phrase in _phrases(text, stem, start))

@@ -1,0 +1,484 @@
+"""The page, in a real Chromium."""
+
+import base64
+import csv
+import io
+import os
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from PIL import Image, ImageColor
+from playwright.sync_api import expect, sync_playwright
+
+from helpers import ColourEncoder, drawn, encoded, save
+from intently import Index
+from intently.server.worker import Job
+from serving import TOKEN, answering, eventually, proxy_to, serving
+
+HOSTILE = "<img src=x onerror=alert(1)><b>bold</b>"
+BLUE = encoded(drawn("blue", mark=77))
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+SHIFTS = """window.shifted = 0;
+new PerformanceObserver((list) => list.getEntries().forEach((each) => (shifted += each.value)))
+  .observe({ type: "layout-shift", buffered: true });"""
+
+expect.set_options(timeout=4_000)
+
+
+def mottled(path, colour, number):
+    """The model sees one colour and a little white. Its shades keep it from being another's near-copy."""
+    shades = np.random.default_rng(list(f"{colour}{number}".encode())).integers(0, 100, (6, 6, 1))
+    image = Image.fromarray(np.uint8(np.abs(ImageColor.getrgb(colour) - shades))).resize((40 + 9 * (number % 5), 50), Image.Resampling.NEAREST)
+    image.paste("white", (0, 0, 3 * (number % 14), 4))
+    path.parent.mkdir(exist_ok=True)
+    image.save(path)
+    return path
+
+
+def scroll_until(page, condition):
+    eventually(lambda: page.evaluate("scrollBy(0, 300)") or condition(), 30)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Apples of three kinds, and more than a page of other things."""
+    root = tmp_path_factory.mktemp("page").resolve()
+    kinds = {"apple fruit": ("red", 14), "apple laptop": ("black", 10), "apple logo": ("yellow", 8)}
+    kinds |= {"sea": ("blue", 5), "frog": ("lime", 110)}
+    with open(root / "list.csv", "w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["path", "title", "date", "shelf", "link"])
+        for title, (colour, count) in kinds.items():
+            for n in range(count):
+                path = mottled(root / title / f"{n}.png", colour, n)
+                table.writerow([path, title, 2000 + n % 3, "top" if n % 2 else "low", ""])
+        table.writerow(
+            [save(root / "odd" / "<u>x.png", "white"), HOSTILE, "", HOSTILE, "javascript:alert(1)"]
+        )
+        table.writerow([shutil.copy(root / "sea/0.png", root / "odd/twin.png"), "sea", "", "", ""])
+    with Index(root / "index", model=ColourEncoder()) as index:
+        index.add(root / "list.csv")
+    return root / "index"
+
+
+@pytest.fixture(scope="module")
+def served(folder):
+    with serving(folder) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = (os.environ.get("INTENTLY_CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, filter(None, names))), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "install Chromium, or name it in INTENTLY_CHROMIUM"
+        )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser, served):
+    """Opens pages, and afterwards checks that none failed, broke its policy or called another host."""
+    contexts, faults = [], []
+
+    def open_page(query="", address=served.url, token=TOKEN, **options):
+        contexts.append(context := browser.new_context(**{"reduced_motion": "reduce"} | options))
+        page = context.new_page()
+        page.set_default_timeout(4000)
+        page.add_init_script(SHIFTS)
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on(
+            "request",
+            lambda sent: sent.url.startswith((address, "blob:", "data:")) or faults.append(sent.url),
+        )
+        page.goto(f"{address}/{query}" + f"#token={token}" * bool(token))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def matches(page):
+    return page.get_by_role("list", name="Matches").locator(".caption")
+
+
+def tile(page, title):
+    return page.locator(".tile").filter(has_text=title).first
+
+
+def chips(page):
+    return page.get_by_role("list", name="What you asked for").get_by_role("button")
+
+
+def search(page, words):
+    page.get_by_role("combobox", name="Search").fill(words)
+    page.keyboard.press("Enter")
+
+
+def test_a_search_shows_its_matches_and_then_weak_results(visit):
+    page = visit()
+    expect(page.locator("#total")).to_have_text("148 pictures")
+    assert "token" not in page.url
+    search(page, "sea")
+    expect(matches(page)).to_have_text(["sea"] * 5)
+    expect(page.locator("#total")).to_have_text("5 matches")
+    expect(page.get_by_role("heading", name="Weaker results")).to_be_visible()
+    expect(page.get_by_role("list", name="Weak results").locator("img.loaded").first).to_have_attribute(
+        "alt", re.compile(".+")
+    )
+    assert page.url.endswith("/?q=sea") and page.title() == "sea – Intently"
+
+
+def test_suggestions_are_chosen_by_keys_or_by_a_click(visit):
+    page = visit()
+    box = page.get_by_role("combobox", name="Search")
+    box.press_sequentially("app")
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(
+        ["apple", "apple fruit", "apple laptop", "apple logo"]
+    )
+    box.press("ArrowDown"), box.press("ArrowDown"), box.press("Enter")
+    expect(chips(page)).to_have_text(["apple fruit"])
+    box.fill("fr")
+    page.get_by_role("option", name="frog").click()
+    expect(page.locator("#total")).to_have_text("110 matches")
+
+
+def test_one_sense_or_several_can_be_ticked(visit):
+    page = visit("?q=apple")
+    senses = page.get_by_role("group", name="Meanings").get_by_role("button")
+    expect(senses).to_have_text(["apple fruit 14", "apple laptop 10", "apple logo 8"])
+    senses.nth(1).click()
+    expect(matches(page)).to_have_text(["apple laptop"] * 10)
+    senses.nth(2).click()
+    expect(matches(page)).to_have_count(18)
+    page.reload()
+    expect(page.get_by_role("button", name="apple", pressed=True)).to_have_count(2)
+    page.get_by_role("button", name="Remove: apple laptop").click()
+    expect(matches(page)).to_have_text(["apple logo"] * 8)
+
+
+def test_a_click_reranks_in_place_and_back_undoes_it(visit):
+    page = visit("?q=apple")
+    expect(matches(page)).to_have_count(32)
+    before = matches(page).all_text_contents()
+    page.evaluate("window.isSamePage = true")
+    tile(page, "apple logo").get_by_role("button", name="More like this").click()
+    expect(matches(page).nth(7)).to_have_text("apple logo")
+    assert matches(page).all_text_contents()[:8] == ["apple logo"] * 8
+    tile(page, "apple fruit").get_by_role("button", name="Less like this").click()
+    expect(chips(page)).to_have_text(["apple", "More like this", "Less like this"])
+    expect(matches(page).filter(has_text="fruit")).to_have_count(0)
+    shared = visit("?" + page.url.partition("?")[2], token=None)
+    expect(matches(shared)).to_have_text(matches(page).all_text_contents())
+    page.go_back(), page.go_back()
+    expect(matches(page)).to_have_text(before)
+    assert page.evaluate("window.isSamePage")
+
+
+def test_a_new_subject_drops_the_likes_and_a_refinement_keeps_them(visit):
+    page = visit("?q=apple")
+    tile(page, "apple logo").get_by_role("button", name="More like this").click()
+    search(page, "apple fruit")
+    expect(chips(page)).to_have_text(["apple fruit", "More like this"])
+    search(page, "sea")
+    expect(chips(page)).to_have_text(["sea"])
+
+
+@pytest.mark.parametrize("way", ["choose", "drop", "paste"])
+def test_a_picture_can_be_the_query(visit, way):
+    page = visit()
+    expect(matches(page).first).to_be_visible()
+    if way == "choose":
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Search by a picture").click()
+        chooser.value.set_files({"name": "mine.png", "mimeType": "image/png", "buffer": BLUE})
+    else:
+        page.evaluate(
+            """([way, data]) => {
+              const held = new DataTransfer();
+              const bytes = Uint8Array.from(atob(data), (each) => each.charCodeAt(0));
+              held.items.add(new File([bytes], "mine.png"));
+              const [Kind, field] =
+                way === "drop" ? [DragEvent, "dataTransfer"] : [ClipboardEvent, "clipboardData"];
+              document.body.dispatchEvent(new Kind(way, { [field]: held, bubbles: true, cancelable: true }));
+            }""",
+            [way, base64.b64encode(BLUE).decode()],
+        )
+    expect(matches(page)).to_have_text(["sea"] * 5)
+    page.reload()
+    expect(matches(page)).to_have_text(["sea"] * 5)
+    expect(chips(page).locator("img")).to_have_attribute("src", re.compile("^data:image"))
+
+
+def test_a_file_that_is_no_picture_is_explained(visit):
+    page = visit()
+    expect(matches(page).first).to_be_visible()
+    page.locator("#file").set_input_files({"name": "notes.txt", "mimeType": "text/plain", "buffer": b"hello"})
+    expect(page.get_by_role("alert")).to_have_text(
+        "Cannot search by notes.txt. Not a picture in a supported format."
+    )
+
+
+def test_the_empty_states_are_honest(visit):
+    page = visit("?q=unicorn")
+    expect(page.get_by_role("heading", name="No good match for “unicorn”")).to_be_visible()
+    expect(page.get_by_role("heading", name="The nearest pictures")).to_be_visible()
+    expect(matches(page)).to_have_count(0)
+    page = visit("?q=sea&where=date=1900")
+    page.get_by_role("button", name="Remove the filters").click()
+    expect(matches(page)).to_have_count(5)
+    page = visit("?q=sea&like=00000000")
+    expect(page.get_by_text("No picture that has been read into this index has the id")).to_be_visible()
+    page.get_by_role("button", name="Remove: More like this").click()
+    expect(matches(page)).to_have_count(5)
+
+
+def test_counts_filter_and_dates_sort(visit):
+    page = visit("?q=apple")
+    expect(page.get_by_role("group", name="Folder").get_by_role("button")).to_have_count(3)
+    page.get_by_role("button", name="2002 9").click()
+    expect(matches(page)).to_have_count(9)
+    page.get_by_role("button", name="2001 11").click()
+    expect(matches(page)).to_have_count(20)
+    page.get_by_label("Count by").select_option("shelf")
+    page.get_by_role("button", name="top 11").click()
+    expect(matches(page)).to_have_count(11)
+    page.get_by_label("Sort").select_option("newest")
+    expect(chips(page)).to_have_text(["apple", "date: 2002", "date: 2001", "shelf: top", "Newest first"])
+    expect(page.locator("#found")).to_have_attribute("aria-busy", "false")
+    page.locator(".tile a").first.click()
+    expect(page.get_by_role("dialog").locator("p.faint")).to_contain_text("2002")
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_rows_are_justified_and_load_as_one_scrolls_with_nothing_jumping(visit, device):
+    page = visit("?q=apple", **device)
+    expect(page.locator(".sense")).to_have_count(3)
+    first = [each.bounding_box() for each in page.locator(".tile").all()[:20]]
+    grid = page.locator("#found .grid").bounding_box()
+    ends = {box["y"]: box["x"] + box["width"] for box in first}
+    assert len(ends) > 2 and all(
+        abs(end - grid["x"] - grid["width"]) <= 1 for end in list(ends.values())[:-1]
+    )
+    scroll_until(page, lambda: page.locator(".tile").count() == 148)
+    page.evaluate("scrollTo(0, 0)")
+    assert [each.bounding_box() for each in page.locator(".tile").all()[:20]] == first
+    assert page.evaluate("shifted") < 0.02 and page.evaluate(
+        "document.documentElement.scrollWidth <= innerWidth"
+    )
+
+
+def test_back_returns_to_the_same_depth(visit):
+    page = visit()
+    scroll_until(page, lambda: page.evaluate("scrollY") >= 3000)
+    page.keyboard.press("/"), page.keyboard.type("sea")
+    depth = page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    expect(matches(page)).to_have_count(5)
+    assert depth >= 3000 and page.evaluate("scrollY") == 0
+    page.go_back()
+    expect(page.locator("#total")).to_have_text("148 pictures")
+    assert page.evaluate("scrollY") == depth
+
+
+def test_the_detail_view_tells_all_and_lives_in_the_url(visit, folder):
+    page = visit(f"?q=sea&where=folder={folder.parent / 'odd'}")
+    tile(page, "sea").get_by_role("link").click()
+    for _ in range(2):
+        detail = page.get_by_role("dialog", name="sea")
+        expect(detail).to_contain_text("Its text has: sea.")
+        expect(detail.locator(".places code")).to_have_text(
+            [re.compile("odd/twin.png$"), re.compile("sea/0.png$")]
+        )
+        expect(detail.locator(".labels")).to_contain_text("whale?")
+        expect(detail.locator(".stage img")).to_have_js_property("naturalWidth", 40)
+        page.reload()
+    with page.expect_popup() as original:
+        detail.get_by_role("link", name="Open the original").click()
+    expect(original.value.locator("img")).to_have_js_property("naturalWidth", 40)
+    detail.get_by_role("button", name="Close").click()
+    expect(detail).to_be_hidden()
+    assert "picture" not in page.url.partition("?")[2].replace(folder.parent.name, "")
+
+
+def test_near_copies_are_stacked_and_listed(visit, tmp_path, photos):
+    from dataclasses import replace
+
+    from samples import sample_photos
+
+    photo = Image.open(next(each for each in sample_photos() if each.stem == "coffee"))
+    photo.save(photos / "cup.png"), photo.resize((300, 200)).save(photos / "small.jpg")
+    encoder = ColourEncoder()
+    encoder.space = replace(encoder.space, side=224, resample=Image.Resampling.BILINEAR)
+    with serving(tmp_path / "index", encoder, first_job=Job((str(photos),))) as server:
+        server.wait_until_idle()
+        page = visit(address=server.url)
+        expect(page.locator(".tile .badge")).to_have_text(["2"])
+        page.get_by_role("link", name="cup.png").click()
+        page.get_by_role("dialog").get_by_role("link", name="small.jpg").click()
+        expect(page.get_by_role("dialog", name="small.jpg")).to_contain_text("300 × 200")
+
+
+def test_a_selection_is_exported(visit):
+    page = visit("?q=sea")
+    buttons = page.get_by_role("list", name="Matches").get_by_role("button", name="Select")
+    buttons.nth(0).click(), buttons.nth(2).click(modifiers=["Shift"])
+    search(page, "frog")
+    expect(matches(page).first).to_have_text("frog")
+    buttons.nth(0).click()
+    expect(page.get_by_text("4 selected")).to_be_visible()
+    files = {}
+    for name in ("Export list", "Export zip", "Export all matches"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=name).click()
+        files[name] = Path(download.value.path()).read_bytes()
+    assert [row["title"] for row in csv.DictReader(io.StringIO(files["Export list"].decode()))] == [
+        "sea"
+    ] * 3 + ["frog"]
+    assert len(zipfile.ZipFile(io.BytesIO(files["Export zip"])).namelist()) == 5
+    assert len(files["Export all matches"].splitlines()) == 111
+
+
+def test_two_methods_side_by_side(visit):
+    page = visit("?q=blue")
+    page.get_by_role("link", name="Compare").click()
+    page.get_by_label("Right method").select_option("text")
+    left, right = page.locator(".side").all()
+    expect(matches(left)).to_have_text(["sea"] * 5)
+    expect(right.locator(".head")).to_contain_text("0 matches")
+    expect(page.locator(".agreement")).to_contain_text("25 of the first 30 are on both sides")
+    expect(left.locator(".only")).to_have_count(5)
+    page.get_by_label("Left method").select_option("multi-select")
+    expect(left).to_contain_text("needs an example picture")
+
+
+def test_everything_can_be_done_with_the_keyboard(visit):
+    page, focused = visit("?q=sea"), ":focus"
+    press = page.keyboard.press
+    expect(matches(page)).to_have_count(5)
+    press("/"), page.keyboard.type("apple"), press("Enter")
+    expect(page.locator(".sense")).to_have_count(3)
+    eventually(lambda: press("Tab") or page.locator(".sense:focus").count(), 10)
+    press("Tab"), press("Enter")
+    expect(matches(page)).to_have_text(["apple laptop"] * 10)
+    expect(page.locator(focused)).to_contain_text("apple laptop")
+    press("Space")
+    expect(matches(page)).to_have_count(32)
+    press("/"), press("ArrowDown")
+    links = page.locator(".tile a")
+    expect(links.first).to_be_focused()
+    assert page.locator(focused).evaluate("(each) => getComputedStyle(each).outlineStyle") == "solid"
+    press("ArrowDown")
+    assert page.locator(focused).bounding_box()["y"] > links.first.bounding_box()["y"]
+    press("Home"), press("ArrowRight"), press("Space"), press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("Why it matched")
+    press("ArrowRight"), press("Escape")
+    expect(links.nth(2)).to_be_focused()
+    expect(page.get_by_text("1 selected")).to_be_visible()
+    liked = matches(page).nth(2).text_content()
+    press("m")
+    expect(matches(page).nth(7)).to_have_text(liked)
+    expect(page.locator(".tile:focus-within")).to_contain_text(liked)
+    press("?")
+    expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
+
+
+def test_what_users_wrote_stays_text(visit):
+    page = visit(f"?q={HOSTILE}&by=shelf&where=shelf={HOSTILE}")
+    expect(matches(page)).to_have_text([HOSTILE])
+    expect(page.get_by_role("group", name="Shelf")).to_contain_text(HOSTILE)
+    page.locator(".tile a").click()
+    expect(page.get_by_role("dialog", name=HOSTILE)).to_contain_text("<u>x.png")
+    assert page.locator("b, u, img[src=x], a[href^=javascript]").count() == 0
+
+
+def test_the_page_fills_as_indexing_goes_on_and_status_says_what_was_skipped(visit, tmp_path, photos):
+    from test_serve import GatedEncoder
+
+    save(photos / "a.png"), save(photos / "b.png", "blue"), (photos / "notes.txt").write_text("hello")
+    encoder = GatedEncoder(tmp_path / "gate")
+    with serving(tmp_path / "index", encoder, first_job=Job((str(photos),))) as server:
+        page, status = visit(address=server.url), visit("?view=status", server.url)
+        expect(page.get_by_text("Not read yet", exact=True)).to_have_count(2)
+        expect(page.locator("#activity")).to_contain_text("Indexing")
+        expect(status.locator("#status").get_by_role("progressbar", name="Indexing")).to_be_visible()
+        encoder.gate.touch()
+        expect(page.locator(".tile img.loaded")).to_have_count(2)
+        expect(page.locator("#activity")).to_be_hidden()
+        expect(status.locator("td")).to_have_text(
+            [str(photos), "2", "0", "1", str(photos / "notes.txt"), re.compile("not a picture")]
+        )
+        save(photos / "c.png")
+        status.get_by_role("button", name="Look for changes").click()
+        page.get_by_role("button", name="Update results").click(timeout=30_000)
+        expect(page.locator(".tile")).to_have_count(3)
+
+
+def test_a_private_server_behind_a_proxy_asks_for_its_token(visit, folder):
+    with answering(proxy_to(lambda: server.url, "/my/pictures")) as port:
+        address = f"http://127.0.0.1:{port}/my/pictures"
+        with serving(folder, host="0.0.0.0", urls=[address]) as server:
+            page = visit("?q=sea", address, token=None)
+            for token in ("wrong", TOKEN):
+                page.get_by_label("Token").fill(token), page.keyboard.press("Enter")
+                expect(page.get_by_text("not this server's token")).to_be_visible(visible=token != TOKEN)
+            expect(matches(page)).to_have_count(5)
+            expect(page.locator(".tile img").first).to_have_js_property("naturalHeight", 50)
+
+
+def test_a_visitor_sees_no_paths(visit, folder):
+    page = visit("?q=sea", token=None)
+    page.locator(".tile a").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("Why it matched")
+    assert str(folder.parent) not in page.content() and "original" not in page.content()
+
+
+def test_the_api_page_loads_from_the_server_alone(visit):
+    page = visit("docs", token=None)
+    page.get_by_text("/health", exact=True).click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"ok"')
+
+
+@pytest.mark.parametrize(
+    "device", [{"color_scheme": "light"}, {"color_scheme": "dark"} | PHONE], ids=["light", "dark phone"]
+)
+def test_no_view_has_a_serious_fault_of_accessibility(visit, device):
+    page, found = visit("?q=apple&where=date>1990", **device), []
+
+    def check(shown):
+        expect(page.locator(shown).first).to_be_visible()
+        violations = Axe().run(page).response["violations"]
+        found.extend(
+            (shown, each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] != "minor"
+        )
+
+    if device.get("is_mobile"):
+        page.get_by_role("button", name="Filters").click()
+    expect(page.locator(".counts").first).to_be_visible()
+    check(".sense")
+    page.locator(".tile a").first.click()
+    page.get_by_role("dialog").get_by_role("button", name="Select").click()
+    check(".verdict")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Compare").click()
+    check(".side .tile")
+    page.get_by_role("link", name="Status").click()
+    check("table")
+    search(page, "unicorn")
+    page.get_by_role("combobox", name="Search").fill("a")
+    check("#suggestions li")
+    assert found == []
