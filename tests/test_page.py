@@ -33,7 +33,9 @@ expect.set_options(timeout=4_000)
 def mottled(path, colour, number):
     """The model sees one colour and a little white. Its shades keep it from being another's near-copy."""
     shades = np.random.default_rng(list(f"{colour}{number}".encode())).integers(0, 100, (6, 6, 1))
-    image = Image.fromarray(np.uint8(np.abs(ImageColor.getrgb(colour) - shades))).resize((40 + 9 * (number % 5), 50), Image.Resampling.NEAREST)
+    image = Image.fromarray(np.uint8(np.abs(ImageColor.getrgb(colour) - shades))).resize(
+        (40 + 9 * (number % 5), 50), Image.Resampling.NEAREST
+    )
     image.paste("white", (0, 0, 3 * (number % 14), 4))
     path.parent.mkdir(exist_ok=True)
     image.save(path)

@@ -10,7 +10,7 @@ from intently.answers.details import Wanted, details_of, looked_up
 from intently.answers.export import export
 from intently.answers.listed import Candidate
 from intently.answers.pages import page
-from intently.answers.preparing import prepare
+from intently.answers.preparing import expect_clicks, load, prepare
 from intently.answers.questions import Inquiries, Question
 from intently.answers.reranking import Offer, rerank, senses_among
 from intently.answers.senses import Chosen, inquire, senses_of
@@ -114,7 +114,7 @@ class Index:
         chosen, inquiries = method_named(method), self._current()
         days = inquiries.facets.days(sort)
         inquiry = inquire(inquiries, Question(query or "", like, unlike, where), chosen, sense)
-        return page(inquiry, chosen, days, offset, limit, explain)
+        return page(inquiry, inquiries.order(inquiry, chosen), days, offset, limit, explain)
 
     def senses(
         self,
@@ -204,9 +204,9 @@ class Index:
         method: str = "auto",
     ) -> Details:
         """One picture as this search judges it, with its reasons and its near-copies."""
-        chosen = method_named(method)
-        inquiry = inquire(self._current(), Question(query or "", like, unlike, where), chosen, sense)
-        return details_of(inquiry, chosen, picture)
+        chosen, inquiries = method_named(method), self._current()
+        inquiry = inquire(inquiries, Question(query or "", like, unlike, where), chosen, sense)
+        return details_of(inquiry, inquiries.order(inquiry, chosen), picture)
 
     def remember(self, picture: bytes) -> str:
         """Embed a picture without indexing it, and return an id that serves as an example for 30 days."""
@@ -267,6 +267,11 @@ class Index:
         self._model.text_vector("")
         self._model.vocabulary()
         self.search("picture")
+        load(self._current().snapshot)
+
+    def expect_clicks(self, query: str, where: Where | None = None) -> None:
+        """Fit the query's space now, so that the first like is as quick as later ones."""
+        expect_clicks(self._current(), Question(query, where=where))
 
     def for_visitors(self) -> Self:
         """A view whose answers hold no paths, and that cannot filter by them or by private columns."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from intently.answers.order import Order
 from intently.answers.questions import Inquiries, Question
 from intently.answers.senses import Chosen, inquire
 from intently.core.errors import QueryError
@@ -30,8 +29,7 @@ def counts_of(
         others = tuple(each for each in conditions if name == "folder" or not _chooses(each, own))
         if others not in matching:
             inquiry = inquire(inquiries, replace(question, where=others), method, senses)
-            order = Order(inquiry.search, inquiry.pool, method(inquiry.query, inquiry.pool))
-            matching[others] = inquiry.search.places_of(order.matching)
+            matching[others] = inquiry.search.places_of(inquiries.order(inquiry, method).matching)
         counts[name] = inquiries.facets.counts(name, matching[others])
     return counts
 

@@ -11,7 +11,6 @@ from intently.core.arrays import Ints, best_first
 from intently.core.errors import NotFoundError
 from intently.core.query import VECTOR
 from intently.core.results import Details, Hit
-from intently.ranking.method import Method
 from intently.retrieval.copies import first_copies
 from intently.retrieval.hits import hits_of, own_hits
 from intently.retrieval.snapshot import Snapshot
@@ -25,11 +24,10 @@ def looked_up(snapshot: Snapshot, wanted: Sequence[Wanted]) -> list[Hit]:
     return own_hits(snapshot, np.array([_candidate(snapshot, each) for each in wanted], np.int64))
 
 
-def details_of(inquiry: Inquiry[Snapshot], method: Method, wanted: Wanted) -> Details:
+def details_of(inquiry: Inquiry[Snapshot], order: Order, wanted: Wanted) -> Details:
     search, snapshot = inquiry.search, inquiry.search.snapshot
     own = np.array([_candidate(snapshot, wanted)])
-    verdict = Order(search, inquiry.pool, method(inquiry.query, inquiry.pool)).of(own)
-    if not (hits := hits_of(search, own, verdict, whys=whys_of(inquiry, own))):
+    if not (hits := hits_of(search, own, order.of(own), whys=whys_of(inquiry, own))):
         raise NotFoundError("the picture has just been removed")
     return Details(hits[0], tuple(own_hits(snapshot, _copies(snapshot, own))))
 

@@ -93,11 +93,12 @@ class Reader:
 
     def _find_names(self, listed: Sequence[Listed]) -> None:
         names = {number: each.name for number, each in enumerate(listed) if each.name}
-        keyed = self._snapshot.places_with_keys(list(names.values()))
+        known = self._snapshot.places_with_ids([name for name in names.values() if len(name) == _ID_CHARS])
+        known |= self._snapshot.places_with_keys([name for name in names.values() if name not in known])
         for number, name in names.items():
             each = listed[number]
-            if name in keyed:
-                each.places = keyed[name]
+            if name in known:
+                each.places = known[name]
             elif is_url(name) or (self._paths and names_a_picture_file(name)):
                 each.places = self._snapshot.places_at(name)
             elif len(name) == _ID_CHARS:

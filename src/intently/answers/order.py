@@ -3,20 +3,18 @@
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, firsts_of
+from intently.core.memo import Recent
 from intently.core.pool import Pool, Ranking
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.search import Search
 
 
 class Order:
-    """The pool as re-ranked, and the rest as the first stage had it. All matches come before all else.
+    """The pool as re-ranked, and the rest as the first stage had it. All matches come before all else."""
 
-    With `days`, a number for each place, the matches go by those, highest first, and then those that have 0.
-    """
-
-    def __init__(
-        self, search: Search[Corpus], pool: Pool, reranked: Ranking, days: Floats | None = None
-    ) -> None:
+    def __init__(self, search: Search[Corpus], pool: Pool, reranked: Ranking) -> None:
+        self.added_words, self.notes = reranked.added_words, reranked.notes
+        self.marks = Recent[tuple[int, int], Ints](4)  # of near-copies, by page
         pooled = (reranked.pool or pool).candidates
         is_rest = np.zeros(len(search.snapshot.candidates), bool)
         is_rest[search.eligible], is_rest[pooled] = True, False
@@ -30,20 +28,24 @@ class Order:
         self._groups = search.snapshot.candidates.groups[self._candidates]
         whole = Ranking(np.append(reranked.scores, scores), np.append(reranked.evidence, rest.evidence))
         self._ranking = Ranking(whole.falling_scores(), whole.evidence)
-        self._sorted = self._ranking
-        if days is not None:
-            latest = search.snapshot.candidates.best(days * search.allowed_places)[self._candidates]
-            ties = self._ranking.scores / (2 * np.abs(self._ranking.scores).max(initial=0) + 1)
-            self._sorted = Ranking(np.where(whole.matches, latest + ties, ties - 1), whole.evidence)
         self.matching = self._candidates[whole.matches]
         self.total = int(np.count_nonzero(np.bincount(self._groups)))
         self.matches = int(np.count_nonzero(np.bincount(self._groups[whole.matches])))
         self.best_evidence = float(whole.evidence.max(initial=-np.inf))
 
-    def first(self, count: int) -> tuple[Ints, Ranking]:
-        """The candidates that stand for the first results, with their scores and verdicts."""
+    def first(self, count: int, days: Floats | None = None) -> tuple[Ints, Ranking]:
+        """The candidates that stand for the first results, with their scores and verdicts.
+
+        With `days`, a whole number for each candidate, the matches go by those, the highest first.
+        """
+        ordering = self._ranking
+        if days is not None:
+            ties = ordering.scores / (2 * np.abs(ordering.scores).max(initial=0) + 1)
+            ordering = Ranking(
+                np.where(ordering.matches, days[self._candidates] + ties, ties - 1), ordering.evidence
+            )
         for depth in (2 * count + 1, None):  # the first is enough, unless keys have many pictures
-            order = self._sorted.order(depth)
+            order = ordering.order(depth)
             chosen = order[firsts_of(self._groups[order])][:count]
             if len(chosen) >= min(count, self.total):
                 break

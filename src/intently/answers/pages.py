@@ -1,5 +1,7 @@
 """A page of results, and why each is there."""
 
+from functools import partial
+
 import numpy as np
 
 from intently.answers.order import Order
@@ -12,18 +14,19 @@ from intently.core.query import VECTOR
 from intently.core.results import Label, Results, Why
 from intently.ranking.labels import labels_of
 from intently.ranking.likeness import stacked
-from intently.ranking.method import Method
 from intently.retrieval.hits import hits_of, originals_of
 from intently.retrieval.snapshot import Snapshot
 
 
 def page(
-    inquiry: Inquiry[Snapshot], method: Method, days: Floats | None, offset: int, limit: int, explain: bool
+    inquiry: Inquiry[Snapshot], order: Order, days: Floats | None, offset: int, limit: int, explain: bool
 ) -> Results:
-    search, reranked = inquiry.search, method(inquiry.query, inquiry.pool)
-    order = Order(search, inquiry.pool, reranked, days)
-    so_far, ranking = order.first(offset + limit)
-    shown, originals = so_far[offset:], originals_of(search.snapshot, so_far, offset)
+    """`days` has a number for each place, by which the matches are sorted."""
+    search = inquiry.search
+    latest = None if days is None else search.snapshot.candidates.best(days * search.allowed_places)
+    so_far, ranking = order.first(offset + limit, latest)
+    shown, mark = so_far[offset:], partial(originals_of, search.snapshot, so_far, offset)
+    originals = order.marks.get((offset, limit), mark) if days is None else mark()
     whys = whys_of(inquiry, shown) if explain and len(shown) else []
     return Results(
         hits=tuple(hits_of(search, shown, ranking[np.arange(offset, len(so_far))], originals, whys)),
@@ -31,10 +34,10 @@ def page(
         matches=order.matches,
         pending=search.snapshot.store.catalogue.pending_count(),
         synonyms=search.text.synonyms,
-        added_words=reranked.added_words,
+        added_words=order.added_words,
         confidence=float(sigmoid(order.best_evidence)),
         difficulty=search.outlook.difficulty,
-        notes=reranked.notes,
+        notes=order.notes,
     )
 
 

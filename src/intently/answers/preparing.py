@@ -1,12 +1,20 @@
-"""Learning keywords' signatures ahead of time."""
+"""Doing work ahead of the searches that need it."""
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from intently.answers.questions import Inquiries, Question
+from intently.core.batches import batches
 from intently.core.errors import QueryError
+from intently.core.query import PALETTE
 from intently.core.reports import OnProgress, Progress
-from intently.ranking import method_named
+from intently.ranking import auto, method_named
 from intently.ranking.signatures import classifiers
+from intently.retrieval.copies import sketch_ahead
+from intently.retrieval.snapshot import Snapshot
+
+_LOADED = 15_000
 
 
 def prepare(
@@ -21,3 +29,18 @@ def prepare(
         has_pictures = inquiry.pool.has_picture.any()
         classes[keyword] = classifiers(inquiry.pool, inquiry.query.words).classes if has_pictures else ()
     return classes
+
+
+def expect_clicks(inquiries: Inquiries, question: Question) -> None:
+    inquiry = inquiries.open(question, auto.METHOD)
+    if inquiry.query.words:
+        auto.expect_clicks(inquiry.pool)
+
+
+def load(snapshot: Snapshot) -> None:
+    """Read what searches would otherwise read bit by bit, for as many pictures as are kept at hand."""
+    for batch in map(np.array, batches(np.flatnonzero(snapshot.has_picture)[:_LOADED], 200)):
+        snapshot.texts(batch)
+        snapshot.features(PALETTE, batch)
+        snapshot.shown_places(snapshot.candidates.places["row"][snapshot.candidates.own_places(batch)[0]])
+        sketch_ahead(snapshot, batch)

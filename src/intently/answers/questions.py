@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
 from typing import Any, Generic
 
+from intently.answers.order import Order
 from intently.core.errors import QueryError
-from intently.core.limits import MAX_EXAMPLES
+from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
+from intently.core.memo import Recent
 from intently.core.pool import Pool
 from intently.core.query import Example, Query, Stage
 from intently.ingest.outside import Outside
-from intently.ranking.method import Named
+from intently.ranking.method import Method, Named
 from intently.retrieval.examples import Given, example_of
 from intently.retrieval.facets import Facets
 from intently.retrieval.filters import Where, conditions_of
@@ -22,7 +23,9 @@ from intently.retrieval.thesaurus import thesaurus_with
 from intently.store.folder import SYNONYMS
 from intently.store.model import Model
 
-_REMEMBERED = 8
+# About what a pool takes with its space, and what a first stage and an order take for each candidate.
+_POOL_BYTES, _SEARCH_BYTES, _ORDER_BYTES = 7 << 20, 70, 40
+_MOST_BYTES, _FEWEST_KEPT = 400 << 20, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +52,11 @@ class Inquiries:
     def __init__(self, snapshot: Snapshot, model: Model, outside: Outside) -> None:
         self.snapshot, self.model, self.outside = snapshot, model, outside
         self.facets, self.suggestions = Facets(snapshot), Suggestions(snapshot, model)
-        # No bound method, since a cycle would keep the revision's files open after it is replaced.
-        self._first_stage = lru_cache(_REMEMBERED)(partial(_first_stage, snapshot, model))
+        count = len(snapshot.candidates)
+        self._pools = Recent[Request, tuple[Search[Snapshot], Pool]](
+            _fitting(_POOL_BYTES + _SEARCH_BYTES * count, _MOST_BYTES)
+        )
+        self._orders = Recent[object, Order](_fitting(_ORDER_BYTES * (count + POOL_SIZE), _MOST_BYTES // 8))
 
     def understand(self, question: Question, method: Named[Any]) -> tuple[Query, Request]:
         parsed = parse(question.text)
@@ -71,11 +77,21 @@ class Inquiries:
         search, pool = self._run(replace(inquiry.search.request, **changes))
         return replace(inquiry, search=search, pool=pool)
 
+    def order(self, inquiry: Inquiry[Snapshot], method: Method) -> Order:
+        """The latest are kept, since further pages, counts and details all ask for the same one."""
+
+        def make() -> Order:
+            return Order(inquiry.search, inquiry.pool, method(inquiry.query, inquiry.pool))
+
+        return self._orders.get((inquiry.search.request, inquiry.query, method.name), make)
+
     def _run(self, request: Request) -> tuple[Search[Snapshot], Pool]:
-        """A pool that is not cut is too large to keep."""
-        return (self._first_stage.__wrapped__ if request.stage is Stage.EVERYTHING else self._first_stage)(
-            request
-        )
+        def make() -> tuple[Search[Snapshot], Pool]:
+            search = Search(self.snapshot, self.model, request)
+            return search, search.pool()
+
+        # A pool that is not cut is too large to keep.
+        return make() if request.stage is Stage.EVERYTHING else self._pools.get(request, make)
 
     def _read(self, given: Given | Sequence[Given]) -> tuple[Example, ...]:
         return tuple(example_of(each, self.snapshot, self.outside) for each in examples_in(given))
@@ -88,6 +104,5 @@ def examples_in(given: Given | Sequence[Given]) -> Sequence[Given]:
     return several
 
 
-def _first_stage(snapshot: Snapshot, model: Model, request: Request) -> tuple[Search[Snapshot], Pool]:
-    search = Search(snapshot, model, request)
-    return search, search.pool()
+def _fitting(each: int, budget: int) -> int:
+    return max(budget // each, _FEWEST_KEPT)

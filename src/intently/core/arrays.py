@@ -12,7 +12,7 @@ Mask = NDArray[np.bool_]
 
 def unit(vectors: Floats) -> Floats:
     """Scale the last axis to length one. A zero vector stays zero."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    scaled: Floats = vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-12)[..., None]
     return scaled
 
 
@@ -40,6 +40,16 @@ def highest(values: Floats, count: int) -> Ints:
     return np.argpartition(values, -count)[..., values.shape[-1] - count :]
 
 
+def few_highest(values: Floats, count: int) -> tuple[Ints, Floats]:
+    """Where each row's highest values are, and those. It beats a partition, but spoils `values`."""
+    shape, rows = (len(values), min(count, values.shape[1])), np.arange(len(values))
+    at, found = np.empty(shape, np.int64), np.empty(shape, values.dtype)
+    for turn in range(shape[1]):
+        at[:, turn] = best = values.argmax(axis=1)
+        found[:, turn], values[rows, best] = values[rows, best], -np.inf
+    return at, found
+
+
 def best_first(values: Floats, count: int) -> Ints:
     """The positions of the `count` highest values, highest first."""
     best = np.sort(highest(values, count))
@@ -61,5 +71,4 @@ def neighbours(points: Floats, count: int) -> tuple[Ints, Floats]:
     """For each point, the others with which it has the highest inner products, and those products."""
     products = points @ points.T
     np.fill_diagonal(products, -np.inf)
-    nearest = highest(products, min(count, max(len(points) - 1, 0)))
-    return nearest, np.take_along_axis(products, nearest, axis=1)
+    return few_highest(products, min(count, max(len(points) - 1, 0)))

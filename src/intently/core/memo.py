@@ -1,7 +1,10 @@
-"""Remembering values that are cheapest to compute many at a time."""
+"""Remembering values that are costly to compute."""
 
+import threading
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
+
+from cachetools import LRUCache
 
 from intently.core.batches import batches
 
@@ -22,3 +25,19 @@ class Memo(Generic[Key, Value]):
         for batch in batches(dict.fromkeys(key for key in keys if key not in known), self._batch_size):
             known.update(zip(batch, compute(batch), strict=True))
         return [known[key] for key in keys]
+
+
+class Recent(Generic[Key, Value]):
+    """Keeps the values that were last used. Threads that want the same one wait for the first to make it."""
+
+    def __init__(self, most: int) -> None:
+        self._slots: LRUCache[Key, tuple[threading.Lock, list[Value]]] = LRUCache(most)
+        self._turn = threading.Lock()
+
+    def get(self, key: Key, make: Callable[[], Value]) -> Value:
+        with self._turn:
+            making, made = self._slots.setdefault(key, (threading.Lock(), []))
+        with making:
+            if not made:
+                made.append(make())
+        return made[0]

@@ -141,9 +141,12 @@ class Pool:
         """The words of the collection at large."""
         return WordTable(self.collection.texts(self.collection.sample()))
 
+    def lacking(self, others: Ints) -> Ints:
+        return others[~np.isin(others, self.candidates)]
+
     def widened(self, more: Ints) -> "Pool":
         """This pool, followed by those of `more` that it lacks."""
-        new = more[~np.isin(more, self.candidates)]
+        new = self.lacking(more)
         return Pool(self.collection, np.concatenate([self.candidates, new])) if len(new) else self
 
     def unless(self, given: "Pool") -> "Pool | None":

@@ -39,7 +39,9 @@ def write_vocabulary(encoder: Encoder, path: Path, progress: OnProgress, most: i
 def read_vocabulary(path: Path, space: Space) -> Vocabulary:
     with np.load(path) as stored:
         things, qualities = (part.splitlines() for part in stored["words"].tobytes().decode().split("\n\n"))
-        axes, coordinates = stored["axes"].astype(np.float32), stored["coordinates"] * stored["steps"]
+        # By columns, products with a few vectors take half the time.
+        coordinates = np.asfortranarray(stored["coordinates"]) * stored["steps"]
+        axes = stored["axes"].astype(np.float32)
         kinds = dict(zip(things, stored["kinds"].tolist(), strict=True))
         return Vocabulary(things, qualities, stored["mean"], axes, coordinates, space.logit_scale, kinds)
 

@@ -1,6 +1,7 @@
 """The named families of features that are computed from pixels."""
 
 from collections.abc import Callable
+from functools import cache
 
 from PIL import Image
 
@@ -19,3 +20,9 @@ FAMILIES: dict[str, Callable[[Image.Image], Floats]] = {
 
 # Those that most searches read come with the first decode. Others are filled in from previews when needed.
 AT_INGEST = (PALETTE, THUMBNAIL)
+
+
+@cache
+def blank_features(family: str) -> Floats:
+    """Those of a picture that shows nothing."""
+    return FAMILIES[family](Image.new("RGB", (1, 1), "grey"))

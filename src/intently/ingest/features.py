@@ -10,7 +10,7 @@ from intently.core.batches import batches
 from intently.core.errors import StoreError
 from intently.core.machine import usable_cores
 from intently.core.reports import OnProgress, Progress
-from intently.imaging.families import AT_INGEST, FAMILIES
+from intently.imaging.families import AT_INGEST, FAMILIES, blank_features
 from intently.store.records import feature_bytes, features_from
 from intently.store.store import Store
 
@@ -29,7 +29,7 @@ def fill_features(store: Store, family: str, pictures: list[int], progress: OnPr
                     f"a preview is missing or damaged: {store.previews.path(picture_id)}"
                 ) from error
             damaged.add(picture_id)  # every search reads these, and must not fail for one picture
-            values = FAMILIES[family](Image.new("RGB", (1, 1)))
+            values = blank_features(family)
         rounded: Floats = features_from([feature_bytes(values)])[0]  # as later searches will read them
         return rounded
 

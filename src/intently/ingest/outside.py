@@ -7,7 +7,7 @@ import threading
 from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from pathlib import PurePath
 from queue import LifoQueue
 from typing import TypeAlias
@@ -24,7 +24,7 @@ from intently.core.query import VECTOR
 from intently.core.words import Text
 from intently.encoding.calibration import calibration_of
 from intently.imaging.decode import reduced
-from intently.imaging.families import FAMILIES
+from intently.imaging.families import FAMILIES, blank_features
 from intently.imaging.prepare import Prepared, picture_id, prepare
 from intently.ingest.decoder import Decoder
 from intently.sources.fetch import fetch
@@ -169,7 +169,9 @@ class Outside:
     ) -> dict[str, Floats]:
         space = self._model.space()
         if isinstance(thing, Caption):
-            return _blank() | {VECTOR: self._imagined(thing.text)}
+            return {family: blank_features(family) for family in FAMILIES} | {
+                VECTOR: self._imagined(thing.text)
+            }
         if isinstance(thing, bytes):
             prepared = decoder.prepare(thing, space, MAX_PIXELS if is_owners else MAX_OUTSIDE_PIXELS)
         else:
@@ -221,8 +223,3 @@ def _every_family(prepared: Prepared) -> dict[str, Floats]:
     with Image.open(io.BytesIO(prepared.preview)) as preview:
         lacking = FAMILIES.keys() - prepared.features.keys()
         return prepared.features | {family: FAMILIES[family](preview) for family in lacking}
-
-
-@cache
-def _blank() -> dict[str, Floats]:
-    return {family: compute(Image.new("RGB", (1, 1), "grey")) for family, compute in FAMILIES.items()}

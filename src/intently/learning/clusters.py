@@ -22,12 +22,9 @@ def linked(cosines: Floats, least: float) -> Ints:
     Groups that are each other's nearest can all merge at once, so a few rounds do.
     """
     # Noise breaks ties, which would otherwise let only one pair merge in each round.
-    noise = np.random.default_rng(0).random(cosines.shape, np.float32) * np.float32(1e-5)
-    alike, labels, sizes = (
-        cosines + noise + noise.T,
-        np.arange(len(cosines)),
-        np.ones(len(cosines), np.float32),
-    )
+    noise = np.random.default_rng(0).random(len(cosines), np.float32) * np.float32(1e-5)
+    alike = cosines + np.abs(noise[:, None] - noise)
+    labels, sizes = np.arange(len(cosines)), np.ones(len(cosines), np.float32)
     while len(alike) > 1:
         np.fill_diagonal(alike, -9)
         each, nearest = np.arange(len(alike)), alike.argmax(axis=1)
@@ -41,7 +38,7 @@ def linked(cosines: Floats, least: float) -> Ints:
         sizes[keep] += sizes[drop]
         each[drop] = keep
         left, renumbered = np.unique(each, return_inverse=True)
-        alike, sizes, labels = alike[np.ix_(left, left)], sizes[left], renumbered[labels]
+        alike, sizes, labels = alike.take(left, 0).take(left, 1), sizes[left], renumbered[labels]
     return labels
 
 

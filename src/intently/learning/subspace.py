@@ -1,6 +1,7 @@
 """Linear maps that are fitted to a set of points."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -20,13 +21,16 @@ class Projection:
 
 def principal_axes(centred: Floats, count: int) -> tuple[Floats, Floats]:
     """The leading axes as columns, and their variances, by subspace iteration (Halko et al., 2011)."""
-    basis = np.random.default_rng(0).standard_normal(
-        (centred.shape[1], min(count, *centred.shape)), np.float32
-    )
+    basis = _random_basis(centred.shape[1], count)[:, : min(centred.shape)]
     basis = np.linalg.qr(centred.T @ (centred @ (centred.T @ (centred @ basis)))).Q
     along = centred @ basis
     variances, turn = np.linalg.eigh(along.T @ along / len(centred))
     return basis @ turn[:, ::-1], variances[::-1].clip(0)
+
+
+@cache
+def _random_basis(dimensions: int, count: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((dimensions, count), np.float32)
 
 
 def whitening(points: Floats, count: int, power: float = 0.0, damping: float = 1.0) -> Projection:

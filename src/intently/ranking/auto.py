@@ -6,7 +6,7 @@ import numpy as np
 
 from intently.core.arrays import Floats, Ints
 from intently.core.pool import Pool, Ranking
-from intently.core.query import Query
+from intently.core.query import VECTOR, Query
 from intently.ranking import multi_select
 from intently.ranking.feedback import Feedback
 from intently.ranking.likeness import by_look, in_order, stacked, standardised
@@ -33,6 +33,12 @@ def rank(query: Query, pool: Pool) -> Ranking:
     return pool.once(_with_every_sense) if pool.collection.stems(query.words) else pool.prior
 
 
+def expect_clicks(pool: Pool) -> None:
+    """Do for the pool of some words what the first click would have to."""
+    if pool.has_picture.any():
+        pool.once(Feedback, _FEWEST_BY_WORDS).place(pool)
+
+
 def _with_every_sense(pool: Pool) -> Ranking:
     """The first stage's order, except that the best of the nth sense comes no later than about 2n-th."""
     leaders = pool.once(Senses).leaders()
@@ -49,7 +55,7 @@ def _with_every_sense(pool: Pool) -> Ranking:
 
 def _toward_examples(query: Query, pool: Pool) -> Ranking:
     nearest = _look_alikes(query, pool)
-    outside = Pool(pool.collection, nearest[~np.isin(nearest, pool.candidates)])
+    outside = Pool(pool.collection, pool.lacking(nearest))
     wider = pool.widened(outside.candidates)
     feedback = pool.once(Feedback, _FEWEST_BY_WORDS if query.words else _FEWEST_BY_EXAMPLE)
     likeness = feedback.likeness(query.like + query.unlike, [pool, outside][: 1 + bool(outside)], nearest)
@@ -82,9 +88,13 @@ def _overruled(query: Query, pool: Pool, likeness: Floats) -> Floats:
     """A click says what the words mean, so a look-alike matches even if they half missed it."""
     prior, usual = pool.prior.evidence, likeness[pool.prior.matches & pool.has_picture]
     bar = np.quantile(usual, _CLOSE).mean() if len(usual) else -np.inf
-    resembles = pool.collection.resemblance(stacked(query.like), pool.vectors)
-    lifted = np.minimum(prior + _OVERRULED, resembles + _SLACK)
-    return np.where(pool.has_picture & (likeness > bar), np.maximum(prior, lifted), prior)
+    close, evidence = np.flatnonzero(pool.has_picture & (likeness > bar)), prior.copy()
+    vectors = pool.collection.features(VECTOR, pool.candidates[close])
+    lifted = np.minimum(
+        prior[close] + _OVERRULED, pool.collection.resemblance(stacked(query.like), vectors) + _SLACK
+    )
+    evidence[close] = np.maximum(prior[close], lifted)
+    return evidence
 
 
 METHOD = Method("auto", "words, text and examples together, in a space fitted to the query", rank)

@@ -32,6 +32,10 @@ class Feedback:
         self._elsewhere = WordTable(collection.texts(sample[~collection.first_stage(sample).matches]))
         self._by_look, self._by_colour = _Predictor(self._space.points), _Predictor(self._space.colours)
 
+    def place(self, pool: Pool) -> None:
+        pool.once(_placed, self._space)
+        pool.words.holding(())
+
     def likeness(self, examples: Sequence[Example], pools: Sequence[Pool], nearest: Ints) -> Floats:
         """A row for each candidate of the pools, and a column for each example.
 

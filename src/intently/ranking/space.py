@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, highest, softmax, unit
+from intently.core.arrays import Floats, Ints, few_highest, softmax, unit
 from intently.core.pool import Collection, Pool
 from intently.core.query import PALETTE
 from intently.learning.graphs import diffusion_rows
@@ -70,9 +70,8 @@ class QuerySpace:
         self.rows = diffusion_rows(self.points, _NEIGHBOURS)
 
     def place(self, looks: Looks) -> Placed:
-        cosines = self._steadied(self._joined(looks)) @ self.points.T
-        anchors = highest(cosines, _ANCHORS)
-        return Placed(anchors, softmax(_ANCHOR_SHARPNESS * np.take_along_axis(cosines, anchors, axis=1)))
+        anchors, cosines = few_highest(self._steadied(self._joined(looks)) @ self.points.T, _ANCHORS)
+        return Placed(anchors, softmax(_ANCHOR_SHARPNESS * cosines))
 
     def _joined(self, looks: Looks) -> Floats:
         return unit(

@@ -61,13 +61,21 @@ class Candidates:
         return np.append(by_candidate, False)[self.of_place]
 
     def with_their_groups(self, chosen: Mask | Ints) -> Mask:
-        return np.isin(self.groups, self.groups[chosen])
+        return self._in_groups(self.groups[chosen])
 
     def places_of(self, groups: Ints) -> tuple[Ints, Ints]:
         """The places in these groups, and the candidate of each."""
-        return self.own_places(np.flatnonzero(np.isin(self.groups, groups)))
+        return self.own_places(self._in_groups(groups))
 
-    def own_places(self, candidates: Ints) -> tuple[Ints, Ints]:
+    def own_places(self, candidates: Ints | Mask) -> tuple[Ints, Ints]:
         """The places of these candidates, and the candidate of each."""
-        inside = np.isin(self._of_listed, candidates)
+        inside = self.mask(candidates)[self._of_listed]
         return self._listed[inside], self._of_listed[inside]
+
+    def mask(self, candidates: Ints | Mask) -> Mask:
+        is_chosen = np.zeros(len(self), bool)
+        is_chosen[candidates] = True
+        return is_chosen
+
+    def _in_groups(self, groups: Ints) -> Mask:
+        return self.mask(groups)[self.groups]  # there are no more groups than candidates

@@ -64,23 +64,27 @@ def traits_of(
         ),
     }
     if vocabulary.things:
-        traits["breadth"] = _breadth(words, vector, vocabulary)
+        cosines = vocabulary.cosines(np.vstack([vector, vectors[:_VERY_TOP]]))
+        traits["breadth"] = _breadth(words, cosines[0], vocabulary)
         # A near miss is a picture that some other word describes much better.
-        rivals = vocabulary.logit_scale * vocabulary.cosines(vectors[:_VERY_TOP])
-        traits["rival"] = softmax(top[:_VERY_TOP]) @ np.logaddexp.reduce(rivals, axis=1)
+        rivals = vocabulary.logit_scale * cosines[1:]
+        peaks = rivals.max(axis=1)
+        traits["rival"] = softmax(top[:_VERY_TOP]) @ (
+            peaks + np.log(np.exp(rivals - peaks[:, None]).sum(axis=1))
+        )
     if calibration.name_probe is not None and calibration.strangers is not None:
         traits["name"] = np.interp(vector @ calibration.name_probe, (_FAINT_NAME, 1), (0, 1))
         traits["lead"] = vocabulary.logit_scale * ((vector - calibration.strangers) @ vectors[0]).min()
     return {name: float(value) for name, value in traits.items()}
 
 
-def _breadth(words: str, vector: Floats, vocabulary: Vocabulary) -> float:
+def _breadth(words: str, cosines: Floats, vocabulary: Vocabulary) -> float:
     """A broad word has many close relatives or many kinds, and fits its pictures less well than they do."""
 
     def closeness(cosines: Floats) -> float:
         return float(np.sort(cosines)[..., -_RELATED_WORDS:].mean() - _CLOSE_COSINE) / _COSINE_STEP
 
-    cosines, kinds = vocabulary.cosines(vector), vocabulary.kinds_of(words)
+    kinds = vocabulary.kinds_of(words)
     measures = [_LEAST_BREADTH, closeness(cosines), np.log(max(kinds or 0, 1) / _MANY_KINDS)]
     if kinds is None and (" " in words or not words.isascii()):
         # A phrase, or another script, lies far from all English nouns. Its nearest ones stand in for it.

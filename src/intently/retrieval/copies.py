@@ -15,7 +15,7 @@ from intently.core.memo import Memo
 from intently.core.query import VECTOR
 from intently.core.reports import OnProgress, Progress, silently
 from intently.imaging.overlay import OUTLINE_LENGTH, are_copies, outlines
-from intently.imaging.thumbnail import THUMBNAIL, THUMBNAIL_LENGTH
+from intently.imaging.thumbnail import THUMBNAIL
 from intently.retrieval.snapshot import Snapshot
 
 NO_COPY = -1
@@ -36,6 +36,10 @@ def first_copies(snapshot: Snapshot, ordered: Ints, offset: int) -> Ints:
     """For each candidate from `offset` on, the position of the first of its stack, unless it is that."""
     firsts = _firsts(snapshot, ordered, offset, _TRIES_IN_A_SEARCH, silently)
     return np.where(firsts == np.arange(offset, len(ordered)), NO_COPY, firsts)
+
+
+def sketch_ahead(snapshot: Snapshot, candidates: Ints) -> None:
+    _Lineup(snapshot, candidates, 0, silently)
 
 
 def copy_groups(snapshot: Snapshot, here: Mask, there: Mask | None, progress: OnProgress) -> list[Ints]:
@@ -184,9 +188,7 @@ class _Lineup:
 
     def _thumbnails(self, candidates: Ints) -> Floats:
         def read(batch: list[int]) -> Floats:
-            # Blanks stand for pictures that were just removed, and lack the length if all of them were.
-            found = self._snapshot.features(THUMBNAIL, np.array(batch))
-            return np.broadcast_to(found, (len(batch), THUMBNAIL_LENGTH))
+            return self._snapshot.features(THUMBNAIL, np.array(batch))
 
         return np.array(self._memory.thumbnails.get(candidates.tolist(), read))
 

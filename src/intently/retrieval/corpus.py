@@ -47,7 +47,7 @@ class Corpus(ABC):
 
     def cosines(self, vectors: Floats) -> Floats:
         """Each candidate's highest cosine to any of the vectors, or 0 if it has no picture."""
-        by_slot = (self.revision.vectors @ vectors.T).max(axis=1)
+        by_slot = (vectors @ self.revision.vectors.T).max(axis=0)
         return np.where(self.has_picture, by_slot[self.candidates.slots], 0)
 
     def features(self, family: str, candidates: Ints) -> Floats:

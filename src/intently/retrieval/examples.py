@@ -1,6 +1,6 @@
 """Example pictures: from the index by id, or from outside as a file, bytes or an image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import TypeAlias
 
@@ -22,10 +22,12 @@ Given: TypeAlias = str | PurePath | bytes | Image.Image
 class Stored:
     snapshot: Snapshot
     picture: int
+    _read: dict[str, Floats] = field(default_factory=dict, compare=False)
 
     def features(self, family: str) -> Floats:
-        values: Floats = self.snapshot.picture_features(family, [self.picture])[0]
-        return values
+        if family not in self._read:
+            self._read[family] = self.snapshot.picture_features(family, [self.picture])[0]
+        return self._read[family]
 
     def text(self) -> Text:
         showing = np.flatnonzero(self.snapshot.candidates.pictures == self.picture)

@@ -9,11 +9,10 @@ import numpy as np
 from intently.core.arrays import Ints, sigmoid
 from intently.core.limits import POOL_SIZE
 from intently.core.pool import Ranking
-from intently.core.results import UNREAD_ID_PREFIX, Hit, Place, Why
+from intently.core.results import UNREAD_ID_PREFIX, Hit, Why
 from intently.retrieval.copies import NO_COPY, first_copies
 from intently.retrieval.search import Search
-from intently.retrieval.snapshot import Snapshot
-from intently.store.records import StoredPlace
+from intently.retrieval.snapshot import Shown, Snapshot
 from intently.store.store import Store
 
 
@@ -30,9 +29,14 @@ def hits_of(
     table = candidates.places[at]
     # The best place is one of the picture that is shown, within the filters, with the best text.
     best_first = np.lexsort(
-        (~table["has_cells"], -search.text.scores[at], ~search.allowed_places[at], ~np.isin(owners, shown))
+        (
+            ~table["has_cells"],
+            -search.text.scores[at],
+            ~search.allowed_places[at],
+            ~candidates.mask(shown)[owners],
+        )
     )
-    stored = search.snapshot.stored_places(table["row"])
+    stored = search.snapshot.shown_places(table["row"])
     by_group = defaultdict(list)
     for row, group in zip(
         table["row"][best_first].tolist(), candidates.groups[owners[best_first]].tolist(), strict=True
@@ -88,7 +92,7 @@ def grouped_hits(snapshot: Snapshot, groups: list[Ints]) -> list[tuple[Hit, ...]
 def _own_hits(snapshot: Snapshot, chosen: Ints) -> dict[int, Hit]:
     at, owners = snapshot.candidates.own_places(chosen)
     rows = snapshot.candidates.places["row"][at]
-    stored, found = snapshot.stored_places(rows), defaultdict(list)
+    stored, found = snapshot.shown_places(rows), defaultdict(list)
     for row, owner in zip(rows.tolist(), owners.tolist(), strict=True):
         if row in stored:  # or it was removed a moment ago
             found[owner].append(stored[row])
@@ -97,13 +101,13 @@ def _own_hits(snapshot: Snapshot, chosen: Ints) -> dict[int, Hit]:
 
 def _hit(
     store: Store,
-    found: list[StoredPlace],
+    found: list[Shown],
     score: float = 0.0,
     confidence: float = 1.0,
     copy_of: str | None = None,
     why: Why | None = None,
 ) -> Hit:
-    picture, places = found[0].picture, _places(found)
+    picture, places = found[0].picture, tuple(each.place for each in found)
     record = next((place for place in places if place.fields), places[0])
     return Hit(
         id=picture.id if picture else f"{UNREAD_ID_PREFIX}{found[0].row}",
@@ -112,7 +116,7 @@ def _hit(
         is_match=confidence >= 0.5,
         key=record.key,
         caption=record.caption,
-        fields=record.fields,
+        fields=dict(record.fields),
         link=record.link,
         date=record.date,
         width=picture.width if picture else None,
@@ -123,15 +127,3 @@ def _hit(
         copy_of=copy_of,
         why=why,
     )
-
-
-def _places(stored: list[StoredPlace]) -> tuple[Place, ...]:
-    places = []
-    for each in stored:
-        said = each.description
-        day = (each.picture and each.picture.taken) or said.modified
-        date = "/".join(dict.fromkeys(said.date)) if said.date else day
-        caption = "; ".join(said.texts.get("caption", ()))
-        place = Place(each.location, each.source, said.key, caption, said.fields, said.link, date or None)
-        places.append(place)
-    return tuple(places)

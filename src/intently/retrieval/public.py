@@ -1,7 +1,7 @@
 """An index as visitors see it: previews and public columns, and nothing that says where a file lies."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from intently.core.errors import QueryError
@@ -30,9 +30,6 @@ class PublicSnapshot(Snapshot):
             for row, texts in super().place_texts(rows).items()
         }
 
-    def stored_places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
-        return {row: self._bare(place) for row, place in super().stored_places(rows).items()}
-
     def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
         return super().kept(f"public {name}", make)
 
@@ -55,7 +52,7 @@ class PublicSnapshot(Snapshot):
             f"visitors cannot filter by that; choose from {', '.join([*_FILTERS, *self.shown_columns])}"
         )
 
-    def _bare(self, place: StoredPlace) -> StoredPlace:
+    def visible(self, place: StoredPlace) -> StoredPlace:
         said = place.description
         fields = {
             column: cell

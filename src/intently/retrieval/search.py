@@ -77,9 +77,8 @@ class Search(Generic[Searched]):
 
     def places_of(self, candidates: Ints) -> Mask:
         """These candidates' places within the filters."""
-        is_chosen = np.zeros(len(self.snapshot.candidates), bool)
-        is_chosen[candidates] = True
-        return self.allowed_places & self.snapshot.candidates.at_places(is_chosen)
+        every = self.snapshot.candidates
+        return self.allowed_places & every.at_places(every.mask(candidates))
 
     def matched_words(self, candidates: Ints) -> list[tuple[str, ...]]:
         """For each candidate, the query's words and their synonyms that its text holds."""

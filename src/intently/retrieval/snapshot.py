@@ -3,22 +3,35 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask, positions_of, unit
 from intently.core.columns import Columns
+from intently.core.memo import Memo
 from intently.core.pool import Kept
-from intently.core.query import VECTOR
+from intently.core.query import PALETTE, VECTOR
 from intently.core.reports import OnProgress
+from intently.core.results import Place
+from intently.imaging.families import blank_features
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition, Filters
 from intently.sources.plan import restored, roles_of
 from intently.sources.table import PATH_COLUMNS, plain_name
 from intently.store.derived import Revision, key_number
-from intently.store.records import StoredPlace
+from intently.store.records import Picture, StoredPlace
 from intently.store.store import Store
 from intently.store.words import Texts, WordReader
+
+_MOST_PLACES = 20_000
+
+
+class Shown(NamedTuple):
+    row: int
+    place: Place
+    picture: Picture | None
 
 
 class Snapshot(Corpus):
@@ -28,6 +41,7 @@ class Snapshot(Corpus):
         super().__init__(revision)
         self.store, self._progress, self.filters = store, progress, Filters(store.catalogue)
         self.words = revision.words
+        self._shown = Memo[int, Shown | None](_MOST_PLACES)
         # No bound method, since a cycle would keep the revision's files open after it is replaced.
         self._meeting = lru_cache(32)(partial(_places_meeting, self.filters, self.bm25.rows))
 
@@ -46,13 +60,19 @@ class Snapshot(Corpus):
 
     def picture_features(self, family: str, pictures: list[int]) -> Floats:
         """A row for each picture. Features that are not stored yet are computed, and kept."""
+        if family == PALETTE and pictures:  # every search reads hundreds
+            return np.array(self.store.palettes.get(pictures, partial(self._read_features, family)))
+        return self._read_features(family, pictures)
+
+    def _read_features(self, family: str, pictures: list[int]) -> Floats:
         stored, values = self.store.catalogue.features(family, set(pictures))
         rows = dict(zip(stored, values, strict=True))
         if missing := sorted(set(pictures) - rows.keys()):
             from intently.ingest.features import fill_features
 
             rows |= fill_features(self.store, family, missing, self._progress)
-        blank = np.zeros_like(next(iter(rows.values()), np.zeros(1, np.float32)))  # for one just removed
+        # For one that was just removed.
+        blank = np.zeros_like(next(iter(rows.values()))) if rows else self._blank(family)
         found = np.array([rows.get(picture, blank) for picture in pictures]).reshape(-1, len(blank))
         return unit(found) if family == VECTOR else found
 
@@ -80,12 +100,26 @@ class Snapshot(Corpus):
             self.positions(self.store.catalogue.places_at(location) if location.isprintable() else ())
         )
 
+    def places_with_ids(self, ids: Sequence[str]) -> dict[str, list[int]]:
+        found = self.store.catalogue.places_of_ids(ids)
+        rows = np.intersect1d(
+            np.fromiter(chain.from_iterable(found.values()), np.int64), self.bm25.rows, True
+        )
+        at = dict(zip(rows.tolist(), self.positions(rows).tolist(), strict=True))
+        return {id: [at[row] for row in own if row in at] for id, own in found.items()}
+
     def places_showing(self, id: str) -> list[int]:
         picture = self.store.catalogue.find_picture(id)
         return list(self.positions(self.store.catalogue.places_of_picture(picture) if picture else ()))
 
-    def stored_places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
-        return self.store.catalogue.places(rows)
+    def shown_places(self, rows: Ints) -> dict[int, Shown]:
+        """Those of the places that were not removed a moment ago."""
+        found = self._shown.get(wanted := rows.tolist(), self._read_places)
+        return {row: shown for row, shown in zip(wanted, found, strict=True) if shown}
+
+    def visible(self, place: StoredPlace) -> StoredPlace:
+        """What this snapshot's users may see of a place."""
+        return place
 
     def checked(self, condition: Condition) -> Condition:
         """Refuse a filter that this snapshot's users may not use."""
@@ -93,6 +127,17 @@ class Snapshot(Corpus):
 
     def can_show(self, cell: str) -> bool:
         return True
+
+    def _blank(self, family: str) -> Floats:
+        return (
+            np.zeros(self.revision.vectors.shape[1], np.float32)
+            if family == VECTOR
+            else 0 * blank_features(family)
+        )
+
+    def _read_places(self, rows: list[int]) -> list[Shown | None]:
+        stored = self.store.catalogue.places(rows)
+        return [_shown(self.visible(stored[row])) if row in stored else None for row in rows]
 
     @cached_property
     def shown_columns(self) -> list[str]:
@@ -109,6 +154,15 @@ class Snapshot(Corpus):
     def _tables(self) -> dict[str, list[Columns]]:
         sources = (restored(*source) for source in self.store.catalogue.sources())
         return {source.location: roles for source in sources if (roles := roles_of(source))}
+
+
+def _shown(stored: StoredPlace) -> Shown:
+    said = stored.description
+    day = (stored.picture and stored.picture.taken) or said.modified
+    date = "/".join(dict.fromkeys(said.date)) if said.date else day
+    caption = "; ".join(said.texts.get("caption", ()))
+    place = Place(stored.location, stored.source, said.key, caption, said.fields, said.link, date or None)
+    return Shown(stored.row, place, stored.picture)
 
 
 def _places_meeting(filters: Filters, rows: Ints, name: str, comparison: str, value: str) -> Mask:

@@ -1,15 +1,17 @@
 """All that a running server holds."""
 
+import gc
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from fastapi import HTTPException
+from threadpoolctl import threadpool_limits
 
 from intently.core.errors import IntentlyError
 from intently.core.reports import OnProgress, silently
 from intently.index import Index
-from intently.server.access import Access
+from intently.server.access import Access, Role
 from intently.server.background import Background, Outcome
 from intently.server.lanes import Lanes
 from intently.server.metrics import Metrics
@@ -41,6 +43,8 @@ class Service:
         self.body_bytes = 0  # of the requests in hand
 
     def start(self) -> None:
+        # Requests share the cores already, and BLAS's idle threads spin on those that the model needs.
+        threadpool_limits(1, "blas")
         self.preparing.submit(Job())
         if self.settings.first_job:
             self.indexing.submit(self.settings.first_job)
@@ -71,3 +75,7 @@ class Service:
         else:
             with suppress(IntentlyError):  # the first search will say it
                 self.index.warm_up()
+                if self.access.without_token >= Role.VISITOR:
+                    self.public_index.warm_up()
+            gc.collect()
+            gc.freeze()  # or now and then a request would wait while all that is loaded is looked through

@@ -2,23 +2,21 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
 
 from fastapi import Response
+from pydantic_core import PydanticSerializationError, to_json
 
 from intently.core import results
 from intently.core.results import Place, Why
 
 
 def answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    """A file name need not be valid text, so what is not becomes a question mark."""
-    text = json.dumps(value, default=_fields, ensure_ascii=False, separators=(",", ":"))
-    return Response(text.encode(errors="replace"), status, headers, "application/json")
-
-
-def _fields(value: Any) -> dict[str, Any]:
-    return {name: getattr(value, name) for name in value.__match_args__}
+    try:
+        body = to_json(value)
+    except PydanticSerializationError:  # a file's name need not be valid text
+        body = json.dumps(value, default=asdict, ensure_ascii=False).encode(errors="replace")
+    return Response(body, status, headers, "application/json")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +24,7 @@ class Problem:
     message: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Hit:
     """One result. Its addresses are relative to the server's own. Only the owner gets a `location`."""
 

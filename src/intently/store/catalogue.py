@@ -152,6 +152,11 @@ class Catalogue:
         )
         return rows[0] if len(rows) == 1 else None
 
+    def places_of_ids(self, ids: Iterable[str]) -> dict[str, list[int]]:
+        """By whole id, the places of those that the index has."""
+        sql = f"SELECT id, places.row FROM pictures JOIN places ON picture = pictures.row WHERE id {AMONG}"
+        return self._grouped(sql, among(ids))
+
     def picture_with(self, id: str) -> int | None:
         row: int | None = self.db.value("SELECT row FROM pictures WHERE id = ?", id)
         return row

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from intently.core.arrays import Floats
 from intently.core.errors import BusyError, StoreError
+from intently.core.memo import Memo
 from intently.store.cache import Cache
 from intently.store.catalogue import Catalogue
 from intently.store.database import Database
@@ -18,6 +20,7 @@ from intently.store.words import WordReader
 from intently.store.writer import Writer
 
 _PATIENCE_SECONDS = 5.0
+_MOST_PALETTES = 30_000
 _FIRST_PUBLISH_SECONDS, _PUBLISH_SECONDS = 1.0, 3.0
 _PUBLISH_SHARE = 0.02  # of the time, at most, however large the index is
 
@@ -29,6 +32,7 @@ class Store:
         self.previews = Previews(self.folder / "previews")
         self.cache = Cache(self.folder / "cache")
         self.memory = Memory(self.folder / "cache" / "outside.db")
+        self.palettes = Memo[int, Floats](_MOST_PALETTES)  # by picture, so they outlive a revision
         self._derived = Derived(self.folder / "derived")
         self._switching = threading.Lock()
         self._revision: Revision[WordReader] | None = None

@@ -80,6 +80,7 @@ async def senses(visit: Visiting, asked: Annotated[Grouped, Query()]) -> Respons
     def work() -> Response:
         visit.service.require_model_for(asked.q)
         found = visit.index.senses(asked.q, **asked.model_dump(exclude={"q"}))
+        visit.index.expect_clicks(asked.q, asked.where)  # the searcher has results to look at meanwhile
         return answer(list(map(Sense.of, found)))
 
     return await visit.service.lanes.for_method(asked.method).run(work)
