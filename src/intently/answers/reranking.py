@@ -74,7 +74,7 @@ class _Review:
         self.inquiry: Inquiry[Shortlist] | None = None
         if entries := reader.entries(self._listed):
             search = SecondOpinion(Shortlist(inquiries.snapshot, entries), inquiries.model, request)
-            self.inquiry = Inquiry(question.text, query, search, search.pool())
+            self.inquiry = Inquiry(question.text, replace(query, shows_senses=False), search, search.pool())
 
     def ranked(self, candidates: Ints, evidence: Floats) -> list[Ranked]:
         assert self.inquiry

@@ -25,6 +25,7 @@ class Query:
     like: tuple[Example, ...] = ()
     unlike: tuple[Example, ...] = ()
     ticked: tuple[Example, ...] = ()  # the covers of the senses that were chosen
+    shows_senses: bool = True  # on its first page; a caller with an order of its own has not asked for that
 
 
 class Stage(Enum):

@@ -30,7 +30,8 @@ def rank(query: Query, pool: Pool) -> Ranking:
     if query.ticked:  # the words fit a sense's strays as well as the rest, so its cover decides
         return multi_select.rank(query, pool)
     # A code has one meaning, and its exact matches stay first.
-    return pool.once(_with_every_sense) if pool.collection.stems(query.words) else pool.prior
+    may_be_ambiguous = query.shows_senses and pool.collection.stems(query.words)
+    return pool.once(_with_every_sense) if may_be_ambiguous else pool.prior
 
 
 def expect_clicks(pool: Pool) -> None:

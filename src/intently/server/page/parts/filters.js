@@ -18,6 +18,7 @@ export async function showFilters(isStale) {
   const signal = nextSignal();
   if (panel.hidden) return;
   if (isStale) columns = null;
+  if (!content.children.length) draw({}, []);
   try {
     columns ??= await get("columns", {}, signal);
     const known = ["orientation", ...columns.map(nameOf)];

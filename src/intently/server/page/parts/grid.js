@@ -17,7 +17,7 @@ export class Grid {
   #hits = [];
   #copies = new Map();
   #lists = [element("ul.tiles", { "aria-label": "Matches" }), element("ul.tiles.weak", { "aria-label": "Weak results" })];
-  #divider = element("h2.divider");
+  #divider = element("h2.divider", { hidden: true });
   #current;
   #anchor;
   #hasCaptions = false;

@@ -84,6 +84,7 @@ box.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+if (matchMedia("(hover: none)").matches) box.placeholder = "Search pictures";
 box.addEventListener("blur", close);
 form.addEventListener("submit", (event) => {
   event.preventDefault();

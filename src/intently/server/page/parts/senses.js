@@ -1,13 +1,14 @@
 // The query's meanings, of which one or several can be ticked.
 
 import { get, latestOnly } from "../api.js";
-import { button, byId, element, fill, icon } from "../dom.js";
+import { button, byId, element, fill, icon, iconButton } from "../dom.js";
 import { number } from "../format.js";
 import { go, state } from "../state.js";
 import { senseNames, showChips } from "./chips.js";
 
 const row = byId("senses");
 const nextSignal = latestOnly();
+const [back, onward] = [arrow("left", "Earlier meanings", -1), arrow("right", "More meanings", 1)];
 let shown = { question: null, senses: [] };
 
 /** Likes are left out, so that the meanings stay as they are while the searcher clicks. */
@@ -23,6 +24,18 @@ export async function showSenses(isStale) {
     showChips();
   }
   fill(row, shown.senses.length > 1 && shown.senses.map(chip));
+  showArrows();
+}
+
+/** For a mouse, which cannot swipe. Tabbing scrolls the row by itself. */
+function arrow(side, label, direction) {
+  const onclick = () => row.scrollBy({ left: 0.7 * direction * row.clientWidth, behavior: "smooth" });
+  return iconButton(`.${side}`, side, label, { onclick, tabindex: -1, hidden: true });
+}
+
+function showArrows() {
+  back.hidden = row.scrollLeft < 1;
+  onward.hidden = row.scrollLeft + row.clientWidth > row.scrollWidth - 1;
 }
 
 function chip(sense) {
@@ -39,3 +52,7 @@ function chip(sense) {
     element("span.size", {}, number(sense.size)),
   );
 }
+
+row.after(back, onward);
+row.addEventListener("scroll", showArrows);
+new ResizeObserver(showArrows).observe(row);

@@ -53,7 +53,7 @@ export class Tile {
       go(detailsOf(this.hit), { marks: { isOpened: true } });
     };
     const onload = (event) => event.target.classList.add("loaded");
-    const image = element("img", { loading: "lazy", decoding: "async", onload, onerror: onload, src: this.hit.thumbnail });
+    const image = element("img", { loading: "lazy", fetchpriority: "low", decoding: "async", onload, onerror: onload, src: this.hit.thumbnail });
     return element("a", { onclick }, image);
   }
 

@@ -9,6 +9,7 @@ import { detailsOf } from "../parts/tile.js";
 import { go, intent, isAmong, linkTo, state, steer } from "../state.js";
 
 const PREVIEW_SIDE = 1024;
+const MOST_ZOOM = 2;
 const MOST_PLACES = 200;
 const ORIGINS = { text: "From its text", "look-alikes": "A guess, from look-alikes", model: "A guess, by the model" };
 const dialog = byId("detail");
@@ -61,7 +62,8 @@ function step(by) {
 function draw({ hit, original, places, copies }, signal) {
   const title = titleOf(hit) || "Picture";
   if (current?.id !== hit.id) {
-    const image = element("img", { src: hit.preview, alt: title, width: hit.width, height: hit.height });
+    const image = element("img", { src: hit.preview, alt: title });
+    Object.assign(image.style, { width: `${MOST_ZOOM * hit.width}px`, height: `${MOST_ZOOM * hit.height}px` });
     fill(stage, image);
   }
   current = hit;
