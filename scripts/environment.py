@@ -5,6 +5,7 @@ python scripts/environment.py EXTRA    installs one of pyproject.toml's extras
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -30,6 +31,11 @@ def python_with(extra: str) -> str:
             sys.exit("The installation failed; pip's message is above.")
         stamp.write_text(declared)
     return python
+
+
+def installed_chromium() -> str | None:
+    names = (os.environ.get("INTENTLY_CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, filter(None, names))), None)
 
 
 def finish_with(*command: str) -> None:

@@ -1,6 +1,8 @@
-"""Install Intently into .venv and run `intently search` with these arguments.
+"""Install Intently into .venv, and serve or search some sample photos, which get an index of their own.
 
-Without --in or --index, it searches some sample photos, which get an index of their own.
+python scripts/run.py                            serves the samples
+python scripts/run.py serve SOURCE... [OPTIONS]  serves your own pictures
+python scripts/run.py WORDS [--in SOURCE]        searches from the command line
 """
 
 import subprocess
@@ -8,8 +10,11 @@ import sys
 
 from environment import FOLDER, ROOT, finish_with, python_with
 
-python, arguments = python_with("samples"), sys.argv[1:] or ["a cat"]
-if not any(argument.partition("=")[0] in ("--in", "--index") for argument in arguments):
+python, arguments = python_with("samples"), sys.argv[1:] or ["serve"]
+command = arguments.pop(0) if arguments[0] == "serve" else "search"
+names_own = any(argument.partition("=")[0] in ("--in", "--index") for argument in arguments)
+if not (names_own or (command == "serve" and arguments and not arguments[0].startswith("-"))):
     subprocess.run([python, ROOT / "scripts" / "samples.py", FOLDER / "samples"], check=True)
-    arguments = ["--in", str(FOLDER / "samples"), "--index", str(FOLDER / "samples-index"), *arguments]
-finish_with(python, "-P", "-m", "intently", "search", *arguments)
+    samples = ["--in"] * (command == "search") + [str(FOLDER / "samples")]
+    arguments = [*samples, "--index", str(FOLDER / "samples-index"), *arguments]
+finish_with(python, "-P", "-m", "intently", command, *arguments)

@@ -1,9 +1,13 @@
 """Install Intently and what its tests need into .venv, and run pytest with these arguments."""
 
 import os
+import subprocess
 import sys
 
-from environment import ROOT, finish_with, python_with
+from environment import ROOT, finish_with, installed_chromium, python_with
 
 os.chdir(ROOT)
-finish_with(python_with("test"), "-m", "pytest", *sys.argv[1:])
+python = python_with("test")
+if not installed_chromium():  # if this fails too, the page's tests say so
+    subprocess.call([python, "-m", "playwright", "install", "--only-shell", "chromium"])
+finish_with(python, "-m", "pytest", *sys.argv[1:])

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from helpers import save
+from helpers import drawn, encoded, save
 from intently.cli.commands import app
+from serving import serving
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -21,11 +22,26 @@ def test_the_python_example_runs(tmp_path, monkeypatch, encoder, capsys):
     assert capsys.readouterr().out.splitlines()[0].endswith(f"True {Path('photos/b2.png').resolve()}")
 
 
+def test_the_reranking_examples_run(tmp_path, monkeypatch, encoder, capsys):
+    monkeypatch.setattr("intently.store.model.SiglipEncoder", lambda *_: encoder)
+    monkeypatch.setattr("intently.sources.download.download_public", lambda *_: encoded(drawn("blue")))
+    monkeypatch.chdir(tmp_path)
+    save("shelf.png")
+    direct, by_client = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reranking.md").read_text("utf-8"), re.DOTALL
+    )
+    exec(direct, {})
+    assert sorted(line[0] for line in capsys.readouterr().out.splitlines()[:4]) == list("0123")
+    with serving(tmp_path / "served") as served:
+        exec(by_client.replace("http://127.0.0.1:8420", served.url), names := {})
+    assert len(names["answer"].results) == 2
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_commands_lead_somewhere(page):
     text = page.read_text("utf-8")
     for target, heading in re.findall(r"\]\(([\w/.-]+)(?:#([\w-]+))?\)", text):
-        linked = (page.parent / target).read_text("utf-8").lower()
+        linked = (page.parent / target).read_text("utf-8", "replace").lower()
         headings = re.findall("^#+ (.*)", linked.replace("'", ""), re.MULTILINE)
         assert not heading or heading.replace("-", " ") in headings
     for command, rest in re.findall(r"^intently (\w+)([^#|\n]*)", text, re.MULTILINE):

@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image, ImageColor
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
+from environment import installed_chromium
 from helpers import ColourEncoder, drawn, encoded, save
 from intently import Index
 from intently.server.worker import Job
@@ -76,14 +77,12 @@ def served(folder):
 
 @pytest.fixture(scope="module")
 def browser():
-    names = (os.environ.get("INTENTLY_CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, filter(None, names))), None)
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "install Chromium, or name it in INTENTLY_CHROMIUM"
-        )
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        try:
+            yield playwright.chromium.launch(executable_path=installed_chromium(), args=["--disable-quic"])
+        except Error as error:
+            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+            give_up(f"install Chromium, or name it in INTENTLY_CHROMIUM: {error.message.splitlines()[0]}")
 
 
 @pytest.fixture
