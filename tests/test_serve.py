@@ -133,7 +133,6 @@ def test_the_command_refuses_what_it_cannot_do_before_it_starts(run, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "it is in use; choose another" in run(f"serve --port {taken.getsockname()[1]}").err
     assert "cannot add absent" in run("serve absent").err
-    assert "column roles need a table" in run("serve photos --private donor").err
     assert not (tmp_path / "index").exists()
 
 

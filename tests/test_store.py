@@ -216,7 +216,7 @@ def test_a_stopped_add_resumes_and_ends_as_an_undisturbed_one(tmp_path, photos, 
         save(photos / f"heron{number}.png", COLOURS[number % 6], "red", number / 120)
     (tmp_path / "script.py").write_text(SLOW_ADD)
     command = [sys.executable, tmp_path / "script.py", index.path, photos, str(os.cpu_count())]
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
         while not index.status().pictures and process.poll() is None:
             time.sleep(0.02)

@@ -17,6 +17,7 @@ from intently.answers.senses import Chosen, inquire, senses_of
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.locations import location_of
+from intently.core.options import Options
 from intently.core.reports import AddReport, ExportReport, OnProgress, SourceStatus, Status, silently
 from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
 from intently.encoding.encoder import Encoder
@@ -30,7 +31,8 @@ from intently.retrieval.filters import Where, conditions_of
 from intently.retrieval.hits import grouped_hits
 from intently.retrieval.public import PublicSnapshot
 from intently.retrieval.snapshot import Snapshot
-from intently.sources.plan import catalogues_of, restored
+from intently.sources.kinds import restored
+from intently.sources.plan import catalogues_of
 from intently.store.model import Model
 from intently.store.store import Store
 
@@ -55,7 +57,9 @@ class Index:
     ) -> None:
         self._store, self._progress = Store(path, create), progress
         self._model = Model(self._store.catalogue, model, recipe, progress)
-        hosts = [allowed_hosts] if isinstance(allowed_hosts, str) else allowed_hosts
+        hosts = self._allowed_hosts = (
+            (allowed_hosts,) if isinstance(allowed_hosts, str) else tuple(allowed_hosts)
+        )
         self._outside, self._view = Outside(self._store, self._model, hosts), Snapshot
         self._inquiries: Inquiries | None = None
 
@@ -76,14 +80,18 @@ class Index:
     def path(self) -> Path:
         return self._store.folder
 
-    def add(self, *sources: str | Path, columns: Columns | None = None) -> AddReport:
-        """Index folders, files and manifests, and return once all is embedded. It is cheap to repeat.
+    def add(
+        self, *sources: str | Path, columns: Columns | None = None, ocr: bool | None = None, **options: Any
+    ) -> AddReport:
+        """Index folders, tables, sites and archives, and return once all is embedded. It is cheap to repeat.
 
-        A table that is given with a folder whose files it names is joined to them.
+        A table that is given with a folder whose files it names is joined to them. `options` are those of
+        `Options`, and are remembered.
         """
         if not sources:
             raise SourceError("name a folder, a file or a manifest to add")
-        return add(self._store, sources, columns or Columns(), self._model, self._progress)
+        said = Options(columns or Columns(), allowed_hosts=self._allowed_hosts, **options)
+        return add(self._store, sources, said, ocr, self._model, self._progress)
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, folders, files or pictures (by id), and return the number of places touched."""

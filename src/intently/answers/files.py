@@ -52,7 +52,7 @@ def _inert(cells: Iterable[str]) -> list[str]:
 
 def original_of(hit: Hit) -> bytes:
     """Whatever else now lies at its location is refused, so that nothing but what was indexed gets out."""
-    data = fetch(hit.location or hit.preview or "")
+    data = fetch(hit.places[0].origin or hit.location or hit.preview or "")
     if hit.location and hit.preview and picture_id(data) != hit.id:
         raise PictureError("it has changed since it was indexed")
     return data

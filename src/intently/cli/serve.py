@@ -60,7 +60,7 @@ def serve(
     from intently.sources.plan import checked_locations
     from intently.store.folder import index_folder
 
-    locations = tuple(checked_locations(sources, columns))
+    locations = tuple(checked_locations(sources))
     access = Access(host, urls, token, public)
     with listening(host, port) as listener:
         settings = Settings(

@@ -20,6 +20,7 @@ class Place:
     fields: dict[str, str]
     link: str | None
     date: str | None  # a day, or the first and last possible day joined by "/"
+    origin: str | None = None  # where its bytes are read from, if not from its location
 
 
 @dataclass(frozen=True, slots=True)

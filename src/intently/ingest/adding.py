@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from intently.core.columns import Columns
+from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
+from intently.ingest.ocr import read_words
 from intently.ingest.scanning import scan_source
-from intently.sources.plan import plan, restored
+from intently.sources.kinds import restored
+from intently.sources.plan import plan
 from intently.store.model import Model
 from intently.store.store import Store
 
@@ -14,14 +16,15 @@ from intently.store.store import Store
 def add(
     store: Store,
     paths: Sequence[str | Path],
-    columns: Columns,
+    options: Options,
+    ocr: bool | None,
     model: Model,
     progress: OnProgress,
 ) -> AddReport:
     """Index what is new or changed. The model is loaded only if something has to be read."""
     report = AddReport()
     with store.writing() as writer:
-        tasks = plan(paths, columns, (restored(*source) for source in writer.sources()))
+        tasks = plan(paths, options, (restored(*source) for source in writer.sources()))
         if model.was_asked_for:
             model.record(writer)
         due = [location for task in tasks for location in scan_source(store, writer, task, report, progress)]
@@ -34,6 +37,7 @@ def add(
         # Only now, because a picture that lost its place may have turned up at another.
         with writer.db.transaction():
             writer.drop_orphans()
+        read_words(store, writer, ocr, report, progress)
     if report.embedded:
         model.encoder().vocabulary(build=True)
     report.skipped.sort(key=lambda skipped: skipped.location)

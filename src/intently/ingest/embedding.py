@@ -52,7 +52,7 @@ def _save(writer: Writer, lanes: Lanes, results: list[Result], report: AddReport
             elif isinstance(result.outcome, str):
                 writer.mark_read(result.location, result.outcome)
             else:
-                report.skipped.append(Skipped(result.location, str(result.outcome)))
+                report.skipped.append(Skipped(writer.due_location_of(result.location), str(result.outcome)))
                 # A URL has no stamp that would show a change, so it is always worth another try.
                 if isinstance(result.outcome, UnavailableError) or is_url(result.location):
                     writer.mark_unavailable(result.location, str(result.outcome))

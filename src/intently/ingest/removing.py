@@ -9,7 +9,8 @@ from intently.core.errors import SourceError
 from intently.core.locations import is_within, location_of
 from intently.sources.files import file_item
 from intently.sources.folder import Folder
-from intently.sources.plan import catalogues_of, restored
+from intently.sources.kinds import restored
+from intently.sources.plan import catalogues_of
 from intently.store.store import Store
 from intently.store.writer import Writer
 

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from intently.core.batches import batches
+from intently.core.errors import SourceError
 from intently.core.items import Item
 from intently.core.locations import is_within
 from intently.core.reports import AddReport, JoinReport, OnProgress, Progress
 from intently.sources.plan import Task
 from intently.sources.source import Scan
+from intently.store.notes import StoredNotes
 from intently.store.records import description_json
 from intently.store.store import Store
-from intently.store.writer import KnownPlace, Writer
+from intently.store.writer import KnownPlace, Writer, fingerprint
 
 _TASK = "Looking for changes"
 
@@ -21,11 +23,23 @@ def scan_source(
 ) -> list[str]:
     """Record what is new, changed and gone, and return the locations whose bytes must be read."""
     progress(Progress(_TASK))
-    source, scan = task.source, Scan(task.part)
+    source, is_new = task.source, not writer.has_source(task.source.location)
+    with writer.db.transaction():  # its notes need it
+        row = (
+            writer.put_source(source.kind, source.location, source.settings())
+            if is_new
+            else writer.has_source(source.location)
+        )
+    scan = Scan(StoredNotes(writer.db, row), progress, task.part)
     items = source.items(scan)
-    first = list(islice(items, 1))  # a source that cannot be used fails here, with nothing changed
+    try:
+        first = list(islice(items, 1))  # a source that cannot be used fails here, with nothing changed
+    except SourceError:
+        if is_new:
+            writer.drop_source(source.location)
+        raise
     with writer.db.transaction():
-        row = writer.put_source(source.kind, source.location, source.settings(), task.absorbs)
+        writer.put_source(source.kind, source.location, source.settings(), task.absorbs)
     unmet = writer.known_places(row, scan.part)
     for batch in batches(_changed(chain(first, items), unmet, report)):
         with writer.db.transaction():
@@ -61,7 +75,7 @@ def _changed(
             report.still_skipped += 1
         if known is None:
             report.added += 1
-        elif known.stamp != item.stamp or known.description_hash != hash(description):
+        elif known.stamp != item.stamp or known.description_hash != fingerprint(item, description):
             report.updated += 1
         else:
             report.unchanged += 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask, positions_of
-from intently.core.items import TEXT_WEIGHTS
+from intently.core.items import CAPTIONS, TEXT_WEIGHTS
 from intently.retrieval.terms import Term
 from intently.store.analysis import Tokens
 from intently.store.derived import Revision
@@ -35,11 +35,13 @@ class Bm25:
         self.rows = np.ascontiguousarray(revision.places["row"])
         self._is_listed, self._lengths = revision.places["is_listed"], revision.places["lengths"]
         self.lengths: Floats = self._lengths.sum(axis=1, dtype=np.float32)
-        self.caption_lengths: Floats = self._lengths[:, list(TEXT_WEIGHTS).index("caption")].astype(
-            np.float32
+        self.caption_lengths: Floats = self._lengths[:, [kind in CAPTIONS for kind in TEXT_WEIGHTS]].sum(
+            axis=1, dtype=np.float32
         )
         listed = self._lengths[self._is_listed]
         self._count = len(listed)
+        is_used = listed.any(axis=0) | (np.arange(len(TEXT_WEIGHTS)) == 0)
+        self._kinds = [(column, *kind) for column, kind in enumerate(TEXT_WEIGHTS.items()) if is_used[column]]
         # Averaged where the kind occurs, or a rare kind of text would always count as very long.
         self._mean_lengths = np.maximum(listed.sum(axis=0), 1) / np.maximum(
             np.count_nonzero(listed, axis=0), 1
@@ -78,7 +80,7 @@ class Bm25:
     def _frequencies(self, tokens: Tokens) -> tuple[Ints, Floats]:
         """The places that hold the tokens, and their weighted, length-normalised count in each."""
         places, shares = [], []
-        for column, (kind, weight) in enumerate(TEXT_WEIGHTS.items()):
+        for column, kind, weight in self._kinds:
             rows = self._revision.words.occurrences(tokens, kind)
             # The word index may be a little ahead of the table of places.
             at = positions_of(rows, self.rows)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from intently.core.errors import QueryError
+from intently.core.items import CAPTIONS, FROM_PATHS, TEXT_WEIGHTS
 from intently.core.locations import is_url, names_a_picture_file
 from intently.core.pool import Kept
 from intently.retrieval.filters import BUILT_IN, Condition, prefixed
@@ -15,7 +16,7 @@ from intently.store.words import Texts
 
 _FILTERS = [name for name in BUILT_IN if name not in ("in", "folder")]
 _ABSOLUTE_PATH = re.compile(r"~?/\S|\\\\|[a-z]:[\\/]|file:", re.IGNORECASE)
-_KINDS_OF_TEXT = ("caption", "body")  # the others come from paths
+_KINDS_OF_TEXT = [kind for kind in TEXT_WEIGHTS if kind not in FROM_PATHS]
 
 
 class PublicSnapshot(Snapshot):
@@ -61,9 +62,9 @@ class PublicSnapshot(Snapshot):
         }
         description = replace(
             said,
-            texts={"caption": list(filter(self.can_show, said.texts.get("caption", ())))},
+            texts={kind: list(filter(self.can_show, said.texts.get(kind, ()))) for kind in CAPTIONS},
             fields=fields,
             key=said.key if said.key in fields.values() else None,
             link=said.link if said.link and is_url(said.link) and said.link != place.location else None,
         )
-        return replace(place, location="", source="", description=description)
+        return replace(place, location="", source="", origin=None, description=description)

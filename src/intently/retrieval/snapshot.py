@@ -10,6 +10,7 @@ import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask, positions_of, unit
 from intently.core.columns import Columns
+from intently.core.items import CAPTIONS
 from intently.core.memo import Memo
 from intently.core.pool import Kept
 from intently.core.query import PALETTE, VECTOR
@@ -18,7 +19,8 @@ from intently.core.results import Place
 from intently.imaging.families import blank_features
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition, Filters
-from intently.sources.plan import restored, roles_of
+from intently.sources.kinds import restored
+from intently.sources.plan import roles_of
 from intently.sources.table import PATH_COLUMNS, plain_name
 from intently.store.derived import Revision, key_number
 from intently.store.records import Picture, StoredPlace
@@ -160,8 +162,10 @@ def _shown(stored: StoredPlace) -> Shown:
     said = stored.description
     day = (stored.picture and stored.picture.taken) or said.modified
     date = "/".join(dict.fromkeys(said.date)) if said.date else day
-    caption = "; ".join(said.texts.get("caption", ()))
-    place = Place(stored.location, stored.source, said.key, caption, said.fields, said.link, date or None)
+    caption = "; ".join(next(filter(None, map(said.texts.get, CAPTIONS)), ()))
+    place = Place(
+        stored.location, stored.source, said.key, caption, said.fields, said.link, date or None, stored.origin
+    )
     return Shown(stored.row, place, stored.picture)
 
 

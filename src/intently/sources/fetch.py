@@ -2,15 +2,23 @@
 
 import os
 import stat
+from importlib import import_module
 
 from intently.core.errors import PictureError, TooLargeError, UnavailableError
 from intently.core.limits import MAX_FILE_BYTES
 from intently.core.locations import is_url
 from intently.imaging.decode import HEAD_BYTES, format_of
 
+# An origin is a scheme, a colon, and whatever this module's `read` takes. No absolute path looks like one.
+_READERS = {"crawl": "web.crawl", "archive": "web.archive", "dataset": "packed.dataset", "data": "web.inline"}
+
 
 def fetch(location: str) -> bytes:
-    """Read a picture's file or URL. What is plainly no picture, or too large, is refused unread."""
+    """Read a picture's file, URL or origin. What is plainly no picture, or too large, is refused unread."""
+    scheme, _, rest = location.partition(":")
+    if scheme in _READERS:
+        data: bytes = import_module(f"intently.sources.{_READERS[scheme]}").read(rest)
+        return data
     if not is_url(location):
         return _read(location)
     from intently.sources.download import download  # httpx is slow to load

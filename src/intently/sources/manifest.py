@@ -28,10 +28,6 @@ class Manifest:
     def settings(self) -> dict[str, Any]:
         return {"columns": self.columns.said()}
 
-    @classmethod
-    def restored(cls, location: str, settings: dict[str, Any]) -> "Manifest":
-        return cls(location, Columns(**settings["columns"]))
-
     def items(self, scan: Scan) -> Iterator[Item]:
         table = read_table(self.location)
         roles = Roles(table, self.columns, scan.warnings)
@@ -69,3 +65,7 @@ def _url_item(url: str) -> Item:
     return Item(
         url, "", Description({"name": [os.path.splitext(name)[0]], "url": [f"{parts.hostname} {folders}"]})
     )
+
+
+def restored(location: str, settings: dict[str, Any]) -> Manifest:
+    return Manifest(location, Columns(**settings["columns"]))

@@ -8,23 +8,18 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from intently.core.columns import Columns
 from intently.core.errors import SourceError
 from intently.core.locations import is_url, is_within, location_of
+from intently.core.options import Options
 from intently.sources.files import walk, walk_reaches
 from intently.sources.folder import Folder
 from intently.sources.join import Join, Joined
+from intently.sources.kinds import claimed
 from intently.sources.manifest import Manifest
 from intently.sources.source import Source
 from intently.sources.table import is_table
-
-_KINDS: dict[str, type[Folder | Manifest]] = {Folder.kind: Folder, Manifest.kind: Manifest}
-
-
-def restored(kind: str, location: str, settings: dict[str, Any]) -> Source:
-    return _KINDS[kind].restored(location, settings)
 
 
 def catalogues_of(source: Source) -> list[str]:
@@ -46,28 +41,26 @@ class Task:
     absorbs: list[str] = field(default_factory=list)
 
 
-def plan(paths: Sequence[str | Path], columns: Columns, known: Iterable[Source]) -> list[Task]:
-    locations = checked_locations(paths, columns)
+def plan(paths: Sequence[str | Path], options: Options, known: Iterable[Source]) -> list[Task]:
+    columns, by_location = options.columns, {source.location: source for source in known}
+    special, locations = claimed(list(dict.fromkeys(checked_locations(paths))), options, by_location)
+    if columns.said() and not (special or any(map(is_table, locations))):
+        raise SourceError("column roles need a table: name the manifest or catalogue too")
     tables = [location for location in dict.fromkeys(locations) if is_table(location)]
     others = sorted(set(locations) - set(tables))
-    planner = _Planner(known)
+    planner = _Planner(by_location.values())
     for location in others:
         planner.add_folder(location)
     for table in tables:
         planner.add_table(table, columns, [location for location in others if os.path.isdir(location)])
-    return planner.tasks()
+    return [*planner.tasks(), *map(Task, special)]
 
 
-def checked_locations(paths: Sequence[str | Path], columns: Columns) -> list[str]:
-    locations = list(map(_existing, paths))
-    if columns.said() and not any(map(is_table, locations)):
-        raise SourceError("column roles need a table: name the manifest or catalogue too")
-    return locations
+def checked_locations(paths: Sequence[str | Path]) -> list[str]:
+    return [str(path) if is_url(str(path)) else _existing(path) for path in paths]
 
 
 def _existing(path: str | Path) -> str:
-    if is_url(str(path)):
-        raise SourceError(f"{path} is a URL; list picture URLs in a manifest's url column")
     try:
         os.stat(os.path.expanduser(path))
     except (OSError, ValueError) as error:

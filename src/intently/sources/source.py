@@ -1,17 +1,33 @@
 """The shape that every source has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from intently.core.items import Item
-from intently.core.reports import JoinReport, Skipped
+from intently.core.reports import JoinReport, OnProgress, Skipped, silently
+
+
+class Notes(Protocol):
+    """What a source keeps between its scans: JSON values, by names that are valid text."""
+
+    def get(self, name: str) -> Any: ...
+
+    def items(self, prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """In order of name, a few at a time."""
+
+    def put(self, values: Mapping[str, Any]) -> None:
+        """All of them are saved at once, and survive a kill."""
+
+    def drop(self, names: Iterable[str]) -> None: ...
 
 
 @dataclass(slots=True)
 class Scan:
     """One pass over a source, or over `part` of it. The source notes here what it met besides items."""
 
+    notes: Notes
+    progress: OnProgress = silently
     part: str | None = None
     unseen: dict[str, str] = field(default_factory=dict)  # folders where nothing may be removed, and why
     skipped: list[Skipped] = field(default_factory=list)

@@ -88,7 +88,7 @@ class Catalogue:
     def places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
         """Those of the places that still exist."""
         found = self.db.rows(
-            "SELECT places.row, places.location, sources.location, description, problem, picture, "
+            "SELECT places.row, places.location, sources.location, description, problem, picture, origin, "
             "id, look, width, height, bytes, taken FROM places JOIN sources ON source = sources.row "
             f"LEFT JOIN pictures ON picture = pictures.row WHERE places.row {AMONG}",
             among(rows),
@@ -102,8 +102,9 @@ class Catalogue:
                 problem=problem,
                 picture_row=picture_row,
                 picture=Picture(*picture) if picture_row else None,
+                origin=origin and os.fsdecode(origin),
             )
-            for row, location, source, description, problem, picture_row, *picture in found
+            for row, location, source, description, problem, picture_row, origin, *picture in found
         }
 
     def texts(self, rows: Iterable[int]) -> dict[int, dict[str, list[str]]]:
@@ -160,6 +161,9 @@ class Catalogue:
     def picture_with(self, id: str) -> int | None:
         row: int | None = self.db.value("SELECT row FROM pictures WHERE id = ?", id)
         return row
+
+    def has_read_metadata(self, id: str) -> bool:
+        return bool(self.db.value("SELECT embedded NOT NULL FROM pictures WHERE id = ?", id))
 
     def picture_looking_like(self, look: str) -> int | None:
         row: int | None = self.db.value("SELECT row FROM pictures WHERE look = ?", look)

@@ -26,7 +26,7 @@ from intently.store.vectors import read_vectors, update_vectors
 from intently.store.words import WordReader, Words, writing_words
 from intently.store.writer import Writer
 
-_LAYOUT = 1  # raise it when these files or the analysis of text change, so that they are rebuilt
+_LAYOUT = 2  # raise it when these files or the analysis of text change, so that they are rebuilt
 
 PLACE = np.dtype(
     [
@@ -141,7 +141,10 @@ def key_number(source: str, key: str | None) -> int:
 
 
 def _entry(place: StoredPlace, lengths: Sequence[int]) -> tuple[object, ...]:
-    is_listed = place.picture is not None or (place.problem is None and named_like_a_picture(place.location))
+    if place.picture:
+        is_listed = min(place.picture.width, place.picture.height) >= place.description.least_side
+    else:
+        is_listed = place.problem is None and (bool(place.origin) or named_like_a_picture(place.location))
     has_cells = bool(place.description.fields)
     return (
         place.row,

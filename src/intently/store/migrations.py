@@ -83,4 +83,30 @@ def m001_pictures_and_places(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [m001_pictures_and_places]
+def m002_origins_and_embedded_text(db: sqlite3.Connection) -> None:
+    # The next `add` reads files once more, for their metadata and for formats that were skipped.
+    statements = """
+    ALTER TABLE places ADD COLUMN origin BLOB /* where its bytes come from, if not from its location */;
+    ALTER TABLE places ADD COLUMN given TEXT /* its source's description, if its picture adds to it */;
+    CREATE INDEX places_due_by_origin ON places (coalesce(origin, location)) WHERE is_due;
+
+    ALTER TABLE pictures ADD COLUMN embedded TEXT /* what its metadata says, or NULL if unread */;
+    ALTER TABLE pictures ADD COLUMN words TEXT /* those that it shows, or NULL if not looked for */;
+
+    CREATE TABLE notes (
+        source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+        name TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (source, name)
+    );
+
+    UPDATE places SET stamp = '' WHERE CAST(location AS TEXT) NOT LIKE 'http%';
+    """
+    for statement in statements.strip().split(";\n"):
+        db.execute(statement)
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
+    m001_pictures_and_places,
+    m002_origins_and_embedded_text,
+]

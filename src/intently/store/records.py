@@ -36,6 +36,7 @@ class StoredPlace:
     problem: str | None
     picture_row: int | None
     picture: Picture | None
+    origin: str | None
 
 
 def within(location: str) -> tuple[bytes, bytes, bytes]:

@@ -67,7 +67,10 @@ class WordWriter:
         document, lengths, repeats = tantivy.Document(), [], []
         document.add_integer("place", place)
         for kind in TEXT_WEIGHTS:
-            ways, counts, length = _analysed(texts.get(kind, ()))
+            if kind not in texts:
+                lengths.append(0)
+                continue
+            ways, counts, length = _analysed(texts[kind])
             for tokens in ways:  # as separate values, so that no phrase runs across them
                 document.add_text(kind, " ".join(tokens))
             repeats += [

@@ -9,7 +9,18 @@ from typing import Any, Literal, NamedTuple
 from intently.core.arrays import Floats
 from intently.core.items import Description, Item
 from intently.store.catalogue import Catalogue
-from intently.store.records import AMONG, WITHIN, Picture, among, description_json, feature_bytes, within
+from intently.store.records import (
+    AMONG,
+    WITHIN,
+    Picture,
+    among,
+    description_from,
+    description_json,
+    feature_bytes,
+    within,
+)
+
+_ORIGIN = "coalesce(origin, location)"
 
 
 class KnownPlace(NamedTuple):
@@ -18,6 +29,11 @@ class KnownPlace(NamedTuple):
     description_hash: int
     is_due: bool
     has_problem: bool
+
+
+def fingerprint(item: Item, description: str) -> int:
+    """What a known place has as its `description_hash`, if nothing has changed."""
+    return hash(description + os.fsencode(item.origin).hex().upper() if item.origin else description)
 
 
 class Writer(Catalogue):
@@ -44,13 +60,18 @@ class Writer(Catalogue):
             self.drop_source(absorbed)
         return row
 
+    def has_source(self, location: str) -> int:
+        """Its row, or 0."""
+        return int(self.db.value("SELECT row FROM sources WHERE location = ?", os.fsencode(location)) or 0)
+
     def drop_source(self, location: str) -> None:
         self.db.rows("DELETE FROM sources WHERE location = ?", os.fsencode(location))
 
     def known_places(self, source: int, part: str | None) -> dict[tuple[str, int], KnownPlace]:
         """A source's places, or those within a part of it, by location and occurrence."""
         scope, parameters = _scope(source, part)
-        sql = f"SELECT location, occurrence, row, stamp, description, is_due, problem FROM {scope}"
+        said = "coalesce(given, description) || coalesce(hex(origin), '')"
+        sql = f"SELECT location, occurrence, row, stamp, {said}, is_due, problem FROM {scope}"
         rows = self.db.stream(sql, *parameters)
         return {
             (os.fsdecode(location), occurrence): KnownPlace(
@@ -61,23 +82,64 @@ class Writer(Catalogue):
 
     def put_places(self, source: int, items: Iterable[tuple[Item, str]]) -> None:
         """Add or update places, each with its description as JSON. A new stamp makes a place due."""
-        self.db.each(
-            "INSERT INTO places (source, location, occurrence, stamp, description) "
-            "VALUES (?1, ?2, ?3, ?4, ?5) "
-            "ON CONFLICT DO UPDATE SET stamp = ?4, description = ?5, "
-            "is_due = is_due OR stamp != ?4, problem = CASE stamp WHEN ?4 THEN problem END",
-            ((source, os.fsencode(item.location), item.occurrence, item.stamp, text) for item, text in items),
+        sql = (
+            "INSERT INTO places (source, location, occurrence, stamp, description, origin) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
+            "ON CONFLICT DO UPDATE SET stamp = ?4, description = ?5, given = NULL, origin = ?6, "
+            "is_due = is_due OR stamp != ?4, problem = CASE stamp WHEN ?4 THEN problem END "
+            "RETURNING row, picture"
         )
+        shown = []
+        for item, text in items:
+            where = (source, os.fsencode(item.location), item.occurrence)
+            [(row, picture)] = self.db.rows(
+                sql, *where, item.stamp, text, item.origin and os.fsencode(item.origin)
+            )
+            shown += [row] if picture else []
+        self._add_what_pictures_say(shown)
 
     def describe(self, row: int, description: Description) -> None:
-        self.db.rows("UPDATE places SET description = ? WHERE row = ?", description_json(description), row)
+        sql = "UPDATE places SET description = ?, given = NULL WHERE row = ?"
+        self.db.rows(sql, description_json(description), row)
+        self._add_what_pictures_say([row])
+
+    def put_embedded(self, picture_id: str, embedded: Description) -> None:
+        sql = "UPDATE pictures SET embedded = ? WHERE id = ? RETURNING row"
+        for picture in self._column(sql, description_json(embedded), picture_id):
+            self._add_what_pictures_say(self.places_of_picture(picture))
+
+    def put_words(self, picture: int, words: str) -> None:
+        """Record the words that a picture shows, even if there are none."""
+        self.db.rows("UPDATE pictures SET words = ? WHERE row = ?", words, picture)
+        self._add_what_pictures_say(self.places_of_picture(picture))
+
+    def pictures_without_words(self) -> list[int]:
+        return self._column("SELECT row FROM pictures WHERE words IS NULL ORDER BY row")
+
+    def _add_what_pictures_say(self, places: list[int]) -> None:
+        """A place's description holds its picture's own text too, so that readers need look nowhere else."""
+        found = self.db.rows(
+            "SELECT places.row, coalesce(given, description), description, embedded, words "
+            f"FROM places LEFT JOIN pictures ON picture = pictures.row WHERE places.row {AMONG} "
+            "AND (given NOT NULL OR embedded != '{}' OR words != '')",
+            among(places),
+        )
+        for row, given, old, embedded, words in found:
+            seen = Description({"ocr": [words]} if words else {})
+            new = description_json(
+                description_from(given).over(description_from(embedded or "{}")).over(seen)
+            )
+            if new != old:
+                sql = "UPDATE places SET description = ?1, given = nullif(?2, ?1) WHERE row = ?3"
+                self.db.rows(sql, new, given, row)
 
     def drop_places(self, rows: Iterable[int]) -> None:
         self.db.rows(f"DELETE FROM places WHERE row {AMONG}", among(rows))
 
     def due_locations(self, source: int, part: str | None) -> list[str]:
+        """Or their origins, where they have those."""
         scope, parameters = _scope(source, part)
-        locations = self._column(f"SELECT location FROM {scope} AND is_due ORDER BY row", *parameters)
+        locations = self._column(f"SELECT {_ORIGIN} FROM {scope} AND is_due ORDER BY row", *parameters)
         return list(map(os.fsdecode, locations))
 
     def put_picture(self, picture: Picture, features: Mapping[str, Floats]) -> None:
@@ -97,17 +159,24 @@ class Writer(Catalogue):
 
     def mark_read(self, location: str, picture_id: str | None, problem: str | None = None) -> None:
         """Settle the due places at a location: they show this picture, or none because of a problem."""
-        self.db.rows(
+        places = self._column(
             "UPDATE places SET is_due = 0, problem = ?, picture = (SELECT row FROM pictures WHERE id = ?) "
-            "WHERE location = ? AND is_due",
+            f"WHERE {_ORIGIN} = ? AND is_due RETURNING row",
             *(problem, picture_id, os.fsencode(location)),
         )
+        self._add_what_pictures_say(places)
 
     def mark_unavailable(self, location: str, problem: str) -> None:
         """Note why a location cannot be read now. Its places stay due, and keep any picture they have."""
         self.db.rows(
-            "UPDATE places SET problem = ? WHERE location = ? AND is_due", problem, os.fsencode(location)
+            f"UPDATE places SET problem = ? WHERE {_ORIGIN} = ? AND is_due", problem, os.fsencode(location)
         )
+
+    def due_location_of(self, origin: str) -> str:
+        found = self.db.value(
+            f"SELECT location FROM places WHERE {_ORIGIN} = ? AND is_due", os.fsencode(origin)
+        )
+        return os.fsdecode(found or origin)
 
     def drop_orphans(self) -> None:
         """Drop the pictures that have no place. Where another looks the same, it inherits the id."""

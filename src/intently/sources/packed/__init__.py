@@ -1,0 +1,1 @@
+"""Sources whose pictures lie inside other files."""

@@ -1,0 +1,1 @@
+"""Sources whose pictures are on pages: sites, saved sites and web archives."""

@@ -1,0 +1,27 @@
+"""What is kept of a page. It is plain data, so that a source can keep it in its notes."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+
+@dataclass(slots=True)
+class Mention:
+    """One picture on a page."""
+
+    urls: list[str]  # absolute, the best first; a source takes the first that it can get. May be a data URL
+    texts: dict[str, list[str]] = field(default_factory=dict)  # by kind
+
+
+@dataclass(slots=True)
+class Page:
+    url: str
+    title: str = ""
+    mentions: list[Mention] = field(default_factory=list)  # none if it says noindex or noimageindex
+    links: list[str] = field(default_factory=list)  # absolute, without fragments; none if it says nofollow
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Page":
+        return replace(cls(**values), mentions=[Mention(**each) for each in values["mentions"]])
