@@ -1,5 +1,6 @@
 """Re-ranking and grouping another engine's results."""
 
+import sys
 from dataclasses import replace
 from typing import Any
 
@@ -63,7 +64,10 @@ def rerank(
     if as_json:
         output.print_json([replace(each, candidate=lines[each.index]) for each in shown])
     else:
-        output.print_bare((lines[each.index] for each in shown), b"\n")
+        sys.stdout.buffer.writelines(
+            f"{lines[each.index]}\n".encode(errors="surrogateescape") for each in shown
+        )
+        sys.stdout.flush()
 
 
 def group_listed(asked: Asked, method: str, listing: str, as_json: bool, settings: dict[str, Any]) -> None:
