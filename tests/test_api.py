@@ -305,3 +305,16 @@ def test_the_example_runs(api, tmp_path):
         [sys.executable, example, tmp_path, "red", api.url], text=True
     ).splitlines()
     assert [line.split()[:2] for line in lines[1:]] == [["1", "2"], ["2", "1"]]
+
+
+def test_empty_documents_and_many_commas_are_taken(api):
+    answer = rerank(
+        api, query="red", documents=[{"text": None}, "A-1", "B-2", *["a, " * 3000] * 200], like=None
+    )
+    assert order(answer)[:2] == [0, 2]
+
+
+def test_a_picture_that_is_gone_does_not_fail_a_selection(api):
+    pictures = [{"id": "0" * 64}, {"id": hits(api.owner, q="red")[0]["id"]}]
+    zipped = api.owner.post("/export", json={"pictures": pictures, "format": "zip"}).content
+    assert zipfile.ZipFile(io.BytesIO(zipped)).namelist() == ["B-2.png", "manifest.csv", "skipped.txt"]

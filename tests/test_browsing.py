@@ -220,3 +220,33 @@ def test_visitors_can_use_the_other_filters(archive):
     assert visitors.search(where=["artist=monet", "date>=1892", "width=32", "orientation=square"]).total == 1
     with pytest.raises(IntentlyError, match="visitors cannot"):
         visitors.counts(by="folder")
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_shown"),
+    [
+        *(
+            (cell, False)
+            for cell in ("scanned to /srv/scans/1 by Bob", "vault/1.CR2", '["/srv/0"]', "\\\\nas\\x")
+        ),
+        *((cell, False) for cell in ("https://cdn.test/0.jpg?sig=abc", "C:/scans", "see IMG_1.JPG.")),
+        *(
+            (cell, True)
+            for cell in ("oil / canvas", "and/or 1/2/2020", "https://shop.test/a/b", "Note: a GIF")
+        ),
+    ],
+)
+def test_visitors_get_no_cell_with_a_path_in_it(index, manifest, cell, is_shown):
+    index.add(manifest({"note": cell}))
+    assert index.for_visitors().search()[0].fields == ({"note": cell} if is_shown else {})
+
+
+def test_every_counted_folder_can_be_chosen(index, photos):
+    for name in ("plain", "trailing ", "a=b", "caf\udce9"):
+        save(photos / name / "a.png")
+    index.add(photos)
+    assert [index.search(where=each.filter).total for each in index.counts(by="folder")["folder"]] == [
+        1,
+        1,
+        1,
+    ]

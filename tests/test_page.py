@@ -192,8 +192,27 @@ def test_a_new_subject_drops_the_likes_and_a_refinement_keeps_them(visit):
     tile(page, "apple logo").get_by_role("button", name="More like this").click()
     search(page, "apple fruit")
     expect(chips(page)).to_have_text(["apple fruit", "More like this"])
-    search(page, "sea")
-    expect(chips(page)).to_have_text(["sea"])
+    search(page, "pineapple fruits")
+    expect(chips(page)).to_have_text(["pineapple fruits"])
+
+
+def test_weeding_far_down_stays_there(visit):
+    page = visit("?q=frog")
+    page.locator(".tile a").nth(40).focus()
+    depth = page.evaluate("scrollY")
+    with page.expect_response(lambda answer: "search" in answer.url and "unlike" in answer.url):
+        page.keyboard.press("l")
+    expect(page.locator("#found")).to_have_attribute("aria-busy", "false")
+    assert page.evaluate("scrollY") == depth > 500 and page.locator(".tile:focus-within").count() == 1
+
+
+def test_the_owner_is_told_when_the_token_lapses(visit, folder):
+    with serving(folder) as server:
+        page = visit("?q=apple", server.url)
+        expect(page.get_by_role("group", name="Folder")).to_be_visible()
+        server.service.access.token = "another"
+        expect(page.get_by_text("The token is no longer valid")).to_be_visible()
+        expect(page.get_by_role("group", name="Folder")).to_be_hidden()
 
 
 @pytest.mark.parametrize("way", ["choose", "drop", "paste"])

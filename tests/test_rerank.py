@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import intently
 from helpers import ColourEncoder, drawn, encoded, save
 from intently import Index, IntentlyError
 from intently.core.limits import MAX_CANDIDATES
+from intently.ingest.outside import Url
 from intently.ranking import GROUPERS, METHODS
 from intently.store.analysis import codes, stems
 from intently.store.words import WordList, WordReader, writing_words
@@ -193,13 +195,13 @@ def test_past_the_deadline_unseen_ones_keep_their_place_and_are_embedded_afterwa
 
 
 def test_the_backlog_is_bounded(index, encoder, monkeypatch):
-    monkeypatch.setattr("intently.ingest.outside._MOST_WAITING", 20)
+    monkeypatch.setattr("intently.ingest.errands._MOST_LEFT", 20)
     gate, encode = threading.Event(), encoder.encode_picture
     encoder.encode_picture = lambda square: gate.wait(30) and encode(square)
     index.rerank("red", [encoded(drawn(mark=mark)) for mark in range(200)], deadline=0)
-    waiting = len(index._outside._waiting)
+    waiting = len(index._outside._readings._left)
     gate.set()
-    assert waiting < 100
+    assert waiting == 20
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -325,3 +327,45 @@ def test_a_bad_list_names_its_line(run, tmp_path, text, message):
     (tmp_path / "found.txt").write_text(text)
     done = run("rerank red --from found.txt")
     assert done.code == 1 and message in done.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "File:Red apple.jpg",
+        "https://a.test sells red cars",
+        "红色的汽车2辆",
+        {"id": "x2", "image": "", "text": "red"},
+        "a \ud800 b",
+    ],
+)
+def test_odd_texts_are_texts(shop, text):
+    assert [each.problem for each in shop.rerank("red", ["A-1", text])] == [None, None]
+
+
+def test_the_start_of_an_id_serves_as_a_like(shop):
+    assert shop.rerank("", ["A-1", "B-2"], like=shop.search("red")[0].id[:16])[0].candidate == "B-2"
+
+
+def test_a_backlog_holds_up_no_later_call_and_closing_frees_those_who_wait(index, monkeypatch):
+    gate = threading.Event()
+    monkeypatch.setattr(
+        "intently.sources.download.download_public", lambda url, _: ("fast" in url or gate.wait(30)) and RED
+    )
+    slow = [f"https://slow.test/{number}" for number in range(40)]
+    index.rerank("red", slow, deadline=0)
+    assert order(index.rerank("", ["blue sky", "red car"], like="https://fast.test/", deadline=20)) == [1, 0]
+    with ThreadPoolExecutor(1) as caller:
+        waiting = caller.submit(index._outside.read_all, [Url(slow[-1])], None)
+        eventually(lambda: Url(slow[-1]) in index._outside._downloads._awaited)
+        index.close()
+        assert waiting.result(10) == [None]
+    gate.set()
+
+
+def test_remembering_again_renews_a_picture(index):
+    id = index.remember(RED)
+    (index.path / "cache" / "outside.db").unlink()
+    index.remember(RED)
+    with Index(index.path, model=ColourEncoder()) as reopened:
+        assert reopened.rerank("", [BLUE, RED], like=id)[0].index == 1

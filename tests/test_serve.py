@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from helpers import ColourEncoder, save
-from intently import Columns
+from intently import Columns, IntentlyError
 from intently.core.reports import Progress
 from intently.server.worker import Job
 from intently.store.store import Store
@@ -92,7 +92,7 @@ def test_the_owner_can_refresh_and_remove_but_not_name_a_new_path(tmp_path, phot
 def test_a_failed_start_is_shown_and_can_be_tried_again(tmp_path, photos):
     save(photos / "a.png")
     (table := photos / "list.csv").write_text("path,giver\na.png,Smith\n")
-    with serving(tmp_path / "index", first_job=Job((str(table),), Columns(private=("donor",)))) as served:
+    with serving(tmp_path / "index", first_job=Job((str(table),), Columns(text=["donor"]))) as served:
         served.wait_until_idle()
         assert (
             activity(served)["has_failed"]
@@ -101,7 +101,7 @@ def test_a_failed_start_is_shown_and_can_be_tried_again(tmp_path, photos):
         table.write_text("path,donor\na.png,Smith\n")
         served.owner.post("/add", json={})
         served.wait_until_idle()
-        assert found(served) == ["a.png"] and "Smith" not in served.owner.get("/search").text
+        assert found(served, "smith") == ["a.png"]
         assert not activity(served)["has_failed"]
 
 
@@ -177,3 +177,23 @@ def test_the_command_serves_opens_the_owners_link_and_leaves_nothing_running(
     assert [
         each for each in psutil.wait_procs(children, 10)[1] if each.status() != psutil.STATUS_ZOMBIE
     ] == []
+
+
+def test_a_column_is_private_before_the_first_visitor_comes(index, manifest):
+    index.add(table := manifest({"title": "a", "donor": "Smith"}))
+    with serving(index.path, first_job=Job((str(table),), Columns(private=["donor"]))) as served:
+        assert "Smith" not in served.visitor.get("/search").text
+    with pytest.raises(IntentlyError, match="no column 'emial'"):
+        serving(index.path, first_job=Job((str(table),), Columns(private=["emial"]))).__enter__()
+
+
+def test_columns_to_count_by_are_checked(index, manifest):
+    index.add(table := manifest({"Artist": "Monet", "site": "Troy"}))
+    with pytest.raises(IntentlyError, match="cannot count by 'artsit'; the public columns are: Artist, site"):
+        serving(index.path, facets=["artsit"]).__enter__()
+    with serving(
+        index.path, facets=["artist", "site", "folder", "artsit"], first_job=Job((str(table),))
+    ) as served:
+        assert served.visitor.get("/session").json()["counts"] == ["year", "site", "Artist", "column.site"]
+        served.wait_until_idle()
+        assert "artsit" in served.owner.get("/status").json()["warnings"][0]

@@ -20,7 +20,7 @@ from intently.core.locations import location_of
 from intently.core.reports import AddReport, ExportReport, OnProgress, SourceStatus, Status, silently
 from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
 from intently.encoding.encoder import Encoder
-from intently.ingest.adding import add
+from intently.ingest.adding import add, scan_only
 from intently.ingest.outside import Outside
 from intently.ingest.removing import remove
 from intently.ranking import grouper_named, method_named
@@ -84,6 +84,10 @@ class Index:
         if not sources:
             raise SourceError("name a folder, a file or a manifest to add")
         return add(self._store, sources, columns or Columns(), self._model, self._progress)
+
+    def scan(self, *sources: str | Path, columns: Columns | None = None) -> None:
+        """The first half of `add`: text and column roles take effect, but no picture is read."""
+        scan_only(self._store, sources, columns or Columns(), self._progress)
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, folders, files or pictures (by id), and return the number of places touched."""
@@ -210,7 +214,7 @@ class Index:
 
     def remember(self, picture: bytes) -> str:
         """Embed a picture without indexing it, and return an id that serves as an example for 30 days."""
-        return self._outside.read(picture)
+        return self._outside.remember(picture)
 
     def export(
         self,

@@ -81,9 +81,9 @@ def file_name(location: str) -> str:
     return (stem[:_STEM_CHARS] or "picture") + suffix[:10]
 
 
-def zip_of(hits: Iterable[Hit]) -> Iterator[bytes]:
+def zip_of(hits: Iterable[Hit], skipped: list[Skipped]) -> Iterator[bytes]:
     """The files with their manifest, one at a time. Pictures are compressed already."""
-    written, skipped, zipped = _Stream(), list[Skipped](), list[tuple[Hit, str]]()
+    written, zipped = _Stream(), list[tuple[Hit, str]]()
     with zipfile.ZipFile(written, "w") as archive:
         for hit, name, data in named_files(hits, skipped):
             archive.writestr(name, data)

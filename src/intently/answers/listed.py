@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +22,7 @@ from intently.retrieval.snapshot import Snapshot
 Candidate: TypeAlias = str | Picture | Hit | Mapping[str, Any]
 
 _ID_CHARS = 64
+_ID, _NAME = re.compile("[0-9a-f]{16,64}"), re.compile("[!-~]+")
 _LONGEST_NAME = 4096
 _LATE, _UNREAD = "not embedded before the deadline", "its picture has not been read into the index"
 
@@ -52,7 +54,10 @@ class Reader:
     def __init__(self, snapshot: Snapshot, outside: Outside, paths: bool) -> None:
         self._snapshot, self._outside, self._paths = snapshot, outside, paths
 
-    def read(self, candidates: Sequence[Candidate], seconds: float | None) -> list[Listed]:
+    def read(
+        self, candidates: Sequence[Candidate], seconds: float | None, at_once: bool = False
+    ) -> list[Listed]:
+        """`at_once`, they are read on this thread, and wait for no other caller's downloads."""
         listed = list(map(_listed, candidates))
         self._find_names(listed)
         has_ids = any(each.places for each in listed)
@@ -64,7 +69,12 @@ class Reader:
             for number, each in enumerate(listed)
             if isinstance(each.picture, Thing) and not (each.places or each.outsider)
         }
-        for number, outcome in zip(unknown, self._outside.read_all(unknown.values(), seconds), strict=True):
+        outcomes = (
+            map(self._read_one, unknown.values())
+            if at_once
+            else self._outside.read_all(unknown.values(), seconds)
+        )
+        for number, outcome in zip(unknown, outcomes, strict=True):
             if not (isinstance(outcome, str) and self._find_id(listed[number], outcome)):
                 listed[number].problem = str(outcome) if isinstance(outcome, PictureError) else _LATE
         pictures = self._snapshot.revision.places["picture"]
@@ -81,15 +91,21 @@ class Reader:
         texts = self._snapshot.place_texts(rows[[place for each in listed for place in each.places]].tolist())
         entries = []
         for position, each in enumerate(listed):
-            said = {"caption": [each.text]} if each.text else {}
+            said = {"caption": [_valid(each.text)]} if each.text else {}
             if each.outsider:
                 entries.append(Entry(position, each.outsider, said))
             for place in each.places:
                 own = texts.get(int(rows[place]), {})
                 if said and each.text not in (captions := own.get("caption", [])):
-                    own = {**own, "caption": [*captions, each.text]}
+                    own = {**own, "caption": [*captions, *said["caption"]]}
                 entries.append(Entry(position, int(pictures[place]), own))
         return entries
+
+    def _read_one(self, thing: Thing) -> str | PictureError:
+        try:
+            return self._outside.read(thing)
+        except PictureError as error:
+            return error
 
     def _find_names(self, listed: Sequence[Listed]) -> None:
         names = {number: each.name for number, each in enumerate(listed) if each.name}
@@ -99,9 +115,9 @@ class Reader:
             each = listed[number]
             if name in known:
                 each.places = known[name]
-            elif is_url(name) or (self._paths and names_a_picture_file(name)):
+            elif _is_address(name) or (self._paths and names_a_picture_file(name)):
                 each.places = self._snapshot.places_at(name)
-            elif len(name) == _ID_CHARS:
+            elif _ID.fullmatch(name):
                 self._find_id(each, name)
             if (each.places or each.outsider) and each.text == name:
                 each.text = ""
@@ -117,18 +133,19 @@ class Reader:
             each.picture = self._picture_in(each.picture) or _decoded(each.picture)
         elif each.picture is None and each.text and each.text == each.name:
             each.picture = self._picture_in(each.text)
-            is_name = len(each.text.split()) == 1 and (has_ids or any(map(str.isdigit, each.text)))
-            if each.picture is None and not is_name and not names_a_picture_file(each.text):
-                each.picture = Caption(each.text)
+            is_name = _NAME.fullmatch(each.text) and (has_ids or any(map(str.isdigit, each.text)))
+            is_file = names_a_picture_file(each.text) and not (" " in each.text and "/" not in each.text)
+            if each.picture is None and not is_name and not is_file and each.text.strip():
+                each.picture = Caption(_valid(each.text))
             else:
                 each.text = ""
         elif each.picture is None and each.text.strip():
-            each.picture = Caption(each.text)
+            each.picture = Caption(_valid(each.text))
         if each.picture is None:
             each.problem = "neither a picture, a URL, a text nor an id in the index"
 
     def _picture_in(self, text: str) -> Thing | None:
-        if is_url(text):
+        if _is_address(text):
             return Url(text)
         if text.startswith("data:"):
             return _decoded(text.partition(";base64,")[2])
@@ -154,9 +171,19 @@ def _listed(given: Candidate) -> Listed:
         raise QueryError(
             f"a candidate's image is a string or a picture, and its text a string: {reprlib.repr(given)}"
         )
+    image = None if isinstance(image, str) and not image.strip() else image
     name = str(id) if id is not None else image if isinstance(image, str) else text if image is None else ""
-    text = text[:MAX_CANDIDATE_CHARS].encode(errors="replace").decode()
+    text = text[:MAX_CANDIDATE_CHARS]
     return Listed(name if len(name) <= _LONGEST_NAME else None, image, text)
+
+
+def _valid(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _is_address(text: str) -> bool:
+    """A URL may have a space in its file's name, but a sentence may also start with a URL."""
+    return is_url(text) and (len(text.split()) == 1 or names_a_picture_file(text))
 
 
 def _decoded(text: str) -> bytes | None:

@@ -99,7 +99,9 @@ class _Review:
 
     def _ids(self, reader: Reader, examples: Sequence[Any]) -> list[str]:
         """Examples are named as candidates are, but nothing can be ranked without them."""
-        found = reader.read([{"image": each} if isinstance(each, str) else each for each in examples], None)
+        found = reader.read(
+            [{"image": each} if isinstance(each, str) else each for each in examples], None, at_once=True
+        )
         if problem := next((each.problem for each in found if each.problem), None):
             raise QueryError(f"cannot use an example: {problem}")
         return list(map(self._id, found))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from intently.core.errors import IntentlyError
-from intently.core.files import read_text, text_of
+from intently.core.files import read_text
 from intently.core.locations import is_url, names_a_picture_file
 from intently.sources.manifest import local_path
 
@@ -20,14 +20,22 @@ def read_list(given: Sequence[str], listing: str | None) -> tuple[list[str], lis
         raise IntentlyError("give the candidates as arguments, with --from, or on stdin")
     is_file = listing not in (None, "-")
     name = listing if listing and is_file else "the input"
-    lines: Sequence[str] = given or (
-        read_text(name) if is_file else text_of(sys.stdin.buffer.read(), name)
-    ).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines: Sequence[str] = given or (read_text(name) if is_file else _piped()).replace("\r\n", "\n").replace(
+        "\r", "\n"
+    ).split("\n")
     numbered = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
     folder = os.path.dirname(name) if is_file else ""
     return [line for _, line in numbered], [
         _candidate(line, folder, f"{name}, line {number},") for number, line in numbered
     ]
+
+
+def _piped() -> str:
+    """A program such as `find` may give names that are not valid text."""
+    data = sys.stdin.buffer.read()
+    return data.decode(
+        encoding := json.detect_encoding(data), "surrogateescape" if "8" in encoding else "replace"
+    )
 
 
 def _candidate(line: str, folder: str, where: str) -> Any:

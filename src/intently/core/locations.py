@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-_PICTURE_SUFFIXES = frozenset(
+PICTURE_SUFFIXES = frozenset(
     ("", ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".png", ".psd")
 ) | {".ico", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
+RAW_SUFFIXES = frozenset((".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"))
 
 
 def is_url(location: str) -> bool:
@@ -41,8 +42,8 @@ def is_within(location: str, folder: str) -> bool:
 
 def named_like_a_picture(location: str) -> bool:
     """A guess for files that are not read yet. Content alone decides what is indexed."""
-    return is_url(location) or os.path.splitext(location)[1].lower() in _PICTURE_SUFFIXES
+    return is_url(location) or os.path.splitext(location)[1].lower() in PICTURE_SUFFIXES
 
 
 def names_a_picture_file(text: str) -> bool:
-    return os.path.splitext(text)[1].lower() in _PICTURE_SUFFIXES - {""}
+    return os.path.splitext(text)[1].lower() in PICTURE_SUFFIXES - {""}

@@ -11,6 +11,13 @@ from intently.store.model import Model
 from intently.store.store import Store
 
 
+def scan_only(store: Store, paths: Sequence[str | Path], columns: Columns, progress: OnProgress) -> None:
+    """Bring the places and their text up to date, and leave the pictures to the next `add`."""
+    with store.writing() as writer:
+        for task in plan(paths, columns, (restored(*source) for source in writer.sources())):
+            scan_source(store, writer, task, AddReport(), progress)
+
+
 def add(
     store: Store,
     paths: Sequence[str | Path],

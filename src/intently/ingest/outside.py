@@ -5,7 +5,7 @@ import io
 import os
 import threading
 from collections.abc import Collection, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePath
@@ -13,7 +13,7 @@ from queue import LifoQueue
 from typing import TypeAlias
 
 import numpy as np
-from cachetools import LRUCache, TTLCache
+from cachetools import TTLCache
 from PIL import Image
 
 from intently.core.arrays import Floats, unit
@@ -27,6 +27,7 @@ from intently.imaging.decode import reduced
 from intently.imaging.families import FAMILIES, blank_features
 from intently.imaging.prepare import Prepared, picture_id, prepare
 from intently.ingest.decoder import Decoder
+from intently.ingest.errands import Errands
 from intently.sources.fetch import fetch
 from intently.store.model import Model
 from intently.store.store import Store
@@ -34,8 +35,8 @@ from intently.store.store import Store
 _DAY = 24 * 3600.0
 _FEATURES_SECONDS, _URL_SECONDS, _FAILURE_SECONDS = 30 * _DAY, _DAY, 60.0
 _AT_HAND = 4096  # pictures, at 12 KB each
-_DOWNLOADS = 8
-_MOST_WAITING, _MOST_WAITING_BYTES = 5000, 256 << 20
+_AT_HAND_SECONDS = 600.0
+_DOWNLOADS = 12
 _TEXT_CHARS = 1000
 _TEXT_SCALE = 0.5
 
@@ -72,21 +73,21 @@ class Outside:
     """Gives each thing an id, under which it is in the index or can be recalled. No pixels are kept."""
 
     def __init__(self, store: Store, model: Model, allowed_hosts: Collection[str]) -> None:
-        self._store, self._model, self._allowed_hosts = store, model, allowed_hosts
+        self._store, self._model, self._allowed_hosts = store, model, list(map(_host, allowed_hosts))
         self._decoders = [Decoder() for _ in range(usable_cores())]
         self._idle = LifoQueue[Decoder]()  # whoever holds one may use a core
         for decoder in self._decoders:
             self._idle.put(decoder)
-        self._workers = ThreadPoolExecutor(usable_cores() + _DOWNLOADS)
-        self._turn = threading.RLock()
-        self._at_hand = LRUCache[str, Outsider](_AT_HAND)
-        self._waiting: dict[object, tuple[Future[str], int]] = {}  # with the bytes that each holds
-        self._failed: TTLCache[object, Future[str]] = TTLCache(_MOST_WAITING, _FAILURE_SECONDS)
+        self._downloads, self._readings = Errands(_DOWNLOADS), Errands(usable_cores())
+        self._turn = threading.Lock()
+        self._at_hand: TTLCache[str, Outsider] = TTLCache(_AT_HAND, _AT_HAND_SECONDS)
+        self._failures: TTLCache[Url, str] = TTLCache(_AT_HAND, _FAILURE_SECONDS)
 
     def close(self) -> None:
-        self._workers.shutdown(cancel_futures=True)
-        self._at_hand.clear()
+        self._downloads.close()
+        self._readings.close()
         for decoder in self._decoders:
+            decoder.kill()
             decoder.close()
 
     def recall(self, id: str) -> Outsider | None:
@@ -100,11 +101,7 @@ class Outside:
     def read(self, thing: Thing, is_owners: bool = False) -> str:
         """Read a thing now, unless it is known. The owner's pictures may be as large as indexed ones."""
         if isinstance(thing, Url):
-            from intently.sources.download import download_public
-
-            id = self.read(download_public(thing.address, self._allowed_hosts))
-            self._store.memory.put(_digest(thing), id.encode(), _URL_SECONDS)
-            return id
+            return self._url_id(thing) or self._download(thing)
         if isinstance(thing, PurePath):
             return self.read(fetch(os.path.abspath(os.path.expanduser(thing))), is_owners=True)
         if isinstance(thing, bytes) and len(thing) > MAX_OUTSIDE_BYTES and not is_owners:
@@ -118,48 +115,49 @@ class Outside:
                 self._idle.put(decoder)
         return id
 
+    def remember(self, picture: bytes) -> str:
+        """Read a picture, and keep it for the full time from now."""
+        if outsider := self.recall(id := self.read(picture)):
+            self._keep(id, outsider.values)
+        return id
+
     def read_all(self, things: Iterable[Thing], seconds: float | None) -> list[str | PictureError | None]:
         """Each thing's id or error, or None if time ran out. Those go on being read, if there is room."""
-        futures = [self._begin(thing) for thing in things]
-        _, late = wait(futures, seconds)
-        with self._turn:
-            held = sum(size for _, size in self._waiting.values())
-            if len(self._waiting) > _MOST_WAITING or held > _MOST_WAITING_BYTES:
-                for future in late:
-                    future.cancel()
+        named = [(thing if isinstance(thing, PurePath | Url) else _digest(thing), thing) for thing in things]
+        futures = [self._begin(*each) for each in named]
+        if wait(futures, seconds).not_done:
+            for errands in (self._downloads, self._readings):
+                errands.leave(name for name, _ in named)
         return list(map(_outcome, futures))
 
-    def _begin(self, thing: Thing) -> Future[str]:
-        name = thing if isinstance(thing, PurePath) else _digest(thing)
-        id = name if isinstance(name, str) else ""
-        if isinstance(thing, Url):
-            id = (self._store.memory.get(id) or b"").decode()
-        if id and self._is_known(id):
-            known = Future[str]()
+    def _begin(self, name: str | PurePath | Url, thing: Thing) -> Future[str | None]:
+        id = self._url_id(name) if isinstance(name, Url) else name
+        if isinstance(id, str) and self._is_known(id):
+            known = Future[str | None]()
             known.set_result(id)
             return known
-        with self._turn:
-            if begun := self._waiting[name][0] if name in self._waiting else self._failed.get(name):
-                return begun
-            future = self._workers.submit(self._read_aside, thing)
-            self._waiting[name] = future, len(thing) if isinstance(thing, bytes) else 0
-            future.add_done_callback(partial(self._settle, name, isinstance(thing, Url)))
-            return future
+        errands = self._downloads if isinstance(thing, Url) else self._readings
+        return errands.begin(name, partial(self.read, thing), len(thing) if isinstance(thing, bytes) else 0)
 
-    def _read_aside(self, thing: Thing) -> str:
+    def _url_id(self, url: Url) -> str | None:
+        id = (self._store.memory.get(_digest(url)) or b"").decode()
+        return id if id and self._is_known(id) else None
+
+    def _download(self, url: Url) -> str:
+        """One that failed is left alone for a while, so that it does not hold up every call."""
+        from intently.sources.download import download_public
+
+        with self._turn:
+            if failure := self._failures.get(url):
+                raise PictureError(failure)
         try:
-            return self.read(thing)
+            id = self.read(download_public(url.address, self._allowed_hosts))
         except PictureError as error:
-            bare = type(error)(str(error))  # without its frames, which hold the bytes
-        del thing
-        raise bare
-
-    def _settle(self, name: object, is_url: bool, future: Future[str]) -> None:
-        """A URL that failed is left alone for a while, so that it does not hold up every call."""
-        with self._turn:
-            del self._waiting[name]
-            if is_url and not future.cancelled() and isinstance(future.exception(), PictureError):
-                self._failed[name] = future
+            with self._turn:
+                self._failures[url] = str(error)
+            raise
+        self._store.memory.put(_digest(url), id.encode(), _URL_SECONDS)
+        return id
 
     def _is_known(self, id: str) -> bool:
         return bool(self._store.catalogue.picture_with(id) or self.recall(id))
@@ -204,6 +202,11 @@ class Outside:
         return f"{self._model.space().id} {' '.join(FAMILIES)} {id}"
 
 
+def _host(given: str) -> str:
+    """People write a host as they would its address."""
+    return given.split("://")[-1].partition("/")[0]
+
+
 def _digest(thing: bytes | Image.Image | Url | Caption) -> str:
     if isinstance(thing, bytes):
         return picture_id(thing)
@@ -213,8 +216,8 @@ def _digest(thing: bytes | Image.Image | Url | Caption) -> str:
     return hashlib.sha256(ascii(thing).encode()).hexdigest()
 
 
-def _outcome(future: Future[str]) -> str | PictureError | None:
-    if not future.done() or future.cancelled():
+def _outcome(future: Future[str | None]) -> str | PictureError | None:
+    if not future.done():
         return None
     return error if isinstance(error := future.exception(), PictureError) else future.result()
 

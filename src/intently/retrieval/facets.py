@@ -63,14 +63,18 @@ class Facets:
             np.unique(codes * len(candidates) + groups) // max(len(candidates), 1), return_counts=True
         )
         order = np.argsort(-(found if name == "year" else sizes), kind="stable")[: _MOST_VALUES + 1]
+        if name == "folder":  # a name that is not valid text could not be sent back as a filter
+            values = [each if each.encode(errors="replace").decode() == each else "" for each in values]
         if name in FACETS and name != "year" and len(found) and self._snapshot.filters.columns_called(name):
             own_filter = f"picture.{own_filter}"
         counted = [
             (values[code], size) for code, size in zip(found[order], sizes[order].tolist(), strict=True)
         ]
-        return [Count(value, size, f"{own_filter}={value}") for value, size in counted if value][
-            :_MOST_VALUES
-        ]
+        return [
+            Count(value, size, f"{own_filter}={value}" + os.sep * (value != value.rstrip()))
+            for value, size in counted
+            if value
+        ][:_MOST_VALUES]
 
     def days(self, sort: str) -> Floats | None:
         """For each place, a number that is higher the sooner it comes, or 0 if it has no date."""

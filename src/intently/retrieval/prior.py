@@ -16,7 +16,7 @@ _BENEFIT_OF_DOUBT = 2.0
 class SecondOpinion(Search[Shortlist]):
     """Adds our evidence to the caller's where we can judge the whole query, and else only objects.
 
-    We can judge what the texts hold, and everyday things. Of "levi shirts" with bare pictures, the engine
+    We can judge what the texts hold, and everyday words. Of "levi shirts" with bare pictures, the engine
     knows a brand that the model cannot see, so its order stands except where the model sees no shirt.
     """
 
@@ -26,7 +26,8 @@ class SecondOpinion(Search[Shortlist]):
             return Ranking(prior, own.evidence)
         if self.request.stage is not Stage.HYBRID:
             return own
-        if self.text.is_complete.any() or self.vocabulary.kinds_of(self.request.parsed.words) is not None:
+        words, known = self.request.parsed.words.lower(), self.vocabulary
+        if self.text.is_complete.any() or known.kinds_of(words) is not None or words in known.qualities:
             return Ranking(own.scores + prior, own.evidence + _LISTED)
         objection = sigmoid(self.outlook.answerable) * np.minimum(own.scores, 0)
         return Ranking(objection + prior, objection + _BENEFIT_OF_DOUBT)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from intently.core.errors import QueryError
-from intently.core.locations import is_url, names_a_picture_file
+from intently.core.locations import PICTURE_SUFFIXES, RAW_SUFFIXES, is_url
 from intently.core.pool import Kept
 from intently.retrieval.filters import BUILT_IN, Condition, prefixed
 from intently.retrieval.snapshot import Snapshot
@@ -14,7 +14,10 @@ from intently.store.records import StoredPlace
 from intently.store.words import Texts
 
 _FILTERS = [name for name in BUILT_IN if name not in ("in", "folder")]
-_ABSOLUTE_PATH = re.compile(r"~?/\S|\\\\|[a-z]:[\\/]|file:", re.IGNORECASE)
+_SUFFIXES = "|".join(suffix[1:] for suffix in PICTURE_SUFFIXES | RAW_SUFFIXES if suffix)
+_PATH = re.compile(
+    rf"^~?/\S|[\s\"'(=]~?/[^\s/]+/|\\\\|\b[a-z]:\\|\b[a-z]:/[^/]|\bfile:/|\S\.(?:{_SUFFIXES})\b", re.I
+)
 _KINDS_OF_TEXT = ("caption", "body")  # the others come from paths
 
 
@@ -22,7 +25,7 @@ class PublicSnapshot(Snapshot):
     """File and folder names are still searched, but no suggestion, label or sense is named after one."""
 
     def can_show(self, cell: str) -> bool:
-        return not (names_a_picture_file(cell) or _ABSOLUTE_PATH.match(cell))
+        return not _PATH.search(cell)
 
     def place_texts(self, rows: list[int]) -> Mapping[int, Texts]:
         return {

@@ -6,7 +6,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from starlette.requests import cookie_parser
 
@@ -40,7 +40,9 @@ class Access:
             raise IntentlyError("a token is made of ASCII letters, digits and punctuation, with no spaces")
         self.token, self.is_public = token or secrets.token_urlsafe(24), public
         self.urls = list(map(_checked, urls))
-        self.prefixes = sorted({url.path.rstrip("/") for url in self.urls} - {""}, key=len, reverse=True)
+        self.prefixes = sorted(
+            {unquote(url.path).rstrip("/") for url in self.urls} - {""}, key=len, reverse=True
+        )
         self._origins = {f"{url.scheme}://{url.netloc.lower()}" for url in self.urls}
         names = {host.lower(), *(url.hostname or "" for url in self.urls)}
         is_local = all(map(_is_loopback, names))

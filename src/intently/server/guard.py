@@ -1,6 +1,7 @@
 """What every request passes through, before and after its route."""
 
 import time
+from urllib.parse import quote
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import RedirectResponse
@@ -14,6 +15,7 @@ _POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'self'"
 )
+_API = "/api/v1/"  # so that the sub-path may be /api
 
 
 class Guard:
@@ -51,8 +53,10 @@ class Guard:
             return answer(Problem(objection), 403)
         for prefix in self._access.prefixes:
             if scope["path"] == prefix:
-                return RedirectResponse(f"{prefix}/?{scope['query_string'].decode('latin-1')}".rstrip("?"))
-            if scope["path"].startswith(f"{prefix}/"):
+                return RedirectResponse(
+                    f"{quote(prefix)}/?{scope['query_string'].decode('latin-1')}".rstrip("?")
+                )
+            if scope["path"].startswith(f"{prefix}/") and not scope["path"].startswith(_API):
                 scope["path"] = scope["path"].removeprefix(prefix)
                 break
         return self._app

@@ -51,7 +51,7 @@ class Lanes:
     def __init__(self) -> None:
         self.searches = Lane("searches", max(usable_cores(), 3), 128)
         self.pictures = Lane("requests for pictures", usable_cores(), 1024)
-        self.outside = Lane("uploads and re-rankings", 8, 32)  # these mostly wait
+        self.outside = Lane("uploads and re-rankings", 32, 32)  # these mostly wait
         self.slow = Lane("long tasks", 2, 16)
 
     def for_method(self, method: str) -> Lane:

@@ -1,5 +1,6 @@
 """Routes that check who is asking, and how much they send, before anything is parsed."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -16,6 +17,8 @@ from intently.server.service import Service
 from intently.server.shapes import Problem
 
 API = "/api/v1"
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +84,18 @@ async def _with_body(
                 raise too_busy("large requests")
         body = request._body = b"".join(chunks)  # where Starlette keeps a body that has been read
         chunks.clear()
-        # Parsed, a great many small values would take twenty times their size.
-        if (
-            "json" in request.headers.get("content-type", "").lower()
-            and sum(map(body.count, b"[{,")) > MAX_JSON_VALUES
-        ):
+        if "json" in request.headers.get("content-type", "").lower() and _has_too_many_values(body):
             raise HTTPException(413, f"the request has more than {MAX_JSON_VALUES:,} values")
         return await handle(request)
     except ClientDisconnect as error:
         raise HTTPException(400, "the request was cut short") from error
     finally:
         service.body_bytes -= size
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Parsed, a great many small values would take twenty times their size."""
+    if sum(map(body.count, b"[{,")) <= MAX_JSON_VALUES:
+        return False
+    structure, strings = _STRING.subn(b"", body, count=MAX_JSON_VALUES)
+    return strings == MAX_JSON_VALUES or sum(map(structure.count, b"[{,")) > MAX_JSON_VALUES

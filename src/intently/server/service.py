@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from fastapi import HTTPException
 from threadpoolctl import threadpool_limits
 
-from intently.core.errors import IntentlyError
-from intently.core.reports import OnProgress, silently
+from intently.core.errors import IntentlyError, QueryError
+from intently.core.reports import AddReport, OnProgress, silently
 from intently.index import Index
+from intently.retrieval.facets import FACETS
 from intently.server.access import Access, Role
 from intently.server.background import Background, Outcome
 from intently.server.lanes import Lanes
 from intently.server.metrics import Metrics
 from intently.server.thumbnails import Thumbnails
 from intently.server.worker import Job, Workplace
+from intently.sources.table import plain_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +38,14 @@ class Service:
         self.index = Index(
             place.path, model=place.model, recipe=place.recipe, allowed_hosts=settings.allowed_hosts
         )
+        if (job := settings.first_job) and job.columns and job.columns.private:
+            # An index that had these columns in the open would show them until the job came to them.
+            self.index.scan(*job.sources, columns=job.columns)
+        if not job and (unknown := self._unknown_counts()):
+            raise QueryError(unknown[0])
         self.public_index = self.index.for_visitors()
         self.lanes, self.metrics, self.thumbnails = Lanes(), Metrics(), Thumbnails()
-        self.indexing = Background(place, settings.on_progress, settings.on_outcome)
+        self.indexing = Background(place, settings.on_progress, self._indexed)
         self.preparing = Background(place, settings.on_progress, self._prepared)
         self.body_bytes = 0  # of the requests in hand
 
@@ -68,6 +75,29 @@ class Service:
             listing = self.index.search(limit=0)
             if listing.total > listing.pending:
                 self.require_model()
+
+    def counts_for(self, role: Role) -> list[str]:
+        """What the page counts by, until the searcher chooses more."""
+        usual = ["year", *["folder"] * (role is Role.OWNER), "site"]
+        return list(dict.fromkeys([*usual, *filter(None, map(self._count_name, self.settings.facets))]))
+
+    def _count_name(self, given: str) -> str | None:
+        columns = [column for column in self.index.columns() if plain_name(column) == plain_name(given)]
+        if columns:
+            return f"column.{columns[0]}" if columns[0] in FACETS else columns[0]
+        return given if given == "orientation" else None
+
+    def _unknown_counts(self) -> list[str]:
+        return [
+            f"cannot count by {name!r}; the public columns are: {', '.join(self.index.columns()) or 'none'}"
+            for name in self.settings.facets
+            if name not in FACETS and not self._count_name(name)
+        ]
+
+    def _indexed(self, outcome: Outcome) -> None:
+        if isinstance(outcome, AddReport):
+            outcome.warnings += self._unknown_counts()
+        self.settings.on_outcome(outcome)
 
     def _prepared(self, outcome: Outcome) -> None:
         if isinstance(outcome, IntentlyError):

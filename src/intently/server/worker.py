@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from intently.core.columns import Columns
@@ -26,7 +26,7 @@ class Job:
     """Add these sources together or, if there are none, make the model ready."""
 
     sources: tuple[str, ...] = ()
-    columns: Columns | None = None
+    columns: Columns | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True, slots=True)

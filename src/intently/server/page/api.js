@@ -2,6 +2,8 @@
 
 const TOKEN = `intently-token:${location.pathname}`;
 
+export const RETRY_PAUSE = 2000;
+
 export const session = { may_search: false, is_owner: false, counts: [] };
 
 /** A browser that forbids storage still works, until the page is reloaded. */
@@ -26,6 +28,7 @@ export class Refusal extends Error {
   constructor(message, status) {
     super(message.charAt(0).toUpperCase() + message.slice(1));
     this.status = status;
+    this.isPassing = [0, 429, 503].includes(status);
   }
 }
 

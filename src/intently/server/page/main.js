@@ -21,7 +21,7 @@ function show(details) {
   document.body.classList.toggle("locked", !session.may_search);
   for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== view;
   for (const name of ["compare", "status"]) {
-    byId(`to-${name}`).href = linkTo({ view: name === view ? "" : name, ...(view === "compare" && { method: "", other: "" }) });
+    byId(`to-${name}`).href = linkTo({ view: name === view ? "" : name, ...(view === "compare" && { other: "" }) });
     byId(`to-${name}`).setAttribute("aria-current", name === view ? "page" : "false");
   }
   const about = view === "status" ? "Status" : state.q;
@@ -62,7 +62,9 @@ document.addEventListener("keydown", (event) => {
 byId("show-keys").addEventListener("click", () => byId("keys").showModal());
 byId("skip").addEventListener("click", () => document.querySelector("section:not([hidden]) .tile a[tabindex='0']")?.focus());
 addEventListener("hashchange", start);
-addEventListener("pagehide", () => history.replaceState({ ...history.state, scrolled: scrollY }, ""));
+for (const name of ["scrollend", "pagehide"]) {
+  addEventListener(name, () => history.replaceState({ ...history.state, scrolled: scrollY }, ""));
+}
 history.scrollRestoration = "manual";
 subscribe(show);
 await start();

@@ -9,7 +9,11 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from intently.answers.files import table_of, zip_of
+from intently.core.errors import NotFoundError
 from intently.core.limits import MAX_SELECTION
+from intently.core.reports import Skipped
+from intently.core.results import Hit
+from intently.index import Index
 from intently.server.access import Role
 from intently.server.routes.searching import Intent
 from intently.server.routing import Visiting, router_for
@@ -46,9 +50,9 @@ class Everything(Intent):
 async def export_selection(visit: Visiting, asked: Selection) -> Response:
     """A list or a zip of these pictures: paths and originals for the owner, and else ids and previews."""
     lane, kind = visit.service.lanes.slow, asked.format
-    hits = await lane.run(visit.index.look_up, *((each.id, each.key) for each in asked.pictures))
+    hits, gone = await lane.run(_found, visit.index, asked.pictures)
     if kind == "zip":
-        return StreamingResponse(lane.stream(zip_of(hits)), 200, _saved_as(kind), _TYPES[kind])
+        return StreamingResponse(lane.stream(zip_of(hits, gone)), 200, _saved_as(kind), _TYPES[kind])
     return Response(await lane.run(table_of, f".{kind}", hits), 200, _saved_as(kind), _TYPES[kind])
 
 
@@ -67,6 +71,19 @@ async def export_matches(visit: Visiting, asked: Annotated[Everything, Query()])
     return Response(
         await visit.service.lanes.slow.run(work), 200, _saved_as(asked.format), _TYPES[asked.format]
     )
+
+
+def _found(index: Index, pictures: list[Picked]) -> tuple[list[Hit], list[Skipped]]:
+    """A picture may have been removed since it was selected."""
+    hits, gone = list[Hit](), list[Skipped]()
+    for each in pictures:
+        try:
+            hits += index.look_up((each.id, each.key))
+        except NotFoundError as error:
+            gone.append(Skipped(each.id, str(error)))
+    if not hits:
+        raise NotFoundError("none of these pictures is in the index")
+    return hits, gone
 
 
 def _saved_as(kind: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from intently.core.errors import QueryError
 from intently.core.limits import MAX_CANDIDATES, MAX_EXAMPLES, MAX_OUTSIDE_BYTES
 from intently.core.locations import is_url
 from intently.core.results import Ranked
@@ -35,7 +36,7 @@ class Offer(BaseModel):
     rank_fields: list[str] | None = Field(
         None, max_length=100, description="The fields that make an object's text."
     )
-    like: str | list[str] = Field(
+    like: str | list[str] | None = Field(
         [], description=f"Up to {MAX_EXAMPLES} pictures, each named as an `image` is."
     )
     method: str = "auto"
@@ -47,7 +48,7 @@ class Offer(BaseModel):
         if isinstance(query, str):
             is_picture = query.startswith("data:image/") or (is_url(query) and len(query.split()) == 1)
             query = Document(image=query) if is_picture else Document(text=query)
-        like = [self.like] if isinstance(self.like, str) else self.like
+        like = [self.like] if isinstance(self.like, str) else self.like or []
         return {
             "query": query.text,
             "candidates": list(map(self._candidate, self.documents)),
@@ -60,10 +61,14 @@ class Offer(BaseModel):
     def _candidate(self, document: str | Document) -> str | dict[str, Any]:
         if isinstance(document, str):
             return document
-        given = _given(document)
+        given = _given(document) or {"text": ""}
         if self.rank_fields:
             cells = (given.get(name) for name in self.rank_fields)
             given["text"] = "\n".join(str(cell) for cell in cells if cell is not None)
+        if not given.keys() & {"id", "image", "text"}:
+            raise QueryError(
+                "a document has an id, an image or a text, or else name its fields in rank_fields"
+            )
         return given
 
 
@@ -73,7 +78,7 @@ class Reranking(Offer):
     model: str | None = Field(default=None, description="Any name. It is only echoed.")
     top_n: int | None = Field(default=None, ge=1)
     return_documents: bool | None = None
-    unlike: str | list[str] = []
+    unlike: str | list[str] | None = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +137,7 @@ async def senses_of_documents(visit: Visiting, asked: Offer) -> Response:
 
 async def _rerank(visit: Visit, asked: Reranking, version: str, echoes: bool) -> Response:
     def work() -> Response:
-        ranked = visit.index.rerank(**asked.arguments(), unlike=asked.unlike)[: asked.top_n]
+        ranked = visit.index.rerank(**asked.arguments(), unlike=asked.unlike or ())[: asked.top_n]
         results = list(map(_result, ranked))
         if echoes:
             results = [

@@ -45,6 +45,7 @@ class Activity:
     has_failed: bool
     results: int
     pending: int
+    is_owner: bool
 
 
 @anyone.get("/health", response_model=Health)
@@ -58,7 +59,9 @@ async def health(visit: Visiting) -> Response:
 async def session(visit: Visiting) -> Response:
     """What the caller may do. The token's holder also gets a cookie, with which a page can show pictures."""
     is_owner, may_search, access = visit.role is Role.OWNER, visit.role >= Role.VISITOR, visit.service.access
-    counts = ["year", *["folder"] * is_owner, "site", *visit.service.settings.facets] if may_search else []
+    counts = (
+        await visit.service.lanes.searches.run(visit.service.counts_for, visit.role) if may_search else []
+    )
     response = answer(Session(may_search, is_owner, counts, intently.__version__ if may_search else None))
     # With no path, it holds for the API under whatever sub-path a proxy gives it.
     if is_owner:
@@ -93,6 +96,7 @@ async def activity(visit: Visiting) -> Response:
             any(isinstance(outcome, IntentlyError) for each in both for outcome in each.outcomes.values()),
             listing.total,
             listing.pending,
+            visit.role is Role.OWNER,
         )
     )
 

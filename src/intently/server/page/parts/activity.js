@@ -1,9 +1,10 @@
 // Watching what the server does in the background.
 
-import { get, session } from "../api.js";
+import { get, remembered, session, signIn } from "../api.js";
 import { button, byId, element, fill } from "../dom.js";
 import { counted, number, timeLeft } from "../format.js";
 import { announce, linkTo } from "../state.js";
+import { tell } from "./notice.js";
 
 const [BUSY_PAUSE, IDLE_PAUSE] = [1000, 5000];
 const pill = byId("activity");
@@ -16,7 +17,8 @@ export let activity = null;
 export async function watchActivity() {
   clearTimeout(timer);
   const before = activity;
-  if (session.may_search && !document.hidden) activity = await get("activity").catch(() => activity);
+  if (session.may_search && !document.hidden) activity = await get("activity").catch(lastKnown);
+  if (session.is_owner && activity?.is_owner === false && activity !== before) await lapse();
   if (activity !== before) {
     const hasChanged = Boolean(before) && ["results", "pending"].some((name) => before[name] !== activity[name]);
     const hasEnded = Boolean(before?.task) && !activity.task;
@@ -26,6 +28,15 @@ export async function watchActivity() {
   }
   clearTimeout(timer);
   timer = setTimeout(watchActivity, activity?.task || activity?.pending ? BUSY_PAUSE : IDLE_PAUSE);
+}
+
+const lastKnown = (error) => (error.status === 401 ? { ...activity, is_owner: false } : activity);
+
+/** A server that starts again has a new token. Another tab may have been given it. */
+async function lapse() {
+  remembered.values.clear();
+  if (!(await signIn().catch(() => false))) tell("The token is no longer valid. Open the link that the server printed.");
+  announce({ isAgain: true });
 }
 
 export function caughtUp() {

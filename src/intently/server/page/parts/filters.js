@@ -26,7 +26,9 @@ export async function showFilters(isStale) {
     const counts = await get("counts", { ...intent(), by }, signal);
     draw(counts, known.filter((name) => !by.includes(name)));
   } catch (error) {
-    if (!signal.aborted) fill(content, element("p.faint", {}, `${error.message}.`));
+    if (signal.aborted) return;
+    draw({}, []);
+    content.append(element("p.faint", {}, `${error.message}.`));
   }
 }
 

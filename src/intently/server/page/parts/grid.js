@@ -1,7 +1,7 @@
 // A grid of results: the matches, a divider, and the weak ones. Tiles that stay glide to their new places.
 
 import { element } from "../dom.js";
-import { steer } from "../state.js";
+import { isAmong, state, steer } from "../state.js";
 import { justified } from "./rows.js";
 import { identity, isSelected, select } from "./selection.js";
 import { Tile } from "./tile.js";
@@ -35,13 +35,14 @@ export class Grid {
   /** Start afresh, or else go on with a further page. */
   show(hits, isFurther = false) {
     if (!isFurther) this.#hasCaptions = hits.filter((hit) => hit.caption).length * 3 > hits.length;
+    const [before, at] = [this.#current, this.tiles.indexOf(this.#current)];
     this.#hits = isFurther ? [...this.#hits, ...hits] : hits;
     this.tiles = this.#stacked().map((hit) => {
       const tile = this.#known.get(identity(hit)) ?? new Tile(hit, (...what) => this.#select(...what));
       return Object.assign(tile, { hit });
     });
     this.#known = new Map(this.tiles.map((tile) => [identity(tile.hit), tile]));
-    this.#arrange();
+    this.#arrange(before, at);
     if (!activeGrid?.node.offsetParent) activeGrid = this;
   }
 
@@ -74,7 +75,7 @@ export class Grid {
 
   #parts = () => [true, false].map((isMatch) => this.tiles.filter((tile) => tile.hit.is_match === isMatch));
 
-  #arrange() {
+  #arrange(before, at) {
     const focused = this.node.contains(document.activeElement) && document.activeElement;
     const [matches, weak] = this.#parts();
     [matches, weak].forEach((tiles, at) => {
@@ -89,9 +90,11 @@ export class Grid {
     this.node.classList.toggle("captioned", this.#hasCaptions);
     this.refresh();
     this.#layOut(true);
-    const isKept = focused && focused.isConnected && this.#isNearTheTop(this.#tileOf(focused));
-    this.#makeCurrent(isKept || focused === document.activeElement ? this.#tileOf(focused) : this.tiles[0], false);
-    if (focused && focused !== document.activeElement) (isKept ? focused : this.tiles[0]?.link)?.focus({ preventScroll: true });
+    const isWeeded = before && isAmong(before.hit, state.unlike); // the one that takes its place gets the focus
+    const isKept = focused && !isWeeded && focused.isConnected && this.#isNearTheTop(this.#tileOf(focused));
+    const heir = (isWeeded && this.tiles[at]) || this.tiles[0];
+    this.#makeCurrent(isKept || focused === document.activeElement ? this.#tileOf(focused) : heir, false);
+    if (focused && focused !== document.activeElement) (isKept ? focused : heir?.link)?.focus({ preventScroll: true });
   }
 
   #isNearTheTop = (tile) => tile.hit.is_match && tile.box.y < innerHeight / 2;

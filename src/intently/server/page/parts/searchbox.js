@@ -21,7 +21,8 @@ export function showWords({ isReturn }) {
 function search(words) {
   close();
   const q = (box.value = words.trim());
-  const isRelated = !q || q.toLowerCase().includes(state.q.toLowerCase());
+  const wordsOf = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
+  const isRelated = !q || wordsOf(state.q).every((word) => wordsOf(q).includes(word));
   go({
     q,
     view: state.view === "compare" ? "compare" : "",

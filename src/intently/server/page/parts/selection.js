@@ -25,9 +25,14 @@ export function select(hits, isChosen) {
     element("span", { role: "status" }, `${number(selected.size)} selected`),
     button("", { onclick: () => exportAs("csv") }, "Export list"),
     button("", { onclick: () => exportAs("zip") }, "Export zip"),
-    iconButton("", "close", "Clear the selection", { onclick: () => select([...selected.values()], false) }),
+    iconButton("", "close", "Clear the selection", { onclick: clear }),
   );
   document.dispatchEvent(new Event("selection"));
+}
+
+function clear() {
+  select([...selected.values()], false);
+  byId("skip").click(); // the focus must not go with the bar
 }
 
 const exportAs = (format) =>

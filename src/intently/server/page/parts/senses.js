@@ -17,9 +17,10 @@ export async function showSenses(isStale) {
   const asked = { q: state.q, where: state.where };
   const question = JSON.stringify(asked);
   if (isStale || question !== shown.question) {
+    if (state.q !== shown.words) fill(row);
     const senses = state.q ? await get("senses", asked, signal).catch(() => null) : [];
     if (signal.aborted) return;
-    shown = { question: senses && question, senses: (senses ?? []).filter((sense) => sense.cover.thumbnail) };
+    shown = { words: state.q, question: senses && question, senses: (senses ?? []).filter((sense) => sense.cover.thumbnail) };
     for (const sense of shown.senses) senseNames.set(sense.id, sense.name);
     showChips();
   }

@@ -1,6 +1,6 @@
 // Two methods side by side, on one query.
 
-import { get, latestOnly } from "../api.js";
+import { get, latestOnly, RETRY_PAUSE } from "../api.js";
 import { byId, choice, element, fill } from "../dom.js";
 import { capitalised, counted } from "../format.js";
 import { Grid } from "../parts/grid.js";
@@ -40,7 +40,7 @@ export async function showCompare({ isAgain }) {
 }
 
 async function showSide({ parameter, usual, label, head, problem, grid, node }, isAsked, signal) {
-  const method = state[parameter] || usual;
+  const method = (grid.method = state[parameter] || (usual === state.method ? "auto" : usual));
   const names = [...new Set([...(methods ?? []).map(({ name }) => name), method])];
   const summary = methods?.find(({ name }) => name === method.split(":")[0])?.summary ?? "";
   const figures = element("span.faint");
@@ -59,6 +59,8 @@ async function showSide({ parameter, usual, label, head, problem, grid, node }, 
     if (signal.aborted) return;
     fill(problem, `${error.message}.`);
     grid.show([]);
+    const again = () => signal.aborted || byId("compare").hidden || showCompare({ isAgain: true });
+    if (error.isPassing) setTimeout(again, RETRY_PAUSE);
   }
   node.setAttribute("aria-busy", false);
 }

@@ -35,13 +35,14 @@ export async function showDetail() {
   }
   const isWanted = ({ hit }) => hit.id.startsWith(state.picture) && (hit.key ?? "") === state.key;
   const known = readTiles().find(isWanted)?.hit;
+  const method = (state.view === "compare" && activeGrid?.method) || state.method;
   current = null;
   fill(stage);
   if (known) draw({ hit: known });
   else fill(panel, element("h2.unseen", { id: "detail-title" }, "Picture"));
   if (!dialog.open) dialog.showModal();
   try {
-    draw(await get(`pictures/${encodeURIComponent(state.picture)}`, { ...intent(), key: state.key }, signal), signal);
+    draw(await get(`pictures/${encodeURIComponent(state.picture)}`, { ...intent(), method, key: state.key }, signal), signal);
   } catch (error) {
     if (!signal.aborted) panel.append(element("p", { role: "alert" }, `${error.message}.`));
   }

@@ -1,6 +1,6 @@
 // The results of one search, which load as the searcher scrolls.
 
-import { get, latestOnly, session } from "../api.js";
+import { get, latestOnly, RETRY_PAUSE, session } from "../api.js";
 import { button, byId, element, fill, icon } from "../dom.js";
 import { counted } from "../format.js";
 import { activity, caughtUp } from "../parts/activity.js";
@@ -13,7 +13,6 @@ import { go, intent, state } from "../state.js";
 const PAGE = 60;
 const LARGEST_PAGE = 1000;
 const AHEAD = 1500; // pixels
-const RETRY_PAUSE = 2000;
 const grid = new Grid({ stacksCopies: true });
 const [message, remarks, end] = [element("div.empty"), element("p.remarks"), element("div.end")];
 const nextSignal = latestOnly();
@@ -30,9 +29,12 @@ export async function showResults({ isReturn, isAgain, isQuiet }) {
     grid.refresh();
     return showFilters();
   }
+  // Someone who weeds results out stays where they are.
+  const isWeeding = !isReturn && !isAgain && state.unlike.length > shown.asked?.unlike.length;
+  const earlier = shown.loaded;
   const own = (shown = { question, asked, signal: nextSignal(), loaded: 0, isLoading: true });
-  const scrolled = isQuiet ? null : (isReturn && history.state?.scrolled) || 0;
-  const depth = scrolled === 0 ? PAGE : (depths.get(question) ?? PAGE + Math.round(scrolled / 20));
+  const scrolled = isQuiet || isWeeding ? null : (isReturn && history.state?.scrolled) || 0;
+  const depth = scrolled === 0 ? PAGE : scrolled === null ? earlier : (depths.get(question) ?? PAGE + Math.round(scrolled / 20));
   byId("found").setAttribute("aria-busy", !isQuiet);
   try {
     own.results = await get("search", { ...asked, limit: Math.min(Math.max(depth, PAGE), LARGEST_PAGE) }, own.signal);
@@ -112,7 +114,7 @@ function fail(error, signal) {
   const again = () => signal.aborted || byId("results").hidden || showResults({ isAgain: true });
   grid.show([]);
   for (const each of [byId("total"), remarks]) fill(each);
-  const isPassing = [0, 429, 503].includes(error.status);
+  const { isPassing } = error;
   fill(message, element("h2", { role: "alert" }, isPassing ? "One moment" : "That search cannot be done"), element("p", {}, `${error.message}.`));
   if (isPassing) setTimeout(again, RETRY_PAUSE);
 }
