@@ -21,7 +21,7 @@ from intently.core.options import Options
 from intently.core.reports import AddReport, ExportReport, OnProgress, SourceStatus, Status, silently
 from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
 from intently.encoding.encoder import Encoder
-from intently.ingest.adding import add
+from intently.ingest.adding import add, scan_only
 from intently.ingest.outside import Outside
 from intently.ingest.removing import remove
 from intently.ranking import grouper_named, method_named
@@ -92,6 +92,10 @@ class Index:
             raise SourceError("name a folder, a file or a manifest to add")
         said = Options(columns or Columns(), allowed_hosts=self._allowed_hosts, **options)
         return add(self._store, sources, said, ocr, self._model, self._progress)
+
+    def scan(self, *sources: str | Path, columns: Columns | None = None) -> None:
+        """The first half of `add`: text and column roles take effect, but no picture is read."""
+        scan_only(self._store, sources, columns or Columns(), self._progress)
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, folders, files or pictures (by id), and return the number of places touched."""
@@ -218,7 +222,7 @@ class Index:
 
     def remember(self, picture: bytes) -> str:
         """Embed a picture without indexing it, and return an id that serves as an example for 30 days."""
-        return self._outside.read(picture)
+        return self._outside.remember(picture)
 
     def export(
         self,

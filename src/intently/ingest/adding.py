@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from intently.core.columns import Columns
 from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
 from intently.ingest.ocr import read_words
@@ -11,6 +12,13 @@ from intently.sources.kinds import restored
 from intently.sources.plan import plan
 from intently.store.model import Model
 from intently.store.store import Store
+
+
+def scan_only(store: Store, paths: Sequence[str | Path], columns: Columns, progress: OnProgress) -> None:
+    """Bring the places and their text up to date, and leave the pictures to the next `add`."""
+    with store.writing() as writer:
+        for task in plan(paths, Options(columns), (restored(*source) for source in writer.sources())):
+            scan_source(store, writer, task, AddReport(), progress)
 
 
 def add(
