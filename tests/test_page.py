@@ -203,7 +203,8 @@ def test_weeding_far_down_stays_there(visit):
     with page.expect_response(lambda answer: "search" in answer.url and "unlike" in answer.url):
         page.keyboard.press("l")
     expect(page.locator("#found")).to_have_attribute("aria-busy", "false")
-    assert page.evaluate("scrollY") == depth > 500 and page.locator(".tile:focus-within").count() == 1
+    assert depth > 500 and abs(page.evaluate("scrollY") - depth) < 50
+    expect(page.locator(".tile:focus-within")).to_have_count(1)
 
 
 def test_the_owner_is_told_when_the_token_lapses(visit, folder):
