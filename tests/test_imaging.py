@@ -99,11 +99,6 @@ def test_a_preview_carries_no_metadata():
     assert b"secret" not in preview and not Image.open(io.BytesIO(preview)).getexif()
 
 
-def test_a_raw_file_is_not_taken_for_its_thumbnail():
-    with pytest.raises(PictureError, match="RAW"):
-        decode(encoded(drawn(), "TIFF", tiffinfo={50706: b"\1\4\0\0"}))
-
-
 def test_too_many_pixels_are_refused_from_the_header():
     data = bytearray(encoded(drawn()))
     data[16:24] = struct.pack(">II", 30_000, 30_000)

@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 _PICTURE_SUFFIXES = frozenset(
-    ("", ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".png", ".psd")
-) | {".ico", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
+    {"", ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".png", ".psd"}
+    | {".avifs", ".hif", ".ico", ".jxl", ".pgm", ".ppm", ".svg", ".svgz", ".tif", ".tiff", ".webp"}
+    | {".arw", ".cr2", ".cr3", ".crw", ".dng", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
+)
 
 
 def is_url(location: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from PIL import Image
 
 from intently.core.arrays import Floats
+from intently.core.items import Description
 from intently.imaging.decode import Decoded
 from intently.imaging.families import AT_INGEST, FAMILIES
 
@@ -21,6 +22,7 @@ class Prepared:
     width: int
     height: int
     taken: str | None
+    embedded: Description
 
     @property
     def look(self) -> str:
@@ -36,4 +38,6 @@ def prepare(decoded: Decoded, side: int, resample: int) -> Prepared:
     square, preview = decoded.image.resize((side, side), resample), io.BytesIO()
     decoded.image.save(preview, "JPEG", quality=_PREVIEW_QUALITY)
     features = {family: FAMILIES[family](square) for family in AT_INGEST}
-    return Prepared(square, preview.getvalue(), features, decoded.width, decoded.height, decoded.taken)
+    return Prepared(
+        square, preview.getvalue(), features, decoded.width, decoded.height, decoded.taken, decoded.embedded
+    )

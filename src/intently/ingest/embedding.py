@@ -6,7 +6,7 @@ from intently.core.errors import UnavailableError
 from intently.core.locations import is_url
 from intently.core.reports import AddReport, OnProgress, Progress, Skipped
 from intently.encoding.encoder import Encoder
-from intently.ingest.lanes import Lanes, NewPicture, Reading, Result
+from intently.ingest.lanes import Lanes, Metadata, NewPicture, Reading, Result
 from intently.store.store import Store
 from intently.store.writer import Writer
 
@@ -48,7 +48,10 @@ def _save(writer: Writer, lanes: Lanes, results: list[Result], report: AddReport
         for result in results:
             if isinstance(result, NewPicture):
                 writer.put_picture(result.picture, result.features)
+                writer.put_embedded(result.picture.id, result.embedded)
                 report.embedded += result.was_embedded
+            elif isinstance(result, Metadata):
+                writer.put_embedded(result.id, result.embedded)
             elif isinstance(result.outcome, str):
                 writer.mark_read(result.location, result.outcome)
             else:
@@ -59,4 +62,5 @@ def _save(writer: Writer, lanes: Lanes, results: list[Result], report: AddReport
                 else:
                     writer.mark_read(result.location, None, str(result.outcome))
     lanes.unsaved -= {result.picture.id for result in results if isinstance(result, NewPicture)}
+    lanes.unsaved -= {result.id for result in results if isinstance(result, Metadata)}
     results.clear()

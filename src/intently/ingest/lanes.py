@@ -10,6 +10,7 @@ import numpy as np
 
 from intently.core.arrays import Floats
 from intently.core.errors import ModelError, PictureError
+from intently.core.items import Description
 from intently.core.machine import usable_cores
 from intently.core.query import VECTOR
 from intently.encoding.encoder import Encoder
@@ -27,6 +28,15 @@ class NewPicture:
     picture: Picture
     features: dict[str, Floats]
     was_embedded: bool
+    embedded: Description
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """Of a picture that an earlier release indexed without reading it."""
+
+    id: str
+    embedded: Description
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +47,7 @@ class Reading:
     outcome: str | PictureError
 
 
-Result = NewPicture | Reading
+Result = NewPicture | Metadata | Reading
 
 
 class Lanes:
@@ -99,11 +109,21 @@ class Lanes:
         with self._claiming:
             claim = self._claims.setdefault(id, threading.Lock())
         with claim:
-            if id not in self.unsaved and not self._store.catalogue.picture_with(id):
-                new = self._make(id, data, decoder)
+            catalogue = self._store.catalogue
+            if id not in self.unsaved and not catalogue.has_read_metadata(id):
+                new = (self._read_metadata if catalogue.picture_with(id) else self._make)(id, data, decoder)
                 self.unsaved.add(id)
                 self._results.put(new)
         return id
+
+    def _read_metadata(self, id: str, data: bytes, decoder: Decoder) -> Metadata:
+        try:
+            with self._cores:
+                return Metadata(id, decoder.prepare(data, self._encoder.space).embedded)
+        except PictureError:
+            if self._is_stopped:  # its decoder was killed
+                raise
+            return Metadata(id, Description())  # the picture stays as it was indexed
 
     def _make(self, id: str, data: bytes, decoder: Decoder) -> NewPicture:
         catalogue = self._store.catalogue
@@ -119,4 +139,4 @@ class Lanes:
             raise ModelError(f"{self._encoder.space.model} gave a vector that is not finite")
         self._store.previews.put(id, prepared.preview)
         picture = Picture(id, prepared.look, prepared.width, prepared.height, len(data), prepared.taken)
-        return NewPicture(picture, prepared.features | {VECTOR: vector}, was_embedded=not twin)
+        return NewPicture(picture, prepared.features | {VECTOR: vector}, not twin, prepared.embedded)
