@@ -11,6 +11,11 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from helpers import drawn, encoded, matching, save
 from intently.imaging.decode import decode, format_of
+from intently.sources import sidecar_text
+from intently.sources.files import file_item
+from intently.sources.sidecars import with_sidecars
+from intently.store.notes import StoredNotes
+from intently.store.store import Store
 
 
 @pytest.fixture(autouse=True)
@@ -213,3 +218,21 @@ def test_other_text_files_are_no_captions(index, photos):
     (photos / "notes.txt").write_text("regatta")
     assert [each.location for each in index.add(photos).skipped] == [str(photos / "notes.txt")]
     assert index.search()[0].caption == ""
+
+
+def test_an_unchanged_sidecar_is_not_parsed_again(index, photos, tmp_path, monkeypatch):
+    index.add(picture := save(photos / "a.png"))
+    parsed, parse = [], sidecar_text.read_xmp
+    monkeypatch.setattr(sidecar_text, "read_xmp", lambda data: parsed.append(data) or parse(data))
+    with closing(Store(tmp_path / "index", False)) as store, store.writing() as writer:
+        notes = StoredNotes(writer.db, writer.has_source(str(picture)))
+        for word in ("regatta", "late harvest"):
+            (photos / "a.xmp").write_bytes(xmp('ps:DateCreated="1952"', title=[word]))
+            first, again = (
+                list(
+                    with_sidecars([file_item(str(picture), str(photos))], [str(photos / "a.xmp")], [], notes)
+                )
+                for _ in range(2)
+            )
+            assert first == again and again[0].description.fields == {"title": word}
+    assert len(parsed) == 2

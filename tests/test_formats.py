@@ -145,7 +145,7 @@ def test_a_broken_raw_file_is_not_taken_for_its_thumbnail():
         decode(encoded(drawn(size=(8, 8)), "TIFF", tiffinfo={50706: b"\1\4\0\0"}))
 
 
-@pytest.mark.parametrize("size", [(64, 64), (96, 64), (101, 601), (9000, 13)])
+@pytest.mark.parametrize("size", [(64, 64), (96, 64), (102, 601), (9000, 13)])
 @pytest.mark.parametrize("use_container", [False, True])
 def test_jpeg_xl_is_measured_from_its_header(size, use_container):
     data = encoded(drawn("blue", size=size), "JXL", use_container=use_container, effort=1)

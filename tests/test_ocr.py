@@ -3,7 +3,7 @@
 import pytest
 
 from helpers import matching, save
-from intently import IntentlyError
+from intently import Index, IntentlyError
 from intently.ingest import ocr
 
 WORDS = {(255, 0, 0): "invoice", (0, 0, 255): "timetable"}
@@ -44,13 +44,16 @@ def test_a_no_is_remembered_and_the_environment_is_only_a_default(index, photos,
     assert len(seen) == 3
 
 
-def test_an_interrupted_pass_goes_on_from_where_it_was(index, photos, seen):
+def test_an_interrupted_pass_goes_on_from_where_it_was(index, photos, seen, encoder, tmp_path):
     def interrupt(progress):
         if progress.task == "Reading words" and progress.done == 1:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        index.add(photos, on_progress=interrupt)
+    with (
+        pytest.raises(KeyboardInterrupt),
+        Index(tmp_path / "index", model=encoder, progress=interrupt) as first,
+    ):
+        first.add(photos)
     assert len(index.search("red")) == 2
     index.add(photos)
     assert len(list(filter(None, seen))) == 2 and matching(index.search("invoice")) == ["a.png"]
