@@ -161,7 +161,7 @@ def test_limits_on_size(local, monkeypatch):
     assert refusal("/export", json={"pictures": [{"id": "x" * (1 << 20)}]})[0] == 413
     bomb = encoded(Image.new("1", (11_000, 11_000)))
     assert refusal("/uploads", content=bomb) == (413, "larger than the limit of 120 megapixels")
-    assert refusal("/uploads", content=b"<svg/>") == (422, "not a picture in a supported format")
+    assert refusal("/uploads", content=b"<html/>") == (422, "not a picture in a supported format")
     status, message = refusal(rerank, json={"query": "a", "documents": ["a"] * 1001})
     assert status == 422 and "at most 1000" in message
     assert refusal(rerank, content=b"[" + b"[]," * 300_000 + b"0]", headers=as_json)[0] == 413

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 # The kinds of text that a place can have, and their weights in BM25F (M1).
 TEXT_WEIGHTS = {
     "caption": 3.0,
-    "name": 2.0,  # the file's, and the owner's key
+    "name": 2.0,  # the file's, the owner's key, and people's
     "title": 1.5,  # the names of its folders
     "body": 1.0,  # other columns and metadata
     "url": 0.5,
@@ -15,8 +15,14 @@ TEXT_WEIGHTS = {
     "page": 1.5,  # the title of its page
     "nearby": 1.0,
     "ocr": 1.0,
+    "keywords": 3.0,  # and other titles than the one that is displayed
 }
-CAPTIONS = ("caption", "alt", "tooltip")  # these say what it shows, and the first that it has is displayed
+CAPTIONS = (
+    "caption",
+    "alt",
+    "tooltip",
+    "keywords",
+)  # these say what it shows, and the first that it has is displayed
 FROM_PATHS = ("name", "title", "url")
 
 Period = tuple[str, str]  # the first and last possible day, in ISO form
@@ -40,7 +46,7 @@ class Description:
     def over(self, other: "Description") -> "Description":
         """This, with what the other adds to it."""
         texts = {kind: list(each) for kind, each in self.texts.items()}
-        seen = {text.casefold() for each in texts.values() for text in each}
+        seen = {text.casefold() for kind in texts.keys() - FROM_PATHS for text in texts[kind]}
         for kind, each in other.texts.items():
             if new := [text for text in each if text.casefold() not in seen]:
                 texts.setdefault(kind, []).extend(new)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from intently.core.errors import QueryError
 from intently.core.items import CAPTIONS, FROM_PATHS, TEXT_WEIGHTS
-from intently.core.locations import PICTURE_SUFFIXES, RAW_SUFFIXES, is_url
+from intently.core.locations import PICTURE_SUFFIXES, is_url
 from intently.core.pool import Kept
 from intently.retrieval.filters import BUILT_IN, Condition, prefixed
 from intently.retrieval.snapshot import Snapshot
@@ -15,7 +15,7 @@ from intently.store.records import StoredPlace
 from intently.store.words import Texts
 
 _FILTERS = [name for name in BUILT_IN if name not in ("in", "folder")]
-_SUFFIXES = "|".join(suffix[1:] for suffix in PICTURE_SUFFIXES | RAW_SUFFIXES if suffix)
+_SUFFIXES = "|".join(suffix[1:] for suffix in PICTURE_SUFFIXES if suffix)
 _PATH = re.compile(
     rf"^~?/\S|[\s\"'(=]~?/[^\s/]+/|\\\\|\b[a-z]:\\|\b[a-z]:/[^/]|\bfile:/|\S\.(?:{_SUFFIXES})\b", re.I
 )

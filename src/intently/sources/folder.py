@@ -45,7 +45,7 @@ class Folder:
             joined = [Joined(join, files, scan.warnings) for join in joins]
             scan.joins += [each.report for each in joined]
         bare = (file_item(file, self.location) for file in files)
-        for item in with_sidecars(bare, sidecars if os.path.isdir(part) else None, scan.warnings):
+        for item in with_sidecars(bare, sidecars if os.path.isdir(part) else None, scan.warnings, scan.notes):
             file = item.location
             rows = [(each.roles, row) for each in joined for row in each.rows.get(file, ())]
             yield from [
