@@ -128,6 +128,9 @@ def test_text_stays_text_in_an_html_sheet(run, manifest, tmp_path):
         ("search x --sheet out.pdf", "ends in .jpg"),
         ("search x --sheet no/out.jpg", "cannot write no/out.jpg"),
         ("remove nothing", "not a source"),
+        ("add --ignore x", "name the one that these are for"),
+        ("add photos --max-pages 0", "above 0"),
+        ("unhide photos", "is not hidden"),
     ],
 )
 def test_an_error_is_one_line(run, three, line, message):
@@ -208,3 +211,20 @@ def test_keywords_are_prepared_from_a_file(run, cranes, tmp_path):
     (tmp_path / "words.txt").write_bytes("crane\r\n\r\n".encode("utf-16"))
     assert run("prepare --file words.txt").out == "crane: bird crane, tower crane\n"
     assert "name some keywords" in run("prepare").err
+
+
+def test_add_alone_refreshes_and_a_moved_root_is_told(run, three, photos):
+    assert "there is no index" in run("add").err
+    assert "Found 2 new" in run("add photos --ignore sky.png --no-ocr --allow-host nas").err
+    photos.rename(new := photos.parent / "new")
+    assert f"intently remove {photos}" in run("add").err and run("add photos").code == 1
+    assert run("search lime --in photos --paths -n 1").out == f"{three[1]}\n"
+    assert f"{photos} has moved to {new}" in run("add new").err
+    assert run("add").err == "Found 2 unchanged. Embedded 0 pictures.\n"
+
+
+def test_hide_and_unhide(run, three):
+    run("add photos")
+    assert run("hide photos/sky.png").err.startswith("Hid 1 picture.")
+    assert run("status").out.splitlines()[-1].split() == ["1", str(three[2])]
+    assert run("unhide photos/sky.png").err == "Unhid 1 picture.\n"

@@ -209,7 +209,7 @@ def test_a_subfolder_that_cannot_be_listed_loses_nothing(index, photos, monkeypa
     assert report.removed == 0 and "Permission denied" in report.warnings[0] and len(index.search()) == 2
 
 
-@pytest.mark.parametrize("path", ["missing", "", "https://127.0.0.1/", "nul\0"])
+@pytest.mark.parametrize("path", ["missing", "", "nul\0"])
 def test_a_bad_path_stops_the_add_before_anything_changes(index, photos, path):
     save(photos / "a.png")
     with pytest.raises(IntentlyError):

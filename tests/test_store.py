@@ -78,6 +78,28 @@ def test_a_migration_runs_once_and_whole_or_not_at_all(filled, encoder):
         migrations.MIGRATIONS.pop()
 
 
+def test_an_index_of_format_1_opens_whole_and_needs_no_embedding(filled, tmp_path, photos, encoder):
+    filled.add(photos / "1.png")
+    before, old = summary(filled), tmp_path / "old"
+    filled.close()
+    shutil.copytree(filled.path / "previews", old / "previews")
+    with closing(sqlite3.connect(old / "catalogue.db", isolation_level=None)) as db:
+        migrations.m001_pictures_and_places(db)
+        db.execute("PRAGMA user_version = 1")
+        db.execute("ATTACH ? AS new", [str(filled.path / "catalogue.db")])
+        for table in ("settings", "sources", "pictures", "features", "places"):
+            columns = ", ".join(row[1] for row in db.execute(f"PRAGMA main.table_info({table})"))
+            db.execute(f"INSERT INTO {table} SELECT {columns} FROM new.{table}")
+        db.execute("UPDATE main.sources SET settings = json_remove(settings, '$.ignored')")
+    with Index(old, model=encoder) as opened:
+        assert summary(opened) == before and opened.search().pending == 0
+        assert opened.status().format_version == len(migrations.MIGRATIONS)
+        photos.rename(tmp_path / "moved")
+        assert opened.add(tmp_path / "moved" / "manifest.csv").moves
+        assert opened.add().removed == 0 and len(encoder.pictures) == 3
+        assert [hit.id for hit in opened.search("red heron")] == [each[0] for each in before]
+
+
 def test_what_is_no_index_is_refused(photos, tmp_path):
     save(photos / "a.png")
     with pytest.raises(IntentlyError, match="is not an index and is not empty"):

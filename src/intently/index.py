@@ -22,6 +22,7 @@ from intently.core.reports import AddReport, ExportReport, OnProgress, SourceSta
 from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
 from intently.encoding.encoder import Encoder
 from intently.ingest.adding import add
+from intently.ingest.hiding import hide, unhide
 from intently.ingest.outside import Outside
 from intently.ingest.removing import remove
 from intently.ranking import grouper_named, method_named
@@ -81,21 +82,38 @@ class Index:
         return self._store.folder
 
     def add(
-        self, *sources: str | Path, columns: Columns | None = None, ocr: bool | None = None, **options: Any
+        self,
+        *sources: str | Path,
+        columns: Columns | None = None,
+        ocr: bool | None = None,
+        crawls: bool = True,
+        **options: Any,
     ) -> AddReport:
         """Index folders, tables, sites and archives, and return once all is embedded. It is cheap to repeat.
 
         A table that is given with a folder whose files it names is joined to them. `options` are those of
-        `Options`, and are remembered.
+        `Options`, and are remembered. With no source, every known one is refreshed, or with `crawls=False`
+        those on disks; one that fails gives a warning.
         """
-        if not sources:
-            raise SourceError("name a folder, a file or a manifest to add")
-        said = Options(columns or Columns(), allowed_hosts=self._allowed_hosts, **options)
-        return add(self._store, sources, said, ocr, self._model, self._progress)
+        said = Options.of(self._allowed_hosts, columns=columns, **options)
+        if said.are_for_a_source and not sources:
+            raise SourceError("options are remembered for each source; name the one that these are for")
+        return add(self._store, sources, said, ocr, self._model, self._progress, crawls)
 
     def remove(self, *targets: str | Path) -> int:
-        """Take out sources, folders, files or pictures (by id), and return the number of places touched."""
+        """Take out sources, paths, URLs or pictures (by id), and return the number of places touched."""
         return remove(self._store, targets)
+
+    def hide(self, *targets: str | Path) -> int:
+        """Keep pictures out of every answer, now and later, and return how many more are hidden.
+
+        A target is a picture's id, a path or URL with all below it, or "COLUMN=VALUE".
+        """
+        return hide(self._store, targets)
+
+    def unhide(self, *targets: str | Path) -> int:
+        """Undo `hide`, and return how many pictures show again."""
+        return unhide(self._store, targets)
 
     def search(
         self,
@@ -268,6 +286,7 @@ class Index:
                 for each in sources
             ],
             skipped=catalogue.problems(),
+            hidden=catalogue.hidden_rules(),
         )
 
     def warm_up(self) -> None:

@@ -10,7 +10,7 @@ from intently.cli import output
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
 from intently.cli.options import (
-    column_options,
+    adding_options,
     flag,
     index_option,
     json_flag,
@@ -21,7 +21,6 @@ from intently.cli.rerank import rerank
 from intently.cli.searching import export, methods, prepare, search, senses
 from intently.cli.serve import serve
 from intently.cli.terminal import say
-from intently.core.columns import Columns
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -34,19 +33,19 @@ def app(context: click.Context, path: str | None) -> None:
 
 
 @app.command()
-@argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@column_options
+@argument("sources", metavar="[SOURCE]...", nargs=-1)
+@adding_options
 @json_flag
 @index_option
 @model_options
-def add(sources: tuple[str, ...], columns: Columns, as_json: bool, **settings: Any) -> None:
-    """Index folders, files and manifests.
+def add(sources: tuple[str, ...], options: dict[str, Any], as_json: bool, **settings: Any) -> None:
+    """Index folders, tables, sites and archives, or refresh all that are known.
 
-    Only what changed is read. A table (CSV, TSV or JSON Lines) that is named with a folder is joined to its
-    files. Column roles are remembered; separate several columns with commas.
+    Only what changed is read. A table that is named with a folder is joined to its files. Options are
+    remembered for each source; separate several columns with commas.
     """
-    with opened(**settings) as index:
-        report = index.add(*sources, columns=columns)
+    with opened(**settings, create=bool(sources)) as index:
+        report = index.add(*sources, **options)
     output.tell_report(report)
     if as_json:
         output.print_json(report)
@@ -70,13 +69,38 @@ def status(skipped: bool, as_json: bool, path: str | None) -> None:
 @argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @index_option
 def remove(targets: tuple[str, ...], path: str | None) -> None:
-    """Take sources, folders, files or picture ids out of the index.
+    """Take sources, paths, URLs or picture ids out of the index.
 
     Your files are not touched. What is removed from inside a source returns when that source is added again.
     """
     with opened(path, create=False) as index:
         removed = index.remove(*targets)
     say(f"Removed {output.counted(removed, 'entry', 'entries')} from the index.")
+
+
+@app.command()
+@argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@index_option
+def hide(targets: tuple[str, ...], path: str | None) -> None:
+    """Keep pictures out of every search, now and after every refresh.
+
+    A target is a picture's id, a path or URL with all below it, or COLUMN=VALUE. A picture that is hidden in
+    one place is hidden in all.
+    """
+    with opened(path, create=False) as index:
+        hidden = index.hide(*targets)
+    say(f"Hid {output.counted(hidden, 'picture')}. The rules are listed by: intently status")
+
+
+@app.command()
+@argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@index_option
+def unhide(targets: tuple[str, ...], path: str | None) -> None:
+    """Show hidden pictures again."""
+    with opened(path, create=False) as index:
+        shown, rules = index.unhide(*targets), index.status().hidden
+    left = f" Still in force: {output.counted(len(rules), 'rule')}." if rules else ""
+    say(f"Unhid {output.counted(shown, 'picture')}.{left}")
 
 
 for command in (serve, search, senses, rerank, export, duplicates, evaluate, prepare, methods):

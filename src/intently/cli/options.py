@@ -15,6 +15,7 @@ from intently.cli.output import tell_report
 from intently.cli.terminal import progress_line, say
 from intently.core.columns import Columns
 from intently.core.errors import BusyError
+from intently.core.locations import is_url, location_of
 from intently.core.results import UNREAD_ID_PREFIX
 from intently.encoding.recipes import RECIPES
 
@@ -42,7 +43,7 @@ allow_host_option = repeatable(
     "--allow-host",
     "allowed_hosts",
     metavar="HOST",
-    help="Fetch candidates from here, though it is not public.",
+    help="Fetch from here, though it is not public.",
 )
 unlike_option = repeatable("--unlike", metavar="PICTURE", help="A file or id to move away from.")
 sense_option = repeatable("--sense", metavar="NAME", help="A name or id that `intently senses` gave.")
@@ -81,15 +82,27 @@ def asking(command: Command) -> Command:
     return reduce(lambda decorated, parameter: parameter(decorated), parameters, run)
 
 
-def column_options(command: Command) -> Command:
-    """Give a command the options that say what a table's columns are for, as its argument `columns`."""
+def adding_options(command: Command) -> Command:
+    """Give a command the keywords of `Index.add` as its argument `options`, and also `allowed_hosts`."""
 
     @wraps(command)
-    def run(text: tuple[str, ...], private: tuple[str, ...], **rest: Any) -> None:
-        others = (rest.pop(name) for name in ("date", "link", "key", "path_column", "day_first"))
-        command(columns=Columns(listed(text), listed(private), *others), **rest)
+    def run(text: tuple[str, ...], private: tuple[str, ...], ignore: tuple[str, ...], **rest: Any) -> None:
+        roles = (rest.pop(name) for name in ("date", "link", "key", "path_column", "day_first"))
+        options = {"columns": Columns(listed(text), listed(private), *roles), "ignore": ignore or None}
+        options |= {
+            name: rest.pop(name) for name in ("replay", "base_url", "live", "rate", "max_pages", "ocr")
+        }
+        command(options=options, **rest)
 
     parameters = (
+        option("--ocr/--no-ocr", default=None, help="Read the words inside pictures."),
+        allow_host_option,
+        option("--max-pages", metavar="N", type=int, help="Crawl no more pages than this."),
+        option("--rate", metavar="N", type=float, help="A crawl's requests a second to one host."),
+        option("--live/--no-live", default=None, help="Fetch what an archive or a saved site lacks."),
+        option("--base-url", metavar="URL", help="Where a saved site is published."),
+        option("--replay", metavar="TEMPLATE", help="An archive's links, with {timestamp} and {url}."),
+        repeatable("--ignore", metavar="PATTERN", help="Pass over these paths, as .gitignore would."),
         option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
         path_column_option,
         key_option,
@@ -132,16 +145,24 @@ def refreshed(sources: tuple[str, ...], **settings: Any) -> Iterator["Index"]:
     """Open an index that exists, or one to which these sources are added first."""
     with opened(**settings, create=bool(sources)) as index:
         try:
-            if sources:
-                tell_report(index.add(*sources), only_news=True)
+            if present := [source for source in sources if not _is_unplugged(source, index)]:
+                tell_report(index.add(*present), only_news=True)
         except BusyError:
             say("warning: another process is writing the index, so this searches what is there now")
         yield index
 
 
+def _is_unplugged(source: str, index: "Index") -> bool:
+    location = location_of(source)
+    is_missing = not (is_url(location) or os.path.exists(location))
+    if is_known := is_missing and any(each.location == location for each in index.status().sources):
+        say(f"warning: {location} is missing, so this searches what was indexed there")
+    return is_known
+
+
 def inside(sources: tuple[str, ...]) -> list[str]:
     """The filters that keep a command within these sources."""
-    return [f"in={Path(os.path.expanduser(source)).absolute()}" for source in sources]
+    return [f"in={each if is_url(each) else Path(os.path.expanduser(each)).absolute()}" for each in sources]
 
 
 def listed(values: tuple[str, ...]) -> list[str] | None:

@@ -101,6 +101,8 @@ def tell_notes(results: Results) -> None:
 
 def tell_report(report: AddReport, only_news: bool = False) -> None:
     """With `only_news`, say nothing if nothing changed."""
+    for move in report.moves:
+        say(f"{move.old} has moved to {move.new}, and the index has followed it.")
     for warning in report.warnings:
         say(f"warning: {warning}")
     for skipped in report.skipped:
@@ -149,6 +151,8 @@ def print_status(status: Status, with_skipped: bool) -> None:
     for source in status.sources:
         name = " + ".join([source.location, *source.catalogues])
         lines.append(f"{source.indexed:>9,} {source.pending:>9,} {source.skipped:>9,}  {name}")
+    if status.hidden:
+        lines += ["", "   hidden  by", *(f"{rule.pictures:>9,}  {rule.target}" for rule in status.hidden)]
     if with_skipped and status.skipped:
         lines += ["", *(f"skipped {skipped.location}: {skipped.reason}" for skipped in status.skipped)]
     print(*map(harmless, lines), sep="\n")

@@ -4,13 +4,13 @@ import os
 import sys
 import threading
 from contextlib import suppress
+from typing import Any
 
 import click
 from click import argument, option
 
 from intently.cli.options import (
-    allow_host_option,
-    column_options,
+    adding_options,
     flag,
     index_option,
     listed,
@@ -19,7 +19,6 @@ from intently.cli.options import (
 )
 from intently.cli.output import tell_report
 from intently.cli.terminal import progress_line, say
-from intently.core.columns import Columns
 from intently.core.errors import IntentlyError
 from intently.core.reports import AddReport
 
@@ -31,10 +30,9 @@ from intently.core.reports import AddReport
 @repeatable("--url", "urls", metavar="URL", help="The address by which people reach it, as through a proxy.")
 @option("--token", metavar="TOKEN", envvar="INTENTLY_TOKEN", help="If not $INTENTLY_TOKEN or a new one.")
 @flag("--public", help="Let anyone search, and see previews and public columns.")
-@allow_host_option
 @repeatable("--count-by", metavar="COLUMNS", help="Offer these columns as filters, with counts.")
 @flag("--no-open", help="Do not open a browser.")
-@column_options
+@adding_options
 @index_option
 @model_options
 def serve(
@@ -47,7 +45,7 @@ def serve(
     allowed_hosts: tuple[str, ...],
     count_by: tuple[str, ...],
     no_open: bool,
-    columns: Columns,
+    options: dict[str, Any],
     path: str | None,
     model: str | None,
     recipe: str | None,
@@ -66,7 +64,7 @@ def serve(
         settings = Settings(
             Workplace(index_folder(path, create=True), model, recipe),
             access,
-            Job(locations, columns) if locations else None,
+            Job(locations, options["columns"]) if locations else None,
             allowed_hosts,
             listed(count_by) or (),
             progress_line.show,

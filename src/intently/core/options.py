@@ -1,9 +1,11 @@
 """What the owner says about how to read a source. The index remembers it for that source."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from intently.core.columns import Columns
+from intently.core.errors import SourceError
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,3 +20,26 @@ class Options:
     rate: float | None = None  # for a crawl, requests a second to one host
     max_pages: int | None = None
     allowed_hosts: Sequence[str] = ()  # private hosts that pages may lead to
+
+    def __post_init__(self) -> None:
+        for name, value in (("rate", self.rate), ("max_pages", self.max_pages)):
+            if value is not None and not (isinstance(value, int | float) and value > 0):
+                raise SourceError(f"{name} is a number above 0, not {value!r}")
+
+    @classmethod
+    def of(cls, allowed_by_index: Sequence[str], /, **said: Any) -> "Options":
+        """From a caller's keywords. One pattern or host need not be in a list."""
+        names = [each.name for each in fields(cls)]
+        if unknown := sorted(said.keys() - names):
+            raise SourceError(
+                f"there is no option {unknown[0]!r}; choose from {', '.join(names)}, ocr, crawls"
+            )
+        said = {name: value for name, value in said.items() if value is not None}
+        for name in said.keys() & {"ignore", "allowed_hosts"}:
+            said[name] = [said[name]] if isinstance(said[name], str) else list(said[name])
+        said["allowed_hosts"] = (*allowed_by_index, *said.get("allowed_hosts", ()))
+        return cls(**said)
+
+    @property
+    def are_for_a_source(self) -> bool:
+        return self != Options(allowed_hosts=self.allowed_hosts)

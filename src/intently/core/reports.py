@@ -39,6 +39,14 @@ class JoinReport:
     unmatched_files: list[str]
 
 
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A source that was found at a new location."""
+
+    old: str
+    new: str
+
+
 @dataclass(slots=True)
 class AddReport:
     """What one `add` did. All counts are of places, except `embedded`, which is of pictures."""
@@ -52,6 +60,7 @@ class AddReport:
     still_skipped: int = 0  # skipped by an earlier run, and unchanged since
     joins: list[JoinReport] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +76,17 @@ class SourceStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class HiddenRule:
+    """What the owner hid, by "picture", "location" or "column", and how many pictures that hides."""
+
+    target: str
+    kind: str
+    pictures: int
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
-    """What an index holds."""
+    """What an index holds. `pictures` leaves out those that are hidden."""
 
     path: str
     format_version: int
@@ -77,6 +95,7 @@ class Status:
     pending: int
     sources: list[SourceStatus]
     skipped: list[Skipped]
+    hidden: list[HiddenRule]
 
 
 @dataclass(slots=True)

@@ -1,16 +1,23 @@
 """Adding sources: scan them all, so that their words are searchable at once, and then read the pictures."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from intently.core.errors import PictureError, SourceError
+from intently.core.locations import is_url, location_of
 from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
+from intently.ingest.absences import staying
 from intently.ingest.ocr import read_words
+from intently.ingest.relocating import relocate
 from intently.ingest.scanning import scan_source
 from intently.sources.kinds import restored
-from intently.sources.plan import plan
+from intently.sources.plan import checked_locations, plan, plan_refresh
+from intently.sources.source import Source
 from intently.store.model import Model
 from intently.store.store import Store
+from intently.store.writer import Writer
 
 
 def add(
@@ -20,14 +27,24 @@ def add(
     ocr: bool | None,
     model: Model,
     progress: OnProgress,
+    crawls: bool = True,
 ) -> AddReport:
-    """Index what is new or changed. The model is loaded only if something has to be read."""
+    """Index what is new or changed at the paths or, with none, in every source.
+
+    The model is loaded only if something has to be read.
+    """
     report = AddReport()
     with store.writing() as writer:
-        tasks = plan(paths, options, (restored(*source) for source in writer.sources()))
+        for path in paths:
+            if "\0" not in str(path):
+                _require_present(writer, location_of(path))
+        report.moves = relocate(writer, checked_locations(paths))
+        tasks = plan(paths, options, _sources(writer)) if paths else []
         if model.was_asked_for:
             model.record(writer)
         due = [location for task in tasks for location in scan_source(store, writer, task, report, progress)]
+        if not paths:
+            due = _refresh(store, writer, options, crawls, report, progress)
         if due:
             from intently.ingest.embedding import embed
 
@@ -42,3 +59,34 @@ def add(
         model.encoder().vocabulary(build=True)
     report.skipped.sort(key=lambda skipped: skipped.location)
     return report
+
+
+def _refresh(
+    store: Store, writer: Writer, options: Options, crawls: bool, report: AddReport, progress: OnProgress
+) -> list[str]:
+    """Scan each source by itself, so that no table is joined to a folder, and no failure stops the others."""
+    due, sources = [], _sources(writer)
+    for source in sources:
+        if crawls or not (source.kind == "crawl" or is_url(source.location)):
+            try:
+                _require_present(writer, source.location)
+                for task in plan_refresh(source, options, sources):
+                    due += scan_source(store, writer, task, report, progress)
+            except (SourceError, PictureError, OSError) as error:
+                named = "" if source.location in str(error) else f"{source.location}: "
+                report.warnings.append(f"{named}{error}")
+    return due
+
+
+def _require_present(writer: Writer, location: str) -> None:
+    """A known source that is out of reach is an error that says what stays."""
+    if not is_url(location) and (row := writer.has_source(location)):
+        try:
+            os.stat(location)
+        except OSError as error:
+            kept = staying(writer.place_count(row), location)
+            raise SourceError(f"cannot read {location}: {error.strerror}{kept}") from error
+
+
+def _sources(writer: Writer) -> list[Source]:
+    return [restored(*source) for source in writer.sources()]

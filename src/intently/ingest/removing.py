@@ -12,6 +12,7 @@ from intently.sources.folder import Folder
 from intently.sources.kinds import restored
 from intently.sources.plan import catalogues_of
 from intently.store.store import Store
+from intently.store.targets import holder, places_under
 from intently.store.writer import Writer
 
 
@@ -30,32 +31,34 @@ def remove(store: Store, targets: Sequence[str | Path]) -> int:
 
 
 def _places(writer: Writer, target: str | Path) -> list[int]:
+    if "\0" in str(target):
+        raise SourceError("a path cannot hold a NUL character")
     if picture := isinstance(target, str) and writer.find_picture(target):
         return writer.places_of_picture(picture)
     location = location_of(target)
     sources = [restored(*source) for source in writer.sources()]
-    inside = [source.location for source in sources if is_within(source.location, location)]
-    rows = writer.places_within(target) + [
-        row for source in inside for row in writer.places_of_source(source)
-    ]
+    inside = any(map(holder(str(target)), (source.location for source in sources)))
+    rows = places_under(writer, target)
     catalogues = [catalogue for source in sources for catalogue in catalogues_of(source)]
     if not str(target) or not (rows or inside or location in catalogues):
-        raise SourceError(f"{target or repr(target)} is not a source, file or picture id in this index")
+        raise SourceError(f"{target or repr(target)} is not a source, file, URL or picture id in this index")
     return rows
 
 
 def _forget_sources(writer: Writer, location: str) -> set[int]:
     """Drop the sources and joins at or below a location. Return the places that lost a joined row."""
-    bared: set[int] = set()
+    bared, holds = set[int](), holder(location)
     for source in (restored(*source) for source in writer.sources()):
-        if is_within(source.location, location):
+        if holds(source.location):
             writer.drop_source(source.location)
         elif isinstance(source, Folder) and source.joins:
             joins = (join for join in source.joins if join.catalogue != location)
             kept = replace(
                 source, joins=tuple(join for join in joins if not is_within(join.folder, location))
             )
-            writer.put_source(kept.kind, kept.location, kept.settings())
+            row = writer.put_source(kept.kind, kept.location, kept.settings())
+            if kept != source:  # the same join may be made again, and must then be scanned
+                writer.put_last_scan(row, writer.last_scan(source.location) | {"digest": None})
             for batch in batches(writer.places_of_source(source.location) if kept != source else ()):
                 for place in writer.places(batch).values():
                     if place.description.catalogue == location:

@@ -1,86 +1,90 @@
 """Bringing a source's places up to date. No picture is read here."""
 
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from itertools import chain, islice
+from typing import Any
 
-from intently.core.batches import batches
 from intently.core.errors import SourceError
 from intently.core.items import Item
 from intently.core.locations import is_within
 from intently.core.reports import AddReport, JoinReport, OnProgress, Progress
+from intently.ingest.absences import mounts_within
+from intently.ingest.comparing import TASK, Comparison
+from intently.sources.files import is_gone
 from intently.sources.plan import Task
 from intently.sources.source import Scan
 from intently.store.notes import StoredNotes
-from intently.store.records import description_json
 from intently.store.store import Store
-from intently.store.writer import KnownPlace, Writer, fingerprint
+from intently.store.writer import Writer
 
-_TASK = "Looking for changes"
+
+@dataclass(slots=True)
+class LastScan:
+    """What a source's scan leaves for the next. With the same digest, that one only repeats its report."""
+
+    mounts: list[str] = field(default_factory=list)  # where disks are or were, at or below its location
+    digest: str | None = None
+    places: int = 0
+    met: int = 0
+    warnings: list[str] = field(default_factory=list)
+    joins: list[dict[str, Any]] = field(default_factory=list)
 
 
 def scan_source(
     store: Store, writer: Writer, task: Task, report: AddReport, progress: OnProgress
 ) -> list[str]:
     """Record what is new, changed and gone, and return the locations whose bytes must be read."""
-    progress(Progress(_TASK))
-    source, is_new = task.source, not writer.has_source(task.source.location)
-    with writer.db.transaction():  # its notes need it
-        row = (
-            writer.put_source(source.kind, source.location, source.settings())
-            if is_new
-            else writer.has_source(source.location)
-        )
-    scan = Scan(StoredNotes(writer.db, row), progress, task.part)
+    progress(Progress(TASK))
+    source, known_row = task.source, writer.has_source(task.source.location)
+    row = known_row or writer.put_source(source.kind, source.location, source.settings())  # for its notes
+    last = LastScan(**writer.last_scan(source.location))
+    is_intact = last.places == writer.place_count(row) and not task.absorbs
+    scan = Scan(StoredNotes(writer.db, row), progress, task.part, last.digest if is_intact else None)
     items = source.items(scan)
     try:
         first = list(islice(items, 1))  # a source that cannot be used fails here, with nothing changed
     except SourceError:
-        if is_new:
+        if not known_row:
             writer.drop_source(source.location)
         raise
-    with writer.db.transaction():
-        writer.put_source(source.kind, source.location, source.settings(), task.absorbs)
-    unmet = writer.known_places(row, scan.part)
-    for batch in batches(_changed(chain(first, items), unmet, report)):
-        with writer.db.transaction():
-            writer.put_places(row, batch)
-        store.publish_now_and_then(writer)
-        progress(Progress(_TASK, report.added + report.updated + report.unchanged))
-
-    for folder, reason in scan.unseen.items():
-        kept = [unmet.pop(key) for key in list(unmet) if is_within(key[0], folder)]
-        advice = (
-            f"; the {len(kept)} indexed there stay, unless you run: intently remove {folder}" if kept else ""
-        )
-        report.warnings.append(f"{folder} {reason if kept else reason.partition(',')[0]}{advice}")
-    for gone in batches(place.row for place in unmet.values()):
-        writer.drop_places(gone)
-    report.removed += len(unmet)
+    if scan.is_repeated:
+        report.unchanged += last.met
+        report.still_skipped += writer.skipped_count(row, scan.part)
+    else:
+        last = _record(store, writer, task, scan, chain(first, items), report)
     report.skipped += scan.skipped
-    report.warnings += [warning for warning in scan.warnings if warning not in report.warnings]
-    for join in scan.joins:
+    report.warnings = list(dict.fromkeys(report.warnings + last.warnings))
+    for join in (JoinReport(**each) for each in last.joins):
+        join.unmatched_rows = {int(line): cell for line, cell in join.unmatched_rows.items()}
         _add_join(report.joins, join)
     return writer.due_locations(row, scan.part)
 
 
-def _changed(
-    items: Iterator[Item], unmet: dict[tuple[str, int], KnownPlace], report: AddReport
-) -> Iterator[tuple[Item, str]]:
-    for item in items:
-        known, description = (
-            unmet.pop((item.location, item.occurrence), None),
-            description_json(item.description),
-        )
-        if known and known.stamp == item.stamp and known.has_problem and not known.is_due:
-            report.still_skipped += 1
-        if known is None:
-            report.added += 1
-        elif known.stamp != item.stamp or known.description_hash != fingerprint(item, description):
-            report.updated += 1
-        else:
-            report.unchanged += 1
-            continue
-        yield item, description
+def _record(
+    store: Store, writer: Writer, task: Task, scan: Scan, items: Iterator[Item], report: AddReport
+) -> LastScan:
+    source, mounted = task.source, mounts_within(task.source.location)
+    watched = mounted.union(
+        filter(is_gone, task.absorbs),  # like a disk that is unplugged
+        *(LastScan(**writer.last_scan(each)).mounts for each in (source.location, *task.absorbs)),
+    )
+    with writer.db.transaction():
+        row = writer.put_source(source.kind, source.location, source.settings(), task.absorbs)
+        writer.put_last_scan(row, asdict(LastScan(sorted(watched))))  # with no digest, in case of a kill
+    comparison = Comparison(writer, row, scan, report)
+    met = comparison.record(items, store)
+    comparison.drop_the_rest(mounted, watched - mounted)
+    # A folder that holds its files without a disk is an ordinary one from now on.
+    mounts = [each for each in sorted(watched) if each in mounted or not _was_seen(each, scan)]
+    joins = list(map(asdict, scan.joins))
+    last = LastScan(mounts, scan.digest, writer.place_count(row), met, scan.warnings, joins)
+    writer.put_last_scan(row, asdict(last))
+    return last
+
+
+def _was_seen(folder: str, scan: Scan) -> bool:
+    return is_within(folder, scan.part or folder) and not any(is_within(folder, each) for each in scan.unseen)
 
 
 def _add_join(joins: list[JoinReport], new: JoinReport) -> None:

@@ -18,6 +18,7 @@ from intently.core.locations import is_url, location_of
 from intently.core.numbers import numbers_of
 from intently.sources.table import is_table, plain_name
 from intently.store.catalogue import Catalogue
+from intently.store.targets import places_under
 
 _CONDITION = re.compile(r"([^<>=!]+)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -125,9 +126,8 @@ class Filters:
         if "\0" in value:
             raise QueryError("a path cannot hold a NUL character")
         location = location_of(value)
-        rows = self._catalogue.places_within(value)
+        rows = places_under(self._catalogue, value) if name == "in" else self._catalogue.places_within(value)
         if name == "in" and is_table(location):
-            rows += self._catalogue.places_of_source(location)
             rows += self.by_measure("catalogue").get(location, [])
         if not (rows or is_url(location) or os.path.exists(location)):
             raise QueryError(f"there is no {location}, on the disk or in the index")

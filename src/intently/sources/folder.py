@@ -1,19 +1,24 @@
 """A folder, or a single file, with any catalogues that describe it."""
 
+import hashlib
 import os
+import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from intently.core.columns import Columns
 from intently.core.errors import SourceError
 from intently.core.items import Item
 from intently.core.locations import is_within
-from intently.sources.files import file_item, walk
+from intently.sources.files import file_item, stamp_of, walk
+from intently.sources.ignoring import Patterns
 from intently.sources.join import Join, Joined
 from intently.sources.sidecars import is_sidecar, with_sidecars
 from intently.sources.source import Scan
 from intently.sources.table import is_table
+
+_LAYOUT = 1  # raise it when the same files come to be described differently, so that a scan notices
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +27,11 @@ class Folder:
 
     location: str
     joins: tuple[Join, ...] = ()
+    ignored: Patterns = field(default_factory=dict)
 
     def settings(self) -> dict[str, Any]:
-        return {"joins": [[join.catalogue, join.folder, join.columns.said()] for join in self.joins]}
+        joins = [[join.catalogue, join.folder, join.columns.said()] for join in self.joins]
+        return {"joins": joins, "ignored": self.ignored}
 
     def items(self, scan: Scan) -> Iterator[Item]:
         # Whether a name is ambiguous depends on all the files of a join, so a part grows to hold them.
@@ -32,27 +39,41 @@ class Folder:
         scan.part = part = min(
             [part, *(join.folder for join in self.joins if is_within(part, join.folder))], key=len
         )
-        met = [file for file in walk(part, scan.unseen) if not is_table(file)]
+        stamps = {file: stamp_of(file) for file in walk(part, scan.unseen, self.ignored, self.location)}
+        joins = [join for join in self.joins if is_within(join.folder, part)] if stamps else []
+        if is_walked := os.path.isdir(part):
+            scan.digest = _digest(
+                stamps, part, self.settings(), scan.unseen, [stamp_of(j.catalogue) for j in joins]
+            )
+            if scan.is_repeated:
+                return
+        met = [file for file in stamps if not is_table(file)]
         files, sidecars = [file for file in met if not is_sidecar(file)], list(filter(is_sidecar, met))
-        joined = []
-        if joins := [join for join in self.joins if is_within(join.folder, part)]:
-            for join in joins:
-                if not os.path.exists(join.catalogue):
-                    raise SourceError(
-                        f"the catalogue of {join.folder} is missing; put it back, "
-                        f"or run: intently remove {join.catalogue}"
-                    )
-            joined = [Joined(join, files, scan.warnings) for join in joins]
-            scan.joins += [each.report for each in joined]
-        bare = (file_item(file, self.location) for file in files)
-        for item in with_sidecars(bare, sidecars if os.path.isdir(part) else None, scan.warnings):
-            file = item.location
-            rows = [(each.roles, row) for each in joined for row in each.rows.get(file, ())]
-            yield from [
-                roles.describe(item, row, n, is_joined=True) for n, (roles, row) in enumerate(rows)
-            ] or [item]
+        joined = [_joined(join, files, scan.warnings) for join in joins]
+        scan.joins += [each.report for each in joined]
+        bare = (file_item(file, self.location, stamps[file]) for file in files)
+        for item in with_sidecars(bare, sidecars if is_walked else None, scan.warnings):
+            rows = [(each.roles, row) for each in joined for row in each.rows.get(item.location, ())]
+            if not rows:
+                yield item
+            for number, (roles, row) in enumerate(rows):
+                yield roles.describe(item, row, number, is_joined=True)
+
+
+def _joined(join: Join, files: list[str], warnings: list[str]) -> Joined:
+    if not os.path.exists(join.catalogue):
+        raise SourceError(
+            f"the catalogue of {join.folder} is missing; put it back, "
+            f"or run: intently remove {shlex.quote(join.catalogue)}"
+        )
+    return Joined(join, files, warnings)
+
+
+def _digest(stamps: dict[str, str], *more: object) -> str:
+    text = "\0".join([*stamps, *stamps.values(), repr((_LAYOUT, more))])
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def restored(location: str, settings: dict[str, Any]) -> Folder:
     joins = (Join(catalogue, folder, Columns(**said)) for catalogue, folder, said in settings["joins"])
-    return Folder(location, tuple(joins))
+    return Folder(location, tuple(joins), settings.get("ignored", {}))

@@ -15,6 +15,7 @@ from intently.core.locations import is_url, is_within, location_of
 from intently.core.options import Options
 from intently.sources.files import walk, walk_reaches
 from intently.sources.folder import Folder
+from intently.sources.ignoring import spec_of
 from intently.sources.join import Join, Joined
 from intently.sources.kinds import claimed
 from intently.sources.manifest import Manifest
@@ -48,12 +49,24 @@ def plan(paths: Sequence[str | Path], options: Options, known: Iterable[Source])
         raise SourceError("column roles need a table: name the manifest or catalogue too")
     tables = [location for location in dict.fromkeys(locations) if is_table(location)]
     others = sorted(set(locations) - set(tables))
-    planner = _Planner(by_location.values())
+    folders, planner = list(filter(os.path.isdir, others)), _Planner(by_location.values())
+    if options.ignore and not (special or folders):
+        raise SourceError("ignore patterns need a folder: name it too")
     for location in others:
         planner.add_folder(location)
+    for folder in folders if options.ignore is not None else ():
+        planner.ignore(folder, list(filter(None, options.ignore or ())))
     for table in tables:
-        planner.add_table(table, columns, [location for location in others if os.path.isdir(location)])
+        planner.add_table(table, columns, folders)
     return [*planner.tasks(), *map(Task, special)]
+
+
+def plan_refresh(source: Source, options: Options, known: Iterable[Source]) -> list[Task]:
+    """The special kinds claim it again, to get what is not remembered, such as allowed hosts."""
+    if isinstance(source, Folder | Manifest):
+        return [Task(source)]
+    special, _ = claimed([source.location], options, {each.location: each for each in known})
+    return list(map(Task, special or [source]))
 
 
 def checked_locations(paths: Sequence[str | Path]) -> list[str]:
@@ -84,10 +97,18 @@ class _Planner:
             others = self._folders() if os.path.isdir(location) else []
             inside = [each for each in others if walk_reaches(location, each.location)]
             self._absorbed[location] = [self._sources.pop(each.location).location for each in inside]
-            holders = [Folder(location, tuple(join for each in inside for join in each.joins))]
+            ignored = {folder: patterns for each in inside for folder, patterns in each.ignored.items()}
+            holders = [Folder(location, tuple(join for each in inside for join in each.joins), ignored)]
             self._sources[location] = holders[0]
         self._parts.setdefault(holders[0].location, set()).add(location)
         return holders[0]
+
+    def ignore(self, folder: str, patterns: list[str]) -> None:
+        """These replace the patterns that were given for this folder before."""
+        spec_of(patterns)
+        source = self.add_folder(folder)
+        ignored = {each: said for each, said in {**source.ignored, folder: patterns}.items() if said}
+        self._sources[source.location] = replace(source, ignored=ignored)
 
     def add_table(self, table: str, said: Columns, folders: list[str]) -> None:
         """Join a table to the folders it describes, or else make it a manifest. Refresh its other uses."""

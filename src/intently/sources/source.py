@@ -29,10 +29,17 @@ class Scan:
     notes: Notes
     progress: OnProgress = silently
     part: str | None = None
+    last_digest: str | None = None
+    digest: str | None = None  # a source may set this, to a value that changes whenever its items may have
     unseen: dict[str, str] = field(default_factory=dict)  # folders where nothing may be removed, and why
     skipped: list[Skipped] = field(default_factory=list)
     joins: list[JoinReport] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_repeated(self) -> bool:
+        """If so, the source yields nothing, and its places stay as they are."""
+        return self.digest is not None and self.digest == self.last_digest
 
 
 class Source(Protocol):

@@ -3,13 +3,13 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 from intently.core.arrays import Floats
 from intently.core.locations import spellings_of
-from intently.core.reports import Skipped
+from intently.core.reports import HiddenRule, Skipped
 from intently.encoding.encoder import Space
 from intently.store.database import Database
 from intently.store.records import (
@@ -45,6 +45,11 @@ MEASURES = {
 
 
 class Catalogue:
+    """To a reader, a hidden place or picture cannot be found by its row, id or location."""
+
+    _SHOWN = "NOT is_hidden"
+    _PICTURE_IS_SHOWN = "NOT EXISTS (SELECT 1 FROM caught WHERE look = pictures.look)"
+
     def __init__(self, db: Database) -> None:
         self.db = db
 
@@ -76,7 +81,14 @@ class Catalogue:
         }
 
     def picture_count(self) -> int:
-        return int(self.db.value("SELECT count(DISTINCT picture) FROM places"))
+        return int(self.db.value("SELECT count(DISTINCT picture) FROM places WHERE NOT is_hidden"))
+
+    def hidden_rules(self) -> list[HiddenRule]:
+        rows = self.db.rows(
+            "SELECT target, kind, count(DISTINCT pictures.row) FROM rules "
+            "LEFT JOIN caught ON rule = rules.row LEFT JOIN pictures USING (look) GROUP BY rules.row"
+        )
+        return [HiddenRule(os.fsdecode(target), kind, count) for target, kind, count in rows]
 
     def pending_count(self) -> int:
         return int(self.db.value(f"SELECT count(*) FROM places WHERE {IS_PENDING}"))
@@ -89,8 +101,9 @@ class Catalogue:
         """Those of the places that still exist."""
         found = self.db.rows(
             "SELECT places.row, places.location, sources.location, description, problem, picture, origin, "
-            "id, look, width, height, bytes, taken FROM places JOIN sources ON source = sources.row "
-            f"LEFT JOIN pictures ON picture = pictures.row WHERE places.row {AMONG}",
+            "is_hidden, id, look, width, height, bytes, taken "
+            "FROM places JOIN sources ON source = sources.row LEFT JOIN pictures ON picture = pictures.row "
+            f"WHERE places.row {AMONG} AND {self._SHOWN}",
             among(rows),
         )
         return {
@@ -103,26 +116,40 @@ class Catalogue:
                 picture_row=picture_row,
                 picture=Picture(*picture) if picture_row else None,
                 origin=origin and os.fsdecode(origin),
+                is_hidden=bool(is_hidden),
             )
-            for row, location, source, description, problem, picture_row, origin, *picture in found
+            for row, location, source, description, problem, picture_row, origin, is_hidden, *picture in found
         }
 
     def texts(self, rows: Iterable[int]) -> dict[int, dict[str, list[str]]]:
         """By place and kind, the texts that are searched."""
         sql = f"SELECT row, json_extract(description, '$.texts') FROM places WHERE row {AMONG}"
-        return {row: json.loads(texts) for row, texts in self.db.rows(sql, among(rows)) if texts}
+        found = self.db.rows(f"{sql} AND {self._SHOWN}", among(rows))
+        return {row: json.loads(texts) for row, texts in found if texts}
 
     def places_within(self, path: str | Path) -> list[int]:
         sql = f"SELECT row FROM places WHERE {WITHIN}"
         return [row for location in spellings_of(path) for row in self._column(sql, *within(location))]
 
     def places_at(self, path: str) -> list[int]:
-        sql = "SELECT row FROM places WHERE location = ?"
+        sql = f"SELECT row FROM places WHERE location = ? AND {self._SHOWN}"
         return [row for location in spellings_of(path) for row in self._column(sql, os.fsencode(location))]
 
     def places_of_source(self, location: str) -> list[int]:
         sql = "SELECT row FROM places WHERE source = (SELECT row FROM sources WHERE location = ?)"
         return self._column(sql, os.fsencode(location))
+
+    def has_place_within(self, location: str) -> bool:
+        return bool(self.db.value(f"SELECT 1 FROM places WHERE {WITHIN} LIMIT 1", *within(location)))
+
+    def addresses(self, source: str) -> Iterator[tuple[int, str, str, str]]:
+        """The row, location, origin and link of each of a source's places."""
+        sql = (
+            "SELECT row, location, origin, CAST(json_extract(description, '$.link') AS BLOB) FROM places "
+            "WHERE source = (SELECT row FROM sources WHERE location = ?)"
+        )
+        for row, location, origin, link in self.db.rows(sql, os.fsencode(source)):
+            yield row, os.fsdecode(location), os.fsdecode(origin or b""), os.fsdecode(link or b"")
 
     def places_of_picture(self, picture: int) -> list[int]:
         return self._column("SELECT row FROM places WHERE picture = ?", picture)
@@ -151,15 +178,19 @@ class Catalogue:
             "UNION SELECT picture FROM aliases WHERE id BETWEEN ?1 AND ?1 || 'g' LIMIT 2",
             id.lower() if id.isascii() and len(id) >= _LEAST_ID_CHARS else None,
         )
-        return rows[0] if len(rows) == 1 else None
+        sql = f"SELECT row FROM pictures WHERE row = ? AND {self._PICTURE_IS_SHOWN}"
+        row: int | None = self.db.value(sql, rows[0]) if len(rows) == 1 else None
+        return row
 
     def places_of_ids(self, ids: Iterable[str]) -> dict[str, list[int]]:
         """By whole id, the places of those that the index has."""
         sql = f"SELECT id, places.row FROM pictures JOIN places ON picture = pictures.row WHERE id {AMONG}"
-        return self._grouped(sql, among(ids))
+        return self._grouped(f"{sql} AND {self._SHOWN}", among(ids))
 
     def picture_with(self, id: str) -> int | None:
-        row: int | None = self.db.value("SELECT row FROM pictures WHERE id = ?", id)
+        row: int | None = self.db.value(
+            f"SELECT row FROM pictures WHERE id = ? AND {self._PICTURE_IS_SHOWN}", id
+        )
         return row
 
     def has_read_metadata(self, id: str) -> bool:

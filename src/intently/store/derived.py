@@ -33,7 +33,7 @@ PLACE = np.dtype(
         ("row", "i8"),
         ("picture", "i8"),  # 0 while there is none
         ("key", "i8"),  # a hash of the source and the owner's key, or 0
-        ("is_listed", "?"),  # has a picture, or is expected to get one
+        ("is_listed", "?"),  # is not hidden, and has a picture or is expected to get one
         ("has_cells", "?"),
         ("lengths", "u4", len(TEXT_WEIGHTS)),
     ]
@@ -149,8 +149,8 @@ def _entry(place: StoredPlace, lengths: Sequence[int]) -> tuple[object, ...]:
     return (
         place.row,
         place.picture_row or 0,
-        key_number(place.source, place.description.key),
-        is_listed,
+        0 if place.is_hidden else key_number(place.source, place.description.key),
+        is_listed and not place.is_hidden,
         has_cells,
         lengths,
     )

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 import psutil
@@ -41,12 +42,17 @@ def index_folder(path: str | Path | None, create: bool) -> Path:
     return folder
 
 
+def mounts() -> dict[str, Any]:
+    """By mount point, the file system there."""
+    return {each.mountpoint: each for each in psutil.disk_partitions(all=True)}
+
+
 def _network_file_system(folder: Path) -> str | None:
     if folder.drive.startswith("\\\\"):
         return "a Windows share"
-    mounts = {each.mountpoint: each for each in psutil.disk_partitions(all=True)}
-    if nearest := max((point for point in mounts if is_within(str(folder), point)), key=len, default=None):
-        kind = mounts[nearest].fstype.removeprefix("fuse.")
-        if kind in _NETWORK_FILE_SYSTEMS or "remote" in mounts[nearest].opts.split(","):
+    table = mounts()
+    if nearest := max((point for point in table if is_within(str(folder), point)), key=len, default=None):
+        kind: str = table[nearest].fstype.removeprefix("fuse.")
+        if kind in _NETWORK_FILE_SYSTEMS or "remote" in table[nearest].opts.split(","):
             return kind
     return None

@@ -100,7 +100,24 @@ def m002_origins_and_embedded_text(db: sqlite3.Connection) -> None:
         PRIMARY KEY (source, name)
     );
 
-    UPDATE places SET stamp = '' WHERE CAST(location AS TEXT) NOT LIKE 'http%';
+    ALTER TABLE sources ADD COLUMN last_scan TEXT /* what it left for the next */;
+
+    CREATE TABLE rules (
+        row INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,       -- what the owner hid by: picture, location or column
+        target BLOB NOT NULL,
+        UNIQUE (kind, target)
+    );
+    CREATE TABLE caught (
+        look TEXT NOT NULL,
+        rule INTEGER NOT NULL REFERENCES rules ON DELETE CASCADE,
+        PRIMARY KEY (look, rule)
+    );
+    CREATE INDEX caught_by_rule ON caught (rule);
+    ALTER TABLE places ADD COLUMN is_hidden INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX places_hidden ON places (picture) WHERE is_hidden;
+
+    UPDATE places SET stamp = stamp || ':reread' WHERE CAST(location AS TEXT) NOT LIKE 'http%';
     """
     for statement in statements.strip().split(";\n"):
         db.execute(statement)

@@ -37,6 +37,7 @@ class StoredPlace:
     picture_row: int | None
     picture: Picture | None
     origin: str | None
+    is_hidden: bool = False
 
 
 def within(location: str) -> tuple[bytes, bytes, bytes]:

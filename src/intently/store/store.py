@@ -14,6 +14,7 @@ from intently.store.catalogue import Catalogue
 from intently.store.database import Database
 from intently.store.derived import Derived, Revision
 from intently.store.folder import CATALOGUE, index_folder
+from intently.store.hiding import Rules
 from intently.store.memory import Memory
 from intently.store.previews import Previews
 from intently.store.words import WordReader
@@ -70,6 +71,8 @@ class Store:
 
     def publish(self, writer: Writer) -> None:
         """Let searches see what the writer has committed."""
+        if writer.revision != writer.setting("published"):
+            Rules(writer).apply()
         self._derived.publish(writer, self.previews)
         self.cache.keep_only(writer.revision)
         self._publish_at = time.monotonic() + _FIRST_PUBLISH_SECONDS

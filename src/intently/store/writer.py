@@ -21,14 +21,15 @@ from intently.store.records import (
 )
 
 _ORIGIN = "coalesce(origin, location)"
+_IS_SKIPPED = "(problem NOT NULL AND NOT is_due)"
 
 
 class KnownPlace(NamedTuple):
     row: int
     stamp: str
     description_hash: int
-    is_due: bool
-    has_problem: bool
+    has_picture: bool
+    is_skipped: bool  # for a reason that stands until its stamp changes
 
 
 def fingerprint(item: Item, description: str) -> int:
@@ -38,6 +39,8 @@ def fingerprint(item: Item, description: str) -> int:
 
 class Writer(Catalogue):
     """Callers group the changes that belong together with `db.transaction()`."""
+
+    _SHOWN = _PICTURE_IS_SHOWN = "TRUE"
 
     def set(self, name: str, value: Any) -> None:
         self.db.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
@@ -67,17 +70,42 @@ class Writer(Catalogue):
     def drop_source(self, location: str) -> None:
         self.db.rows("DELETE FROM sources WHERE location = ?", os.fsencode(location))
 
+    def move_source(
+        self, old: str, new: str, settings: dict[str, Any], places: Iterable[tuple[int, str, str]]
+    ) -> None:
+        """Give a source a new location, and each of its places, by row, a new location and stamp."""
+        sql = "UPDATE sources SET location = ?, settings = ?, last_scan = NULL WHERE location = ?"
+        self.db.rows(sql, os.fsencode(new), json.dumps(settings), os.fsencode(old))
+        self.db.each(
+            "UPDATE OR IGNORE places SET location = ?, stamp = ? WHERE row = ?",
+            ((os.fsencode(location), stamp, row) for row, location, stamp in places),
+        )
+
+    def last_scan(self, source: str) -> Any:
+        sql = "SELECT last_scan FROM sources WHERE location = ?"
+        return json.loads(self.db.value(sql, os.fsencode(source)) or "{}")
+
+    def put_last_scan(self, source: int, scan: dict[str, Any]) -> None:
+        self.db.rows("UPDATE sources SET last_scan = ? WHERE row = ?", json.dumps(scan), source)
+
+    def place_count(self, source: int) -> int:
+        return int(self.db.value("SELECT count(*) FROM places WHERE source = ?", source))
+
+    def skipped_count(self, source: int, part: str | None) -> int:
+        scope, parameters = _scope(source, part)
+        return int(self.db.value(f"SELECT count(*) FROM {scope} AND {_IS_SKIPPED}", *parameters))
+
     def known_places(self, source: int, part: str | None) -> dict[tuple[str, int], KnownPlace]:
         """A source's places, or those within a part of it, by location and occurrence."""
         scope, parameters = _scope(source, part)
         said = "coalesce(given, description) || coalesce(hex(origin), '')"
-        sql = f"SELECT location, occurrence, row, stamp, {said}, is_due, problem FROM {scope}"
+        sql = f"SELECT location, occurrence, row, stamp, {said}, picture NOT NULL, {_IS_SKIPPED} FROM {scope}"
         rows = self.db.stream(sql, *parameters)
         return {
             (os.fsdecode(location), occurrence): KnownPlace(
-                row, stamp, hash(description), is_due, bool(problem)
+                row, stamp, hash(description), has_picture, is_skipped
             )
-            for location, occurrence, row, stamp, description, is_due, problem in rows
+            for location, occurrence, row, stamp, description, has_picture, is_skipped in rows
         }
 
     def put_places(self, source: int, items: Iterable[tuple[Item, str]]) -> None:
@@ -160,8 +188,9 @@ class Writer(Catalogue):
     def mark_read(self, location: str, picture_id: str | None, problem: str | None = None) -> None:
         """Settle the due places at a location: they show this picture, or none because of a problem."""
         places = self._column(
-            "UPDATE places SET is_due = 0, problem = ?, picture = (SELECT row FROM pictures WHERE id = ?) "
-            f"WHERE {_ORIGIN} = ? AND is_due RETURNING row",
+            "UPDATE places SET is_due = 0, problem = ?1, picture = (SELECT row FROM pictures WHERE id = ?2), "
+            "is_hidden = is_hidden OR EXISTS (SELECT 1 FROM pictures JOIN caught USING (look) WHERE id = ?2) "
+            f"WHERE {_ORIGIN} = ?3 AND is_due RETURNING row",
             *(problem, picture_id, os.fsencode(location)),
         )
         self._add_what_pictures_say(places)

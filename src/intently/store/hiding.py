@@ -1,0 +1,96 @@
+"""The owner's rules for what is hidden, and the places that they cover.
+
+A rule that covers one place hides its picture at all of them. Pictures are told by their look, which an edit
+of metadata leaves alone. A rule by id or location keeps what it has caught, so that renaming a folder shows
+nothing; a rule by column follows the cells.
+"""
+
+import os
+import unicodedata
+from typing import NamedTuple
+
+from intently.sources.table import plain_name
+from intently.store.records import AMONG, among
+from intently.store.targets import places_under
+from intently.store.writer import Writer
+
+PICTURE, LOCATION, COLUMN = "picture", "location", "column"
+
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
+_LOOKS_AT = f"SELECT look FROM places JOIN pictures ON picture = pictures.row WHERE places.row {AMONG}"
+
+
+class Rule(NamedTuple):
+    kind: str
+    target: str  # a whole id, a path or URL, or COLUMN=VALUE
+
+
+class Rules:
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._db = writer, writer.db
+
+    def all(self) -> dict[int, Rule]:
+        rows = self._db.rows("SELECT row, kind, target FROM rules")
+        return {row: Rule(kind, os.fsdecode(target)) for row, kind, target in rows}
+
+    def put(self, rule: Rule) -> None:
+        sql = "INSERT OR IGNORE INTO rules (kind, target) VALUES (?, ?)"
+        self._db.rows(sql, rule.kind, os.fsencode(rule.target))
+
+    def move(self, row: int, target: str) -> None:
+        self._db.rows("UPDATE OR IGNORE rules SET target = ? WHERE row = ?", os.fsencode(target), row)
+
+    def drop(self, row: int) -> None:
+        self._db.rows("DELETE FROM rules WHERE row = ?", row)
+
+    def release(self, places: list[int]) -> None:
+        """Let go of these places' pictures. Rules that still cover them catch them again."""
+        self._db.rows(f"DELETE FROM caught WHERE look IN ({_LOOKS_AT})", among(places))
+
+    def hiding(self, places: list[int]) -> list[Rule]:
+        """The rules that hide any of these places."""
+        sql = f"SELECT rule FROM caught WHERE look IN ({_LOOKS_AT})"
+        catching = {row for [row] in self._db.rows(sql, among(places))}
+        rules = self.all().items()
+        return [rule for row, rule in rules if row in catching or set(places) & set(self.covered(rule))]
+
+    def covered(self, rule: Rule) -> list[int]:
+        if rule.kind == LOCATION:
+            return places_under(self._writer, rule.target, with_records=True)
+        if rule.kind == PICTURE:
+            picture = self._writer.find_picture(rule.target)
+            return self._writer.places_of_picture(picture) if picture else []
+        name, _, value = rule.target.partition("=")
+        cells, wanted = self._writer.places_by_cell(self.columns_called(name)), folded(value)
+        return [row for cell, rows in cells.items() if folded(cell) == wanted for row in rows]
+
+    def columns_called(self, name: str) -> list[str]:
+        columns = (*self._writer.columns("fields"), *self._writer.columns("private"))
+        return [column for column in columns if plain_name(column) == plain_name(name)]
+
+    def apply(self) -> None:
+        """Mark the places that are hidden now, and no others."""
+        covered = []
+        for row, rule in self.all().items():
+            covered += (places := self.covered(rule))
+            if rule.kind == COLUMN:
+                sql = f"DELETE FROM caught WHERE rule = ? AND look NOT IN ({_LOOKS_AT})"
+                self._db.rows(sql, row, among(places))
+            self._db.rows(
+                f"INSERT OR IGNORE INTO caught SELECT look, ? FROM ({_LOOKS_AT})", row, among(places)
+            )
+        hidden = (
+            "SELECT places.row FROM caught CROSS JOIN pictures USING (look) "
+            "CROSS JOIN places ON picture = pictures.row UNION SELECT value FROM json_each(?)"
+        )
+        self._db.rows(
+            f"UPDATE places SET is_hidden = 1 WHERE row IN ({hidden}) AND NOT is_hidden", among(covered)
+        )
+        self._db.rows(
+            f"UPDATE places SET is_hidden = 0 WHERE is_hidden AND row NOT IN ({hidden})", among(covered)
+        )
+
+
+def folded(text: str) -> str:
+    """A cell, as filters and rules compare it."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION).casefold().split())

@@ -1,0 +1,51 @@
+"""The places that a path or URL stands for."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote
+
+from intently.core.locations import is_url, is_within, spellings_of
+from intently.sources.table import is_table
+from intently.store.catalogue import Catalogue
+
+_WITHOUT_PAGES = ("folder", "manifest")
+
+
+def places_under(catalogue: Catalogue, target: str | Path, with_records: bool = False) -> list[int]:
+    """Those at or below it, and those of the sources and pages there.
+
+    `with_records` adds those that a catalogue there describes, and the rows of tables that link there.
+    """
+    rows, holds = catalogue.places_within(target), holder(str(target))
+    for kind, location, _ in catalogue.sources():
+        if holds(location):
+            rows += catalogue.places_of_source(location)
+        elif kind not in _WITHOUT_PAGES or (with_records and is_url(str(target))):
+            rows += [row for row, *addresses in catalogue.addresses(location) if any(map(holds, addresses))]
+    if with_records and is_table(str(target)):
+        joined = catalogue.places_by_measure("catalogue")
+        rows += [row for location in spellings_of(target) for row in joined.get(location, ())]
+    return list(dict.fromkeys(rows))
+
+
+def holder(target: str) -> Callable[[str], bool]:
+    """A test of whether an address lies at or below a target."""
+    if is_url(target):
+        # Anywhere in the address, since a capture's link holds its page's URL.
+        rest = unquote(target.partition("://")[2].partition("#")[0]).removeprefix("www.").rstrip("/")
+        host, slash, path = map(re.escape, rest.partition("/"))
+        end = r"(?![\w.-])" if rest[-1:].isalnum() or not rest else ""
+        pattern = re.compile(rf"(?i:https?://(?:www\.)?{host}){slash}{path}{end}")
+        return lambda address: bool(pattern.search(unquote(address)))
+    paths = spellings_of(target)
+    return lambda address: any(is_within(_path_in(address), path) for path in paths)
+
+
+def _path_in(address: str) -> str:
+    if not address.startswith("file://"):
+        return address
+    from urllib.request import url2pathname
+
+    return os.path.normpath(url2pathname(address.removeprefix("file://")))
