@@ -16,6 +16,7 @@ from intently.core.items import Description, Item
 from intently.ingest import lanes
 from intently.sources import folder
 from intently.sources.web import crawl
+from intently.store.targets import holder
 
 
 @pytest.fixture
@@ -109,12 +110,17 @@ def test_pictures_are_hidden_by_their_url_their_page_or_their_site(index, crawle
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"ignor": "x"}, "no option 'ignor'"), ({"rate": 0}, "above 0"), ({"ignore": "!"}, "not valid")],
+    [({"ignor": "x"}, "no option 'ignor'"), ({"ignore": "!"}, "not valid")],
 )
 def test_a_bad_option_is_refused(index, photos, options, message):
     with pytest.raises(IntentlyError, match=message):
         index.add(photos, **options)
     assert sources(index) == []
+
+
+def test_a_packed_file_stands_for_what_is_read_from_it(photos):
+    holds = holder(str(photos / "b.warc"))
+    assert holds(f"archive:0.512:{photos}/b.warc") and not holds(f"archive:0.512:{photos}/b.warc.gz")
 
 
 def test_a_move_between_sources_costs_no_embedding(index, photos, encoder):

@@ -129,7 +129,6 @@ def test_text_stays_text_in_an_html_sheet(run, manifest, tmp_path):
         ("search x --sheet no/out.jpg", "cannot write no/out.jpg"),
         ("remove nothing", "not a source"),
         ("add --ignore x", "name the one that these are for"),
-        ("add photos --max-pages 0", "above 0"),
         ("unhide photos", "is not hidden"),
     ],
 )

@@ -71,7 +71,8 @@ def status(skipped: bool, as_json: bool, path: str | None) -> None:
 def remove(targets: tuple[str, ...], path: str | None) -> None:
     """Take sources, paths, URLs or picture ids out of the index.
 
-    Your files are not touched. What is removed from inside a source returns when that source is added again.
+    Your files are not touched. What is removed from inside a source returns with its next refresh;
+    hide it instead.
     """
     with opened(path, create=False) as index:
         removed = index.remove(*targets)

@@ -21,11 +21,6 @@ class Options:
     max_pages: int | None = None
     allowed_hosts: Sequence[str] = ()  # private hosts that pages may lead to
 
-    def __post_init__(self) -> None:
-        for name, value in (("rate", self.rate), ("max_pages", self.max_pages)):
-            if value is not None and not (isinstance(value, int | float) and value > 0):
-                raise SourceError(f"{name} is a number above 0, not {value!r}")
-
     @classmethod
     def of(cls, allowed_by_index: Sequence[str], /, **said: Any) -> "Options":
         """From a caller's keywords. One pattern or host need not be in a list."""

@@ -11,6 +11,7 @@ from intently.sources.table import is_table
 from intently.store.catalogue import Catalogue
 
 _WITHOUT_PAGES = ("folder", "manifest")
+_BEFORE_PATH = re.compile(r"^(?:archive|dataset):.*?:(?=/|[A-Za-z]:\\)")  # such origins end with their file
 
 
 def places_under(catalogue: Catalogue, target: str | Path, with_records: bool = False) -> list[int]:
@@ -45,7 +46,7 @@ def holder(target: str) -> Callable[[str], bool]:
 
 def _path_in(address: str) -> str:
     if not address.startswith("file://"):
-        return address
+        return _BEFORE_PATH.sub("", address)
     from urllib.request import url2pathname
 
     return os.path.normpath(url2pathname(address.removeprefix("file://")))
