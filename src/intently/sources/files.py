@@ -17,7 +17,9 @@ EMPTY = "is empty, perhaps because its disk is unplugged"
 
 def walk_reaches(root: str, location: str) -> bool:
     """Whether a walk from `root` comes to `location`, unless a pattern covers it."""
-    return is_within(location, root) and not any(is_passed_over(*step) for step in _steps(root, location))
+    return is_within(location, root) and not any(
+        is_passed_over(name, folder) for folder, name in _steps(root, location)
+    )
 
 
 def walk(
@@ -48,7 +50,7 @@ def walk(
         except SourceError as error:  # to go on would index what the owner meant to keep out
             unseen[folder] = f"was passed over ({error})"
             continue
-        names = [] if is_a_cache(listed) else [name for name in listed if not is_passed_over(folder, name)]
+        names = [] if is_a_cache(listed) else [name for name in listed if not is_passed_over(name, folder)]
         if not names and os.path.islink(folder):
             unseen[folder] = EMPTY
         for entry in map(listed.__getitem__, sorted(names)):

@@ -28,7 +28,7 @@ _APPLE_ORIGINALS = ("originals", "Originals", "Masters")
 Patterns = Mapping[str, Sequence[str]]  # by the folder to which they are relative
 
 
-def is_passed_over(folder: str, name: str) -> bool:
+def is_passed_over(name: str, folder: str = "") -> bool:
     if folder.endswith(_APPLE_LIBRARIES):
         return name not in _APPLE_ORIGINALS
     return name.startswith(".") or name in _LITTER or name.endswith(_LIGHTROOM_CACHE)
