@@ -10,6 +10,9 @@ class Mention:
 
     urls: list[str]  # absolute, the best first; a source takes the first that it can get. May be a data URL
     texts: dict[str, list[str]] = field(default_factory=dict)  # by kind
+    furniture: str = ""  # what on the page shows that it is no content, if anything
+    is_featured: bool = False  # the page names it as its picture, or has it in its article
+    leads_to: str = ""  # the page that it links to
 
 
 @dataclass(slots=True)
@@ -18,6 +21,8 @@ class Page:
     title: str = ""
     mentions: list[Mention] = field(default_factory=list)  # none if it says noindex or noimageindex
     links: list[str] = field(default_factory=list)  # absolute, without fragments; none if it says nofollow
+    address: str = ""  # where it says that it is published, or was saved from
+    is_cut: bool = False  # it is over a limit, so only its start was read
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
