@@ -1,0 +1,121 @@
+"""What a URL turned out to hold. Its bytes decide, since servers are often wrong about types."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import httpx
+
+from intently.core.errors import PictureError
+from intently.imaging.decode import HEAD_BYTES, format_of
+from intently.sources.download import VERSION
+from intently.sources.transfer import Body
+from intently.sources.web.client import WithdrawnError
+from intently.sources.web.declared import rules_for_robots
+from intently.sources.web.extraction import read_page
+from intently.sources.web.listings import (
+    LISTING_HEAD_BYTES,
+    MAX_LISTING_BYTES,
+    Listing,
+    is_list,
+    is_sitemap,
+    read_listing,
+)
+from intently.sources.web.markup import decoded, parsed, pieces_of
+from intently.sources.web.outline import Attributes
+from intently.sources.web.page import Page
+from intently.sources.web.spool import spool
+
+MAX_PAGE_BYTES = 16 << 20
+MAX_PICTURE_BYTES = 128 << 20
+_CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    url: str  # after redirects
+    conditions: dict[str, str]  # the headers that ask whether it has changed
+    robots: str  # its X-Robots-Tag
+    page: Page | None = None
+    is_barred: bool = False  # the page forbids indexing, so a sitemap adds no pictures to it
+    listing: Listing | None = None
+    stamp: str = ""  # only a picture has one
+    version: str = VERSION  # another may read the same page differently
+    round: float = 0.0  # the crawl that last saw it
+
+    @property
+    def is_usable(self) -> bool:
+        return bool(self.page or self.listing or self.stamp)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(replace(self, page=None)) | {"page": self.page and self.page.as_json()}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Document":
+        page, listing = values["page"], values["listing"]
+        return replace(
+            cls(**values), page=page and Page.from_json(page), listing=listing and Listing(**listing)
+        )
+
+
+def document_of(url: str, response: httpx.Response, known: Document | None) -> tuple[Document, bytes]:
+    """Also the bytes of a picture that is new, if they were read."""
+    headers, body = response.headers, Body.of(response)
+    conditions = {
+        asks: headers[name]
+        for name, asks in _CONDITIONS.items()
+        if headers.get(name, "").isascii() and name in headers
+    }
+    document = Document(url, conditions, robots_tag(response))
+    head, media_type = body.head(max(HEAD_BYTES, LISTING_HEAD_BYTES)), headers.get("Content-Type", "")
+    if _is_picture(head):
+        stamp = " ".join([*conditions.values(), headers.get("Content-Length", "")]) if conditions else ""
+        _check_indexable(response)
+        if stamp and ((known and known.stamp == stamp) or not spool.has_room()):
+            return replace(document, stamp=stamp), b""
+        data = body.whole(MAX_PICTURE_BYTES)
+        stamp = stamp or hashlib.sha256(data).hexdigest()
+        return replace(document, stamp=stamp), b"" if known and known.stamp == stamp else data
+    if is_sitemap(head) or (is_list(head) and b"<" not in head):
+        return replace(document, listing=read_listing(body.whole(MAX_LISTING_BYTES), url)), b""
+    if "html" in media_type.lower() or _HTML.match(head):
+        data = body.whole(MAX_PAGE_BYTES)
+        page = read_page(url, data, media_type, document.robots)
+        is_barred = not page.mentions and _forbids(document.robots, _metas(data, media_type))
+        return replace(document, page=page, is_barred=is_barred), b""
+    return document, b""
+
+
+def picture_of(response: httpx.Response) -> bytes:
+    _check_indexable(response)
+    body = Body.of(response)
+    format_of(body.head(HEAD_BYTES))
+    return body.whole(MAX_PICTURE_BYTES)
+
+
+def robots_tag(response: httpx.Response) -> str:
+    return "\n".join(response.headers.get_list("X-Robots-Tag"))
+
+
+def _check_indexable(response: httpx.Response) -> None:
+    if _forbids(robots_tag(response), ()):
+        raise WithdrawnError("its X-Robots-Tag forbids indexing it")
+
+
+def _forbids(header: str, metas: Iterable[Attributes]) -> bool:
+    return bool(rules_for_robots(header, metas) & {"noindex", "noimageindex"})
+
+
+def _metas(data: bytes, media_type: str) -> list[Attributes]:
+    pieces, _ = pieces_of(decoded(data, media_type))
+    return [meta.attributes for piece in pieces for meta in parsed(piece).css("meta")]
+
+
+def _is_picture(head: bytes) -> bool:
+    try:
+        return bool(format_of(head[:HEAD_BYTES]))
+    except PictureError:
+        return False
