@@ -70,6 +70,8 @@ def _crawl(location: str, options: Options, known: Source | None) -> Crawl:
     if _WITH_PASSWORD.match(location):
         bare = _WITH_PASSWORD.sub(r"\1", location, count=1)
         raise SourceError(f"cannot add {bare} with a name or password: the crawler does not sign in")
+    if is_url(location) and not location.isprintable():
+        raise SourceError(f"cannot add {location!a}: not a valid URL")
     old = known if isinstance(known, Crawl) else Crawl(location)
     allowed = tuple(sorted(options.allowed_hosts)) or old.allowed_hosts
     return Crawl(location, options.rate or old.rate, options.max_pages or old.max_pages, allowed)

@@ -7,6 +7,8 @@ from urllib.parse import parse_qs, urlencode
 
 import httpx
 
+from intently.core.errors import UnavailableError
+from intently.core.locations import is_url
 from intently.sources.addresses import PublicTransport, host_and_port, is_allowed, proxy_for, trust
 
 # A site that the owner named must not turn its own name to a private address halfway through.
@@ -26,6 +28,8 @@ class Permits:
     def transport(self, url: httpx.URL) -> Iterator[httpx.BaseTransport]:
         """A proxy chooses the address itself, so it is given only the hosts that the owner chose."""
         if self.trusts(url) and (proxy := proxy_for(url)):
+            if not is_url(proxy):
+                raise UnavailableError("the environment names a proxy that is not http or https")
             yield httpx.HTTPTransport(proxy=proxy, verify=trust())
             return
         is_named = (host := host_and_port(url)) in self.named
