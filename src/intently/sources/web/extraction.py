@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from intently.sources.web import declared
 from intently.sources.web.furniture import is_a_placeholder
+from intently.sources.web.inline import is_inline
 from intently.sources.web.markup import MAX_PAGE_BYTES, decoded, parsed, pieces_of
 from intently.sources.web.mentions import mentions_in, merged
 from intently.sources.web.outline import Attributes, Outline
@@ -39,7 +40,10 @@ def read_page(url: str, data: bytes, content_type: str = "", robots: str = "") -
 
     rules = declared.rules_for_robots(robots, metas)
     page.links = [] if "nofollow" in rules else list(dict.fromkeys(page.links))
-    page.mentions = [] if rules & {"noindex", "noimageindex"} else merged(page.mentions[:MAX_MENTIONS])
+    page.mentions = merged(page.mentions[:MAX_MENTIONS])
+    if rules & {"noindex", "noimageindex"}:
+        page.withheld = [url for each in page.mentions for url in each.urls if not is_inline(url)]
+        page.mentions = []
     for mention in page.mentions:
         named = {"name": tidy(name_of(mention.urls[0])), "page": page.title}
         mention.texts |= {kind: [words] for kind, words in named.items() if words}

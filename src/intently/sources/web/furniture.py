@@ -28,10 +28,15 @@ def is_small(box: Box) -> bool:
     return least < LEAST_SIDE and not (is_lazy and least <= 1)
 
 
+def is_in_the_frame(box: Box) -> bool:
+    sides = _declared_sides(box.attributes) if box.region == "furniture" else None
+    return sides is not None and (len(sides) < 2 or min(sides) < _LEAST_SIDE_OF_A_HERO)
+
+
 def why_furniture(box: Box, is_described: bool) -> str:
     """Nothing, if it may be content."""
     said = box.attributes
-    if box.region == "furniture" and min(_declared_sides(said), default=0) < _LEAST_SIDE_OF_A_HERO:
+    if is_in_the_frame(box):
         return "in the navigation, header or footer"
     if is_described:
         return ""

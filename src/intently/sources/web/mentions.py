@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from intently.sources.web.furniture import is_a_placeholder, is_small, why_furniture
+from intently.sources.web.furniture import is_a_placeholder, is_in_the_frame, is_small, why_furniture
 from intently.sources.web.outline import Box, Outline
 from intently.sources.web.page import Mention
 from intently.sources.web.surroundings import texts_around
@@ -16,12 +16,13 @@ def mentions_in(outline: Outline, base: str, targets: dict[Box, str]) -> Iterato
     """`targets` says where the outline's links lead."""
     for box in outline.pictures:
         urls = [url for url in variants_of(base, box.sources) if not is_a_placeholder(url)]
-        texts, target = texts_around(box, outline), targets.get(box.link, "") if box.link else ""
+        target = targets.get(box.link, "") if box.link else ""
+        texts = {} if is_in_the_frame(box) else texts_around(box, outline)
         is_a_thumbnail = bool(box.link and box.link.last - box.link.first == 1 and is_a_picture(target))
         if is_a_thumbnail:
             urls, target = [target, *([] if is_small(box) else urls)], ""
         if urls:
-            furniture = why_furniture(box, is_described=is_a_thumbnail or any(texts["caption"]))
+            furniture = why_furniture(box, is_described=is_a_thumbnail or any(texts.get("caption", ())))
             yield Mention(urls, texts, furniture, box.region == "article", target)
     for link, target in targets.items():
         if link.last - link.first != 1 and is_a_picture(target):

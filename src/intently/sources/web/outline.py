@@ -1,30 +1,20 @@
 """One pass over a page's tree, which finds its running text and where its pictures and links stand in it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
+
+from intently.sources.web.parts import part_of, region_of
 
 Attributes = Mapping[str, str | None]
 
 _UNREAD = {"script", "style", "svg", "template", "select", "textarea", "title", "noframes", "iframe"}
 _INLINE = {"a", "span", "abbr", "acronym", "sub", "sup", "mark", "wbr", "q", "cite", "kbd", "var", "ruby"}
 _PICTURES = {"img", "amp-img", "video"}
-_PARTS_BY_TAG = {"nav": "navigation", "header": "edge", "footer": "edge", "aside": "aside"}
-_PARTS_BY_TAG |= {"article": "article", "main": "article", "figure": "figure", "figcaption": "caption"}
-_PARTS_BY_ROLE = dict.fromkeys(("navigation", "menu", "menubar", "toolbar", "search"), "navigation")
-_PARTS_BY_ROLE |= {"banner": "edge", "contentinfo": "edge", "complementary": "aside", "main": "article"}
-_PARTS_BY_NAME = re.compile(
-    r"(?<!\S)(?:(?P<navigation>nav|navbar|navigation|navheader|navfooter|navbox|breadcrumbs?)"
-    r"|(?P<edge>(?:site[-_]?)?(?:header|footer))|(?P<aside>sidebar)"
-    r"|(?P<figure>(?:informal)?figure|wp-caption|gallery-item|thumbinner|imageblock)"
-    r"|(?P<caption>\S{0,40}caption(?:[-_]{0,2}text)?|gallerytext|cutline)|(?P<title>title))(?!\S)"
-)
 _MOST_CAPTIONS = 3
-_MOST_RUNS_IN_A_CAPTION = 100
+_MOST_RUNS, _MOST_CHARS = 100, 1000  # of a caption, or of a link's text
 
 
 @dataclass(slots=True, eq=False)
@@ -39,6 +29,7 @@ class Box:
     part: str = ""  # what it is, by its tag, role or names
     region: str = ""  # where it is: furniture, aside, article, or none of them
     link: "Box | None" = None
+    anchor: str = ""  # a link's text
     end: int = 0
     last: int = 0
     captions: list[tuple[int, str]] = field(default_factory=list)  # each after so many pictures
@@ -84,14 +75,13 @@ class Outline:
         if tag not in _INLINE and self._runs and self._runs[-1] != " ":
             self._runs.append(" ")
         box = Box(tag, said, parent, len(self._runs), len(self.pictures), "", parent.region, parent.link)
-        if tag not in ("html", "body"):
-            names = f"{said.get('class') or ''} {said.get('id') or ''}"[:300] if said else ""
-            box.part = _part(tag, (said.get("role") or "")[:20], names)
-        if box.part and box.region != "furniture":
-            if box.part == "navigation" or (box.part == "edge" and box.region != "article"):
-                box.region = "furniture"
-            elif box.part in ("aside", "article") and box.region != "aside":
-                box.region = box.part
+        if said:
+            names = f"{said.get('class') or ''} {said.get('id') or ''}"[:300]
+            box.part = part_of(tag, (said.get("role") or "")[:20], names)
+        else:
+            box.part = part_of(tag, "", "")
+        if box.part:
+            box.region = region_of(box.part, parent.region)
         if tag in ("a", "area") and said.get("href"):
             box.link = box
             self.links.append(box)
@@ -114,10 +104,13 @@ class Outline:
             box.sources = [{"src": box.attributes.get("itemid")}]  # a script would have put it here
             self.pictures.append(box)
         box.end, box.last = len(runs), len(self.pictures)
-        if parent and box.first == box.last and box.end - box.start <= _MOST_RUNS_IN_A_CAPTION:
+        if box.link is box:
+            box.anchor = _start_of(runs, box.start)
+        is_short = box.end - box.start <= _MOST_RUNS
+        if (box.part or box.captions) and parent and box.first == box.last and is_short:
             if box.part == "caption" or (box.part == "title" and parent.part == "figure"):
                 within = [text for _, text in box.captions]
-                box.captions = [(box.first, " ".join([*within, "".join(runs[box.start :])])[:2000])]
+                box.captions = [(box.first, " ".join([*within, _start_of(runs, box.start)])[:_MOST_CHARS])]
                 del runs[box.start :]  # or it would be near to other pictures
             if box.part != "figure":
                 parent.captions += box.captions[:_MOST_CAPTIONS]
@@ -125,14 +118,12 @@ class Outline:
             runs.append(" ")
 
 
+def _start_of(runs: list[str], start: int) -> str:
+    return "".join([run[:_MOST_CHARS] for run in runs[start : start + _MOST_RUNS]])[:_MOST_CHARS]
+
+
 def _spaced(text: str) -> str:
     return " " * text[0].isspace() + " ".join(text.split()) + " " * text[-1].isspace()
-
-
-@lru_cache(maxsize=4096)
-def _part(tag: str, role: str, names: str) -> str:
-    named = _PARTS_BY_NAME.search(names.lower())
-    return _PARTS_BY_ROLE.get(role) or _PARTS_BY_TAG.get(tag) or (named and named.lastgroup) or ""
 
 
 def _is_an_image_object(said: Attributes) -> bool:

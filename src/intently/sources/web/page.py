@@ -22,6 +22,7 @@ class Page:
     mentions: list[Mention] = field(default_factory=list)  # none if it says noindex or noimageindex
     links: list[str] = field(default_factory=list)  # absolute, without fragments; none if it says nofollow
     address: str = ""  # where it says that it is published, or was saved from
+    withheld: list[str] = field(default_factory=list)  # its pictures' URLs, if it says noindex
     is_cut: bool = False  # it is over a limit, so only its start was read
 
     def as_json(self) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def _inline(url: str, visit: Visit) -> Found:
 
 def _folders(url: str, site: Site) -> str:
     """Without the host and the site's own folder, which say where a site is kept and not what it shows."""
-    folders = posixpath.dirname(path_of(url).removeprefix(site.folder or ""))
+    folders = posixpath.dirname(path_of(url).removeprefix(site.folder))
     return unquote(folders).strip("/").replace("/", " / ")[:300]
 
 

@@ -1,6 +1,6 @@
 """What shows only across the pages of one host: the pictures, titles and folders that they all have."""
 
-import os
+import posixpath
 import re
 from collections import Counter
 
@@ -15,7 +15,7 @@ class Site:
     """It holds hashes, so that its size does not depend on the pages' text."""
 
     def __init__(self) -> None:
-        self.folder: str | None = None  # the path that all pages are below
+        self.folder = ""  # the path that all pages are below
         self._pages: set[int] = set()
         self._shown, self._featured, self._titled = Counter[int](), Counter[int](), Counter[int]()
         self._teased: set[int] = set()  # of pictures, each with a page that it links to
@@ -25,9 +25,8 @@ class Site:
         if hash(url) in self._pages:  # a picture is no furniture for being in many captures of its page
             return
         self._pages.add(hash(url))
-        path = path_of(url)
-        shared = path if self.folder is None else os.path.commonprefix([self.folder, path])
-        self.folder = shared[: shared.rfind("/") + 1]
+        folder = posixpath.dirname(path_of(url) or "/")
+        self.folder = posixpath.commonpath([self.folder or folder, folder]).rstrip("/") + "/"
         self._titled.update({hash(part) for part in _SEPARATOR.split(page.title)[::2]})
         self._shown.update({hash(url) for mention in page.mentions for url in mention.urls})
         self._featured.update({hash(url) for each in page.mentions if each.is_featured for url in each.urls})
@@ -39,7 +38,7 @@ class Site:
         """Those of a mention's URLs that are no furniture. A teaser is content on the page it stands for."""
         if "caption" in mention.texts:
             return mention.urls
-        is_home = _HOME.fullmatch(path_of(page_url).removeprefix(self.folder or "")) and "?" not in page_url
+        is_home = _HOME.fullmatch(path_of(page_url).removeprefix(self.folder)) and "?" not in page_url
         urls = [
             url
             for url in mention.urls

@@ -19,13 +19,11 @@ def texts_around(box: Box, outline: Outline) -> dict[str, list[str]]:
     """Of a picture, or of a link to one."""
     link = box.link if box.link and box.link.last - box.link.first <= 1 else None
     tags = [box.attributes, *([link.attributes] if link else [])]
-    texts = {
+    texts: dict[str, list[str | None]] = {
         "caption": [*_captions(box), *(tag.get("data-caption") for tag in tags)],
-        "alt": [
-            box.attributes.get("alt") or (box.tag != "figure" and box.attributes.get("aria-label")) or ""
-        ],
+        "alt": [box.attributes.get("alt")],
         "tooltip": [tag.get("title") for tag in tags],
-        "anchor": [_text(outline, link)] if link else [],
+        "anchor": [link.anchor] if link else [],
         "nearby": [_nearby(box, outline)],
     }
     return {kind: [tidy(text) for text in each] for kind, each in texts.items()}

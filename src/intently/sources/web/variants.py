@@ -13,7 +13,9 @@ _MOST_URLS = 24
 _FULL = re.compile(
     r"data-(?:orig-file|full(?:-?src|-url)?|zoom-(?:image|src)|large[-_]image|hi-?res(?:-src)?)"
 )
-_LAZY = re.compile(r"data-(?:[\w-]*src|original|lazy(?:-?load)?|echo|url|image|img)|(?:lazy|real|_)[-_]?src")
+_LAZY = re.compile(
+    r"data-(?:[\w-]*src|original|lazy(?:-?load)?|echo|url|image|img)|(?:data|lazy|real|_)[-_]?src"
+)
 # A URL runs to the next space, so it may hold commas. Only those at its end part it from the next.
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+([^,]*+))")
 _SIZE = re.compile(r"(\d{1,6}(?:\.\d{1,6})?)([wx])")
@@ -27,7 +29,8 @@ def picture_url(base: str, reference: str | None) -> str | None:
         return inline_picture(reference)
     if not reference or reference.startswith("#") or _TEMPLATE.search(reference):
         return None
-    return resolved(base, reference)
+    url = resolved(base, reference)
+    return None if url == base else url
 
 
 def is_a_picture(url: str) -> bool:

@@ -1,0 +1,75 @@
+"""Sorting a folder's files into pages and pictures, and telling a saved site from a folder of photos."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from intently.core.locations import names_a_picture_file
+from intently.sources.files import walk
+from intently.sources.web.extraction import read_page
+from intently.sources.web.filenames import has_pages, is_named_like_a_page
+from intently.sources.web.markup import MAX_PAGE_BYTES
+from intently.sources.web.mirror import Mirror
+from intently.sources.web.page import Page
+
+_MAYBE_A_PAGE = re.compile(r"[^.]*|.*\.(?:php|aspx?|jsp|cfm|cgi)|.*\?.*", re.I)
+_GRAPHICS = (".png", ".gif", ".svg", ".ico")
+_LEAST_PAGES_OF_A_THEMED_SITE = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    mirror: Mirror
+    pages: list[str]
+    pictures: list[str]  # by their names, and not those that a browser saved as parts of a page
+    outside: int = 0  # files that are links to somewhere else
+
+    @classmethod
+    def of(cls, root: str, base_url: str | None, ignore: Sequence[str], unseen: dict[str, str]) -> "Contents":
+        mirror = Mirror(root, base_url, ignore, by_host=not has_pages(root))
+        met = [file for file in walk(root, unseen) if not mirror.ignores(file)]
+        parts = {f"{os.path.splitext(file)[0]}_files" for file in met if is_named_like_a_page(file)}
+        met = [file for file in met if os.path.dirname(file) not in parts]
+        files = list(filter(mirror.holds, met))
+        pages = dict.fromkeys(filter(_is_a_page, files))
+        pictures = [file for file in files if file not in pages and names_a_picture_file(file)]
+        return cls(mirror, list(pages), pictures, len(met) - len(files))
+
+    def are_mostly_on_pages(self) -> bool:
+        unused, allowed = set(self.pictures), len(self.pictures) / 2
+        for path in self.pages:
+            try:
+                page = page_at(path, self.mirror)
+            except OSError:
+                continue
+            unused -= {self.mirror.file_for(url, page) for mention in page.mentions for url in mention.urls}
+            if page.mentions and (len(unused) < allowed or not unused):
+                return True
+        return False
+
+    def leftovers(self, unused: list[str]) -> set[str]:
+        """A few graphics on none of many pages belong to a site's theme. Anything else may be wanted."""
+        graphics = {file for file in unused if file.lower().endswith(_GRAPHICS)}
+        is_themed = len(self.pages) >= _LEAST_PAGES_OF_A_THEMED_SITE
+        return graphics if is_themed and len(graphics) <= len(self.pictures) / 20 else set()
+
+
+def page_at(path: str, mirror: Mirror) -> Page:
+    if os.path.exists(path) and not os.path.isfile(path):  # reading a pipe might never end
+        raise OSError(0, "not a regular file")
+    with open(path, "rb") as file:
+        return read_page(mirror.url_of(path), file.read(min(os.path.getsize(path), MAX_PAGE_BYTES + 1)))
+
+
+def _is_a_page(path: str) -> bool:
+    """wget names a page as its URL does, which may say nothing of what it is."""
+    if is_named_like_a_page(path):
+        return True
+    if not _MAYBE_A_PAGE.fullmatch(os.path.basename(path)) or not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            return bool(re.search(rb"<!doctype html|<html", file.read(1024), re.I))
+    except OSError:
+        return True  # so that what is known of it stays

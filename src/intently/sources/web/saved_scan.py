@@ -1,0 +1,106 @@
+"""One pass over a saved site. Its pages are kept in the notes, so only changed ones are read."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from intently.core.batches import batches
+from intently.core.items import Item
+from intently.core.locations import is_within
+from intently.core.reports import Progress
+from intently.sources.files import file_item, walk
+from intently.sources.source import Scan
+from intently.sources.web.contents import Contents, page_at
+from intently.sources.web.inline import is_inline
+from intently.sources.web.mirror import Mirror
+from intently.sources.web.page import Page
+from intently.sources.web.places import Found, Visit, items_of
+
+if TYPE_CHECKING:
+    from intently.sources.web.saved import SavedSite
+
+
+class SavedScan:
+    def __init__(self, site: "SavedSite", scan: Scan) -> None:
+        self._site, self._scan = site, scan
+        if site.is_one_page:
+            mirror = Mirror(os.path.dirname(site.location), site.base_url, site.ignore)
+            self._contents = Contents(mirror, [site.location], [])
+            next(walk(mirror.root, scan.unseen), None)  # notes whether its disk is there
+        else:
+            self._contents = Contents.of(site.location, site.base_url, site.ignore, scan.unseen)
+        self._mirror = self._contents.mirror
+        self._used: set[str | None] = set()
+        self._absent: set[str] = set()  # the URLs of pictures that were not saved
+
+    def items(self) -> Iterator[Item]:
+        self._read_changed_pages()
+        yield from items_of(self._visits, self._find)
+        unused = [file for file in self._contents.pictures if file not in self._used]
+        leftovers = self._contents.leftovers(unused)
+        yield from (file_item(file, self._mirror.root) for file in unused if file not in leftovers)
+        self._warn(len(leftovers))
+
+    def _read_changed_pages(self) -> None:
+        scan = self._scan
+        stamps = {note["path"]: (name, note["stamp"]) for name, note in scan.notes.items()}
+        for done, path in enumerate(self._contents.pages):
+            stamp, name = file_item(path, path).stamp, ascii(self._mirror.relative(path))
+            if stamps.pop(self._mirror.relative(path), None) == (name, stamp):
+                continue
+            scan.progress(Progress("Reading pages", done, len(self._contents.pages)))
+            try:
+                page = page_at(path, self._mirror)
+            except OSError as error:
+                scan.unseen[path] = f"cannot be read ({error.strerror}); its pictures stay as they were"
+                continue
+            if page.is_cut:
+                scan.warnings.append(f"{path} is over the limits for a page, so only its start was read")
+            page.links = []
+            scan.notes.put(
+                {name: {"path": self._mirror.relative(path), "stamp": stamp, "page": page.as_json()}}
+            )
+        gone = (name for path, (name, _) in stamps.items() if not self._is_unseen(self._absolute(path)))
+        for names in batches(gone):
+            scan.notes.drop(names)
+
+    def _visits(self) -> Iterator[Visit]:
+        for _, note in self._scan.notes.items():
+            page, path = Page.from_json(note["page"]), self._absolute(note["path"])
+            self._used.update(self._mirror.file_for(url, page) for url in page.withheld)
+            for mention in page.mentions:
+                files = {url: self._mirror.file_for(url, page) for url in mention.urls if not is_inline(url)}
+                self._used.update(files.values())
+                if saved := [url for url in mention.urls if files.get(url, True)]:
+                    mention.urls = saved
+                elif not mention.furniture:
+                    self._absent.add(mention.urls[0])
+            yield Visit(page, self._mirror.link_to(page, path), location=path)
+
+    def _find(self, url: str, visit: Visit) -> Found | None:
+        if file := self._mirror.file_for(url, visit.page):
+            return None if self._mirror.ignores(file) else Found(file, file_item(file, file).stamp)
+        live = self._mirror.on_the_web(url) if self._site.live else None
+        is_away = live != url and self._mirror.root in self._scan.unseen  # its disk may be unplugged
+        return Found(live, "", f"crawl:{live}") if live and not is_away else None
+
+    def _warn(self, leftovers: int) -> None:
+        on_the_web = sum(self._mirror.on_the_web(url) is not None for url in self._absent)
+        counts = {
+            "only on the web, which --live would fetch": 0 if self._site.live else on_the_web,
+            f"that its pages name and {self._mirror.root} lacks": len(self._absent) - on_the_web,
+            "on no page, and taken for parts of its theme": leftovers,
+            "or other files linked from outside it": self._contents.outside,
+        }
+        if self._mirror.root not in self._scan.unseen:
+            self._scan.warnings += [
+                f"{self._site.location}: left out {count} picture{'s' * (count > 1)} {which}"
+                for which, count in counts.items()
+                if count
+            ]
+
+    def _absolute(self, relative: str) -> str:
+        return os.path.join(self._mirror.root, *relative.split("/"))
+
+    def _is_unseen(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self._scan.unseen)
