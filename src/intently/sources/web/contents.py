@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from intently.core.locations import names_a_picture_file
+from intently.core.locations import named_like_a_picture
 from intently.sources.files import walk
 from intently.sources.web.extraction import read_page
 from intently.sources.web.filenames import has_pages, is_named_like_a_page
@@ -23,6 +23,7 @@ class Contents:
     mirror: Mirror
     pages: list[str]
     pictures: list[str]  # by their names, and not those that a browser saved as parts of a page
+    met: frozenset[str] | None = None  # all its files, if they were listed
     outside: int = 0  # files that are links to somewhere else
 
     @classmethod
@@ -30,13 +31,19 @@ class Contents:
         mirror = Mirror(root, base_url, ignore, by_host=not has_pages(root))
         met = [file for file in walk(root, unseen) if not mirror.ignores(file)]
         parts = {f"{os.path.splitext(file)[0]}_files" for file in met if is_named_like_a_page(file)}
-        met = [file for file in met if os.path.dirname(file) not in parts]
-        files = list(filter(mirror.holds, met))
+        inside = list(filter(mirror.holds, met))
+        files = [file for file in inside if os.path.dirname(file) not in parts]
         pages = dict.fromkeys(filter(_is_a_page, files))
-        pictures = [file for file in files if file not in pages and names_a_picture_file(file)]
-        return cls(mirror, list(pages), pictures, len(met) - len(files))
+        pictures = [file for file in files if file not in pages and named_like_a_picture(file)]
+        return cls(mirror, list(pages), pictures, frozenset(inside), len(met) - len(inside))
+
+    def admits(self, file: str) -> bool:
+        """A page brings in nothing that the owner's patterns or a walk would pass over."""
+        is_met = self.met is None or file in self.met or os.path.realpath(file) in self.met
+        return is_met and not self.mirror.ignores(file)
 
     def are_mostly_on_pages(self) -> bool:
+        """It reads only as many pages as it takes to know."""
         unused, allowed = set(self.pictures), len(self.pictures) / 2
         for path in self.pages:
             try:
@@ -50,9 +57,13 @@ class Contents:
 
     def leftovers(self, unused: list[str]) -> set[str]:
         """A few graphics on none of many pages belong to a site's theme. Anything else may be wanted."""
-        graphics = {file for file in unused if file.lower().endswith(_GRAPHICS)}
+        graphics = {file for file in unused if is_a_graphic(file)}
         is_themed = len(self.pages) >= _LEAST_PAGES_OF_A_THEMED_SITE
         return graphics if is_themed and len(graphics) <= len(self.pictures) / 20 else set()
+
+
+def is_a_graphic(file: str) -> bool:
+    return file.lower().endswith(_GRAPHICS)
 
 
 def page_at(path: str, mirror: Mirror) -> Page:

@@ -18,6 +18,7 @@ from intently.sources.web.urls import name_of, normalised, resolved
 from intently.sources.web.variants import is_a_picture, picture_url
 
 MAX_MENTIONS = 20_000
+_MOST_CHARS_OF_A_BASE = 1000  # every relative URL repeats it
 
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+)|Page saved with SingleFile\s+url: (\S+)")
 
@@ -32,6 +33,7 @@ def read_page(url: str, data: bytes, content_type: str = "", robots: str = "") -
         metas += _all(tree, "meta")
         if number == 0:
             base = _first(base, (tag["href"] for tag in _all(tree, "base[href]"))) or base
+            base = base[:_MOST_CHARS_OF_A_BASE]
             page.title, page.address = _title(tree, metas), _address(text, tree, base)
         _read_tree(page, tree, base)
     page.mentions += islice(_own_pictures(base, declared.in_metas(metas)), MAX_MENTIONS)

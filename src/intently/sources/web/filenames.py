@@ -4,7 +4,6 @@ import os
 import re
 
 from intently.core.locations import names_a_picture_file
-from intently.sources.files import is_passed_over
 
 _PAGE = re.compile(r"\.(?:[sx]?html|htm)(?:[?@][^/]*)?$", re.I)
 _HOST = re.compile(r"(?:localhost|(?:[a-z0-9-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3})(?::\d+)?")
@@ -19,7 +18,7 @@ def is_a_host(name: str) -> bool:
 
 
 def has_pages(folder: str) -> bool:
-    return any(is_named_like_a_page(name) and not is_passed_over(name) for name in _names_in(folder))
+    return any(is_named_like_a_page(name) and not name.startswith(".") for name in _names_in(folder))
 
 
 def has_pages_at_its_top(folder: str) -> bool:

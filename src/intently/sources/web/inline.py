@@ -15,7 +15,11 @@ def is_inline(url: str) -> bool:
 def inline_picture(url: str) -> str | None:
     """The origin that a data URL makes, unless it is a placeholder or no picture."""
     is_picture = url[5:40].lower().startswith(("image/", "application/octet-stream", ";base64"))
-    return f"data:{url[5:]}" if is_picture and len(url) >= _LEAST_CHARS else None
+    return (
+        "data:" + url[5:].encode(errors="ignore").decode()
+        if is_picture and len(url) >= _LEAST_CHARS
+        else None
+    )
 
 
 def read(rest: str) -> bytes:

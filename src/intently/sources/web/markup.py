@@ -12,7 +12,7 @@ from w3lib.encoding import html_to_unicode
 
 MAX_PAGE_BYTES = 64 << 20  # pages that are saved with their pictures inside are large
 MAX_TAGS = 200_000
-_TAGS_IN_A_TREE = 10_000
+_TAGS_IN_A_TREE = 20_000
 _SMALL_PAGE_CHARS = 50_000
 
 # Parsers open these again in every later paragraph until they are closed, which they do not do for a span.
@@ -26,12 +26,10 @@ _TAG = re.compile(
 
 def decoded(data: bytes, content_type: str) -> str:
     """Valid UTF-8 is UTF-8 whatever it declares, since pages are often saved again without a new label."""
-    if not data.isascii() and data.decode(errors="ignore").encode() == data:
+    may_be_another = data.isascii() and (b"\x1b" in data or b"\0" in data)  # ISO-2022, or UTF-16
+    if not may_be_another and data.decode(errors="ignore").encode() == data:
         content_type = "text/html; charset=utf-8"
-    try:
-        return html_to_unicode(content_type, data, default_encoding="cp1252")[1]
-    except (ValueError, LookupError):  # it names a codec that is not for text
-        return data.decode(errors="replace")
+    return html_to_unicode(content_type, data)[1]
 
 
 def pieces_of(text: str) -> tuple[list[str], bool]:

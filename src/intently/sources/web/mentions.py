@@ -23,11 +23,11 @@ def mentions_in(outline: Outline, base: str, targets: dict[Box, str]) -> Iterato
             urls, target = [target, *([] if is_small(box) else urls)], ""
         if urls:
             furniture = why_furniture(box, is_described=is_a_thumbnail or any(texts.get("caption", ())))
-            yield Mention(urls, texts, furniture, box.region == "article", target)
+            yield Mention(urls, texts, furniture, box.region == "article", is_a_thumbnail, target)
     for link, target in targets.items():
         if link.last - link.first != 1 and is_a_picture(target):
             furniture = why_furniture(link, is_described=True)
-            yield Mention([target], texts_around(link, outline), furniture, link.region == "article")
+            yield Mention([target], texts_around(link, outline), furniture, is_linked=True)
 
 
 def merged(mentions: list[Mention]) -> list[Mention]:
@@ -52,6 +52,7 @@ def _one(best: str, group: list[Mention]) -> Mention:
         {kind: each for kind, each in texts.items() if each},
         content[0].furniture,
         any(each.is_featured for each in content),
+        any(each.is_linked for each in content),
         min(each.leads_to for each in content),
     )
 

@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote
 
 from pathspec import GitIgnoreSpec
 
+from intently.core.errors import SourceError
 from intently.core.locations import folder_prefix, is_within
-from intently.sources.files import is_passed_over
 from intently.sources.web.filenames import is_a_host
 from intently.sources.web.page import Page
 from intently.sources.web.urls import host_of, normalised, path_of
@@ -27,7 +27,10 @@ class Mirror:
     ) -> None:
         self.root, self._by_host = root, by_host
         self._base = folder_prefix(normalised(base_url)) if base_url else ""
-        self._ignored = GitIgnoreSpec.from_lines(ignore)
+        try:
+            self._ignored = GitIgnoreSpec.from_lines(ignore)
+        except ValueError as error:
+            raise SourceError(f"an ignore pattern is not valid ({error})") from error
         self._real_root = os.path.realpath(root)
         self._has = cache(self._is_a_file)
 
@@ -88,7 +91,7 @@ class Mirror:
 
     def _is_a_file(self, name: str) -> bool:
         parts = name.split("/")
-        if any(not part or is_passed_over(part) for part in parts):
+        if any(not part or part.startswith(".") for part in parts):
             return False
         path = os.path.join(self.root, *parts)
         return os.path.isfile(path) and self.holds(path)

@@ -92,7 +92,7 @@ class Outline:
         return box
 
     def _add_picture(self, box: Box, parent: Box) -> None:
-        box.sources = [*parent.sources, box.attributes]
+        box.sources, parent.sources = [*parent.sources, box.attributes], []
         if self.pictures and _are_twins(self.pictures[-1], box):
             self.pictures[-1].sources += box.sources
         else:

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+READING = 1  # raise it when pages are read differently, so that those in notes are read again
+
 
 @dataclass(slots=True)
 class Mention:
@@ -12,6 +14,7 @@ class Mention:
     texts: dict[str, list[str]] = field(default_factory=dict)  # by kind
     furniture: str = ""  # what on the page shows that it is no content, if anything
     is_featured: bool = False  # the page names it as its picture, or has it in its article
+    is_linked: bool = False  # a link leads straight to it
     leads_to: str = ""  # the page that it links to
 
 

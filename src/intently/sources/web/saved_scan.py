@@ -10,14 +10,16 @@ from intently.core.locations import is_within
 from intently.core.reports import Progress
 from intently.sources.files import file_item, walk
 from intently.sources.source import Scan
-from intently.sources.web.contents import Contents, page_at
+from intently.sources.web.contents import Contents, is_a_graphic, page_at
 from intently.sources.web.inline import is_inline
 from intently.sources.web.mirror import Mirror
-from intently.sources.web.page import Page
+from intently.sources.web.page import READING, Page
 from intently.sources.web.places import Found, Visit, items_of
 
 if TYPE_CHECKING:
     from intently.sources.web.saved import SavedSite
+
+_LEAST_SIDE_OF_A_PHOTO = 800
 
 
 class SavedScan:
@@ -31,21 +33,37 @@ class SavedScan:
             self._contents = Contents.of(site.location, site.base_url, site.ignore, scan.unseen)
         self._mirror = self._contents.mirror
         self._used: set[str | None] = set()
+        self._best: set[str | None] = set()  # of each mention's files
+        self._leftovers: set[str] = set()
         self._absent: set[str] = set()  # the URLs of pictures that were not saved
 
     def items(self) -> Iterator[Item]:
         self._read_changed_pages()
-        yield from items_of(self._visits, self._find)
-        unused = [file for file in self._contents.pictures if file not in self._used]
-        leftovers = self._contents.leftovers(unused)
-        yield from (file_item(file, self._mirror.root) for file in unused if file not in leftovers)
-        self._warn(len(leftovers))
+        placed = set()
+        for item in items_of(self._visits, self._find):
+            placed.add(item.location)
+            yield item
+        yield from self._other_pictures(placed)
+        self._warn()
+
+    def _other_pictures(self, placed: set[str]) -> Iterator[Item]:
+        """They are listed as in any folder, so that taking it for a site loses no photo."""
+        others = [file for file in self._contents.pictures if file not in placed]
+        self._leftovers = self._contents.leftovers([file for file in others if file not in self._used])
+        for file in others:
+            item = file_item(file, self._mirror.root)
+            if file in self._best and not is_a_graphic(file):  # it passed for furniture
+                item.description.least_side = _LEAST_SIDE_OF_A_PHOTO
+                yield item
+            elif file not in self._used and file not in self._leftovers:
+                yield item
 
     def _read_changed_pages(self) -> None:
         scan = self._scan
         stamps = {note["path"]: (name, note["stamp"]) for name, note in scan.notes.items()}
         for done, path in enumerate(self._contents.pages):
-            stamp, name = file_item(path, path).stamp, ascii(self._mirror.relative(path))
+            stamp = f"{file_item(path, path).stamp} {self._mirror.url_of(path)} {READING}"
+            name = ascii(self._mirror.relative(path))
             if stamps.pop(self._mirror.relative(path), None) == (name, stamp):
                 continue
             scan.progress(Progress("Reading pages", done, len(self._contents.pages)))
@@ -73,24 +91,25 @@ class SavedScan:
                 self._used.update(files.values())
                 if saved := [url for url in mention.urls if files.get(url, True)]:
                     mention.urls = saved
+                    self._best.add(files.get(saved[0]))
                 elif not mention.furniture:
                     self._absent.add(mention.urls[0])
             yield Visit(page, self._mirror.link_to(page, path), location=path)
 
     def _find(self, url: str, visit: Visit) -> Found | None:
         if file := self._mirror.file_for(url, visit.page):
-            return None if self._mirror.ignores(file) else Found(file, file_item(file, file).stamp)
+            return Found(file, file_item(file, file).stamp) if self._contents.admits(file) else None
         live = self._mirror.on_the_web(url) if self._site.live else None
         is_away = live != url and self._mirror.root in self._scan.unseen  # its disk may be unplugged
         return Found(live, "", f"crawl:{live}") if live and not is_away else None
 
-    def _warn(self, leftovers: int) -> None:
+    def _warn(self) -> None:
         on_the_web = sum(self._mirror.on_the_web(url) is not None for url in self._absent)
         counts = {
             "only on the web, which --live would fetch": 0 if self._site.live else on_the_web,
-            f"that its pages name and {self._mirror.root} lacks": len(self._absent) - on_the_web,
-            "on no page, and taken for parts of its theme": leftovers,
-            "or other files linked from outside it": self._contents.outside,
+            f"that its pages name, but {self._mirror.root} does not hold": len(self._absent) - on_the_web,
+            "on no page, and taken for parts of its theme": len(self._leftovers),
+            "that links lead to outside it": self._contents.outside,
         }
         if self._mirror.root not in self._scan.unseen:
             self._scan.warnings += [

@@ -16,17 +16,21 @@ class Site:
 
     def __init__(self) -> None:
         self.folder = ""  # the path that all pages are below
-        self._pages: set[int] = set()
+        self._pages, self._met = 0, set[int]()
         self._shown, self._featured, self._titled = Counter[int](), Counter[int](), Counter[int]()
         self._teased: set[int] = set()  # of pictures, each with a page that it links to
 
     def add(self, page: Page) -> None:
         url = normalised(page.url)
-        if hash(url) in self._pages:  # a picture is no furniture for being in many captures of its page
-            return
-        self._pages.add(hash(url))
         folder = posixpath.dirname(path_of(url) or "/")
         self.folder = posixpath.commonpath([self.folder or folder, folder]).rstrip("/") + "/"
+        # Captures of one page, and copies of it under other URLs, show nothing about the site.
+        content = hash((page.title, frozenset(each.urls[0] for each in page.mentions)))
+        is_a_copy = hash(url) in self._met or content in self._met
+        self._met |= {hash(url), content}
+        if is_a_copy:
+            return
+        self._pages += 1
         self._titled.update({hash(part) for part in _SEPARATOR.split(page.title)[::2]})
         self._shown.update({hash(url) for mention in page.mentions for url in mention.urls})
         self._featured.update({hash(url) for each in page.mentions if each.is_featured for url in each.urls})
@@ -43,6 +47,7 @@ class Site:
             url
             for url in mention.urls
             if not self._is_common(self._shown[hash(url)])
+            or (mention.is_linked and url == mention.urls[0])
             or (mention.is_featured and not self._is_common(self._featured[hash(url)]))
             or (hash((url, page_url)) in self._teased and not mention.leads_to and not is_home)
         ]
@@ -57,4 +62,4 @@ class Site:
 
     def _is_common(self, pages: int) -> bool:
         """On a large site, each section may have a frame of its own."""
-        return pages >= max(3, len(self._pages) / 2) or pages >= max(30, len(self._pages) / 10)
+        return pages >= max(3, self._pages / 2) or pages >= max(30, self._pages / 10)
