@@ -5,6 +5,7 @@ so it is never given much of any.
 """
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -18,10 +19,9 @@ _SMALL_PAGE_CHARS = 50_000
 # Parsers open these again in every later paragraph until they are closed, which they do not do for a span.
 _FORMATTING = re.compile(r"<(/?)(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I)
 _ATTRIBUTE = r"""(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+)"""
-_TAG = re.compile(
-    rf"(<!--.*?(?:-->|\Z)|<script\b.*?(?=</script|\Z))|(</?[a-z][^\s/>]*+{_ATTRIBUTE}{{0,200}}+){_ATTRIBUTE}*+",
-    re.I | re.S | re.A,
-)
+_TAG = re.compile(rf"(?=(</?[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{0,500}}+)({_ATTRIBUTE})?)", re.A)
+# Parsers gather the attributes of all such tags on one element. None of them is needed.
+_ROOTS = re.compile(r"<(html|body)(?=[\s/])", re.I)
 
 
 def decoded(data: bytes, content_type: str) -> str:
@@ -45,6 +45,20 @@ def pieces_of(text: str) -> tuple[list[str], bool]:
 
 def parsed(piece: str) -> LexborHTMLParser:
     if len(piece) > _SMALL_PAGE_CHARS:
-        piece = _TAG.sub(lambda tag: tag[1] or tag[2], piece)
+        piece = ">".join(_before_excess_attributes(piece))
+    piece = _ROOTS.sub(r"<\1><meta", piece)
     piece = _FORMATTING.sub(lambda tag: f"<{tag[1]}span", piece)
     return LexborHTMLParser(piece.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _before_excess_attributes(piece: str) -> Iterator[str]:
+    """Split it there. Whatever may be a tag is looked at, since only the parser knows which are."""
+    done, allowance = 0, 20 * len(piece)
+    for tag in _TAG.finditer(piece):
+        if (allowance := allowance - (max(tag.end(1), tag.end(2)) - tag.start())) < 0:
+            yield piece[done : tag.start()]  # so many overlap that it is no real page
+            return
+        if tag[2] and tag.end(1) > done:
+            yield piece[done : tag.end(1)]
+            done = tag.end(1)
+    yield piece[done:]

@@ -18,7 +18,7 @@ _PARTS_BY_NAME = re.compile(
 @lru_cache(maxsize=4096)
 def part_of(tag: str, role: str, names: str) -> str:
     """One of the words above, or nothing."""
-    named = None if tag in ("html", "body") else _PARTS_BY_NAME.search(names.lower())
+    named = _PARTS_BY_NAME.search(names.lower())
     return _PARTS_BY_ROLE.get(role) or _PARTS_BY_TAG.get(tag) or (named and named.lastgroup) or ""
 
 
