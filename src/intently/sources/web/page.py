@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+READING = 1  # raise it when pages are read differently, so that those in notes are read again
+
 
 @dataclass(slots=True)
 class Mention:
@@ -12,6 +14,7 @@ class Mention:
     texts: dict[str, list[str]] = field(default_factory=dict)  # by kind
     furniture: str = ""  # what on the page shows that it is no content, if anything
     is_featured: bool = False  # the page names it as its picture, or has it in its article
+    is_linked: bool = False  # a link leads straight to it
     leads_to: str = ""  # the page that it links to
 
 
@@ -22,6 +25,7 @@ class Page:
     mentions: list[Mention] = field(default_factory=list)  # none if it says noindex or noimageindex
     links: list[str] = field(default_factory=list)  # absolute, without fragments; none if it says nofollow
     address: str = ""  # where it says that it is published, or was saved from
+    withheld: list[str] = field(default_factory=list)  # its pictures' URLs, if it says noindex
     is_cut: bool = False  # it is over a limit, so only its start was read
 
     def as_json(self) -> dict[str, Any]:
