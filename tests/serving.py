@@ -32,9 +32,9 @@ class Served:
 
 
 @contextmanager
-def serving(folder, encoder=None, host="127.0.0.1", urls=(), public=False, **settings):
+def serving(folder, encoder=None, host="127.0.0.1", urls=(), public=False, allowed_hosts=(), **settings):
     """It always listens on loopback. `host` is only the address on which it believes that it does."""
-    workplace = Workplace(folder, encoder or ColourEncoder())
+    workplace = Workplace(folder, encoder or ColourEncoder(), None, allowed_hosts)
     service = Service(Settings(workplace, Access(host, urls, TOKEN, public), **settings))
     with listening("127.0.0.1", 0) as listener:
         server = server_for(service)

@@ -18,7 +18,7 @@ SEARCHING = [
     ("GET", "/api/v1/activity"),
 ]
 CALLING = [("POST", "/v1/rerank"), ("POST", "/v2/rerank"), ("POST", "/api/v1/senses"), ("GET", "/metrics")]
-OWNING = [("POST", f"/api/v1/{name}") for name in ("add", "remove", "prepare")]
+OWNING = [("POST", f"/api/v1/{name}") for name in ("add", "remove", "hide", "unhide", "prepare")]
 OWNING += [
     ("GET", f"/api/v1/{name}") for name in ("status", "export", "duplicates", "pictures/{id}/original")
 ]

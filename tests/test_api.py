@@ -32,9 +32,10 @@ def root(tmp_path_factory):
     (root / "photos").mkdir()
     drawn("yellow", size=(1600, 1200)).save(root / "photos/gps.jpg", exif=exif)
     (root / "photos/drawing.svg").write_text(
-        '<svg xmlns="http://www.w3.org/2000/svg"><script>1</script></svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">'
+        '<script>1</script><path d="M0 0h9v9H0"/></svg>'
     )
-    save(root / "photos/scan.tif", "black"), save(root / 'photos/a"b\r\nX-Evil: 1.png', "white")
+    save(root / 'photos/a"b\r\nX-Evil: 1.png', "white")
     rows = [
         ("A-1", "blue", "wool scarf", "2001"),
         ("B-2", "red", "wool scarf", "2002"),
@@ -130,9 +131,7 @@ def test_an_original_is_a_picture_or_a_download_and_never_a_document(api, root):
             way,
         )
         assert "sandbox" in answer.headers["Content-Security-Policy"]
-    assert [Path(each["location"]).name for each in api.owner.get("/status").json()["index"]["skipped"]] == [
-        "drawing.svg"
-    ]
+    assert hit["location"].endswith(".svg")
 
 
 def test_a_file_name_stays_text_in_a_header(api):

@@ -84,7 +84,7 @@ def test_the_owner_can_refresh_and_remove_but_not_name_a_new_path(tmp_path, phot
         assert served.owner.get(thumbnail).status_code == 200
         assert served.owner.post("/remove", json={"targets": [str(photos / "a.png")]}).json() == {"places": 1}
         assert found(served) == ["b.png"] and served.owner.get(thumbnail).status_code == 404
-        assert served.owner.post("/add", json={}).json() == {"sources": [str(photos)]}
+        assert served.owner.post("/add", json={}).status_code == 202
         served.wait_until_idle()
         assert found(served) == ["b.png", "a.png"]
 
@@ -92,7 +92,9 @@ def test_the_owner_can_refresh_and_remove_but_not_name_a_new_path(tmp_path, phot
 def test_a_failed_start_is_shown_and_can_be_tried_again(tmp_path, photos):
     save(photos / "a.png")
     (table := photos / "list.csv").write_text("path,giver\na.png,Smith\n")
-    with serving(tmp_path / "index", first_job=Job((str(table),), Columns(text=["donor"]))) as served:
+    with serving(
+        tmp_path / "index", first_job=Job((str(table),), {"columns": Columns(text=["donor"])})
+    ) as served:
         served.wait_until_idle()
         assert (
             activity(served)["has_failed"]
@@ -180,10 +182,10 @@ def test_the_command_serves_opens_the_owners_link_and_leaves_nothing_running(
 
 def test_a_column_is_private_before_the_first_visitor_comes(index, manifest):
     index.add(table := manifest({"title": "a", "donor": "Smith"}))
-    with serving(index.path, first_job=Job((str(table),), Columns(private=["donor"]))) as served:
+    with serving(index.path, first_job=Job((str(table),), {"columns": Columns(private=["donor"])})) as served:
         assert "Smith" not in served.visitor.get("/search").text
     with pytest.raises(IntentlyError, match="no column 'emial'"):
-        serving(index.path, first_job=Job((str(table),), Columns(private=["emial"]))).__enter__()
+        serving(index.path, first_job=Job((str(table),), {"columns": Columns(private=["emial"])})).__enter__()
 
 
 def test_columns_to_count_by_are_checked(index, manifest):
@@ -196,3 +198,16 @@ def test_columns_to_count_by_are_checked(index, manifest):
         assert served.visitor.get("/session").json()["counts"] == ["year", "site", "Artist", "column.site"]
         served.wait_until_idle()
         assert "artsit" in served.owner.get("/status").json()["warnings"][0]
+
+
+def test_changes_on_disk_are_found_on_a_timer_and_hidden_pictures_stay_hidden(index, photos):
+    index.add(save(photos / "a.png").parent)
+    told = []
+    with serving(index.path, refresh_seconds=0.2, on_outcome=told.append) as served:
+        hiding = {"targets": [str(photos / "private")]}
+        save(photos / "private" / "p.png")
+        eventually(lambda: found(served) == ["a.png", "p.png"])
+        eventually(lambda: served.owner.post("/hide", json=hiding).json() == {"pictures": 1})
+        (photos / "a.png").unlink(), save(photos / "b.png"), save(photos / "private" / "q.png")
+        eventually(lambda: found(served) == ["b.png"])
+    assert all(report.added or report.removed for report in told)

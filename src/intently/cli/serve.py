@@ -31,6 +31,17 @@ from intently.core.reports import AddReport
 @option("--token", metavar="TOKEN", envvar="INTENTLY_TOKEN", help="If not $INTENTLY_TOKEN or a new one.")
 @flag("--public", help="Let anyone search, and see previews and public columns.")
 @repeatable("--count-by", metavar="COLUMNS", help="Offer these columns as filters, with counts.")
+@option(
+    "--refresh",
+    metavar="MINUTES",
+    type=click.FloatRange(0, 1e5),
+    default=10,
+    show_default=True,
+    help="How often to look for changes on disks. 0 is never.",
+)
+@option(
+    "--upstream", metavar="URL", help="Search another engine's results: a SearXNG, or a URL with {query}."
+)
 @flag("--no-open", help="Do not open a browser.")
 @adding_options
 @index_option
@@ -44,6 +55,8 @@ def serve(
     public: bool,
     allowed_hosts: tuple[str, ...],
     count_by: tuple[str, ...],
+    refresh: float,
+    upstream: str | None,
     no_open: bool,
     options: dict[str, Any],
     path: str | None,
@@ -51,21 +64,37 @@ def serve(
     recipe: str | None,
 ) -> None:
     """Serve the search page and the HTTP API, and index these sources meanwhile."""
+    from intently.index import Index
     from intently.server.access import Access
     from intently.server.running import address_of, listening, owners_link, server_for
     from intently.server.service import Service, Settings
     from intently.server.worker import Job, Workplace
+    from intently.sources.engine import Engine
     from intently.sources.plan import checked_locations
     from intently.store.folder import index_folder
 
     locations = tuple(checked_locations(sources))
+    if upstream and locations:
+        raise IntentlyError("serve either sources or --upstream, each on a port of its own")
+    if not locations and any(
+        value.said() if name == "columns" else value is not None for name, value in options.items()
+    ):
+        raise IntentlyError(
+            "options such as --private are remembered for each source; name the one that they are for"
+        )
+    engine = Engine(upstream) if upstream else None
     access = Access(host, urls, token, public)
     with listening(host, port) as listener:
+        folder = index_folder(path, create=True)
+        if engine:  # its pictures must not get among the owner's own
+            Index(folder).close()
+            folder = index_folder(folder / "upstream", create=True)
         settings = Settings(
-            Workplace(index_folder(path, create=True), model, recipe),
+            Workplace(folder, model, recipe, allowed_hosts),
             access,
-            Job(locations, options["columns"]) if locations else None,
-            allowed_hosts,
+            Job(locations, options) if locations else None,
+            60 * refresh,
+            engine,
             listed(count_by) or (),
             progress_line.show,
             _tell,

@@ -9,6 +9,10 @@ class SourceError(IntentlyError):
     """A folder or manifest cannot be used."""
 
 
+class UpstreamError(IntentlyError):
+    """Another engine did not give results."""
+
+
 class StoreError(IntentlyError):
     """The index cannot be opened or written."""
 

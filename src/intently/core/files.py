@@ -26,16 +26,20 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
 
 
 def read_text(path: str | Path) -> str:
-    """Read UTF-8 or UTF-16. Older encodings cannot be told apart, so they are refused."""
     try:
-        data = Path(path).read_bytes()
-        return data.decode(json.detect_encoding(data))
+        return text_of(Path(path).read_bytes(), str(path))
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}") from error
+
+
+def text_of(data: bytes, name: str) -> str:
+    """Read UTF-8 or UTF-16. Older encodings cannot be told apart, so they are refused."""
+    try:
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SourceError(
-            f'{path}, line {line}, is not UTF-8; save it again as UTF-8 (in a spreadsheet, "CSV UTF-8")'
+            f'{name}, line {line}, is not UTF-8; save it again as UTF-8 (in a spreadsheet, "CSV UTF-8")'
         ) from error
 
 

@@ -41,3 +41,7 @@ class Recent(Generic[Key, Value]):
             if not made:
                 made.append(make())
         return made[0]
+
+    def forget(self, key: Key) -> None:
+        with self._turn:
+            self._slots.pop(key, None)

@@ -37,6 +37,10 @@ class Condition:
     value: str
 
 
+class Scope(Condition):
+    """One that the server itself sets, and so applies to visitors too."""
+
+
 Where = str | Iterable[str | Condition] | Mapping[str, Any]
 
 

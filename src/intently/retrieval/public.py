@@ -8,7 +8,7 @@ from intently.core.errors import QueryError
 from intently.core.items import CAPTIONS, FROM_PATHS, TEXT_WEIGHTS
 from intently.core.locations import PICTURE_SUFFIXES, is_url
 from intently.core.pool import Kept
-from intently.retrieval.filters import BUILT_IN, Condition, prefixed
+from intently.retrieval.filters import BUILT_IN, Condition, Scope, prefixed
 from intently.retrieval.snapshot import Snapshot
 from intently.sources.table import plain_name
 from intently.store.records import StoredPlace
@@ -39,6 +39,8 @@ class PublicSnapshot(Snapshot):
 
     def checked(self, condition: Condition) -> Condition:
         """A filter on what is hidden would tell it, by what it finds."""
+        if isinstance(condition, Scope):
+            return condition
         prefix, name = prefixed(condition.name)
         plain = plain_name(name)
         is_built_in = plain in _FILTERS and prefix != "column"

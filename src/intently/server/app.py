@@ -37,6 +37,7 @@ _STATUSES = {
     errors.QueryError: 422,
     errors.PictureError: 422,
     errors.SourceError: 422,
+    errors.UpstreamError: 502,
 }
 _ABOUT = (
     "Image search that works out what the searcher means. Send the server's token as a bearer token. "

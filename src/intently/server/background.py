@@ -23,7 +23,7 @@ class Background:
     """Each job gets a process of its own, which gives all its memory back."""
 
     def __init__(
-        self, workplace: Workplace, on_progress: OnProgress, on_outcome: Callable[[Outcome], None]
+        self, workplace: Workplace, on_progress: OnProgress, on_outcome: Callable[[Job, Outcome], None]
     ) -> None:
         self._workplace, self._on_progress, self._on_outcome = workplace, on_progress, on_outcome
         self._turn = threading.Lock()
@@ -49,11 +49,12 @@ class Background:
                 return None
             return round((self.progress.total - done) * seconds / (done - before))
 
-    def submit(self, *jobs: Job) -> None:
+    def submit(self, *jobs: Job, keeps_outcomes: bool = False) -> None:
         with self._turn:
             self._waiting += [job for job in dict.fromkeys(jobs) if job not in self._waiting]
             if self._waiting and not self._thread:
-                self.outcomes, self._thread = {}, threading.Thread(target=self._work, daemon=True)
+                self.outcomes = self.outcomes if keeps_outcomes else {}
+                self._thread = threading.Thread(target=self._work, daemon=True)
                 self._thread.start()
 
     def close(self) -> None:
@@ -75,7 +76,7 @@ class Background:
                 outcome = IntentlyError("the indexing process ended unexpectedly, perhaps for lack of memory")
             self.progress, self.outcomes = None, self.outcomes | {job: outcome}
             if not self._is_closed:
-                self._on_outcome(outcome)
+                self._on_outcome(job, outcome)
 
     def _next(self) -> Job | None:
         with self._turn:

@@ -52,6 +52,7 @@ class Lanes:
         self.searches = Lane("searches", max(usable_cores(), 3), 128)
         self.pictures = Lane("requests for pictures", usable_cores(), 1024)
         self.outside = Lane("uploads and re-rankings", 32, 32)  # these mostly wait
+        self.upstream = Lane("searches of the upstream engine", 16, 16)
         self.slow = Lane("long tasks", 2, 16)
 
     def for_method(self, method: str) -> Lane:
@@ -59,5 +60,5 @@ class Lanes:
         return self.searches if method == "auto" else self.slow
 
     def close(self) -> None:
-        for lane in (self.searches, self.pictures, self.outside, self.slow):
+        for lane in (self.searches, self.pictures, self.outside, self.upstream, self.slow):
             lane.close()

@@ -1,6 +1,7 @@
 """All that a running server holds."""
 
 import gc
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,14 +11,15 @@ from threadpoolctl import threadpool_limits
 
 from intently.core.errors import IntentlyError, QueryError
 from intently.core.reports import AddReport, OnProgress, silently
-from intently.index import Index
 from intently.retrieval.facets import FACETS
 from intently.server.access import Access, Role
 from intently.server.background import Background, Outcome
 from intently.server.lanes import Lanes
 from intently.server.metrics import Metrics
 from intently.server.thumbnails import Thumbnails
-from intently.server.worker import Job, Workplace
+from intently.server.upstream import Upstream
+from intently.server.worker import PREPARING, TIMED_REFRESH, Job, Workplace
+from intently.sources.engine import Engine
 from intently.sources.table import plain_name
 
 
@@ -26,7 +28,8 @@ class Settings:
     workplace: Workplace
     access: Access
     first_job: Job | None = None
-    allowed_hosts: Sequence[str] = ()
+    refresh_seconds: float = 0  # between one look for changes and the next, or 0 for none
+    engine: Engine | None = None
     facets: Sequence[str] = ()  # the columns by which the page counts, until the searcher chooses others
     on_progress: OnProgress = silently
     on_outcome: Callable[[Outcome], None] = lambda outcome: None
@@ -35,12 +38,11 @@ class Settings:
 class Service:
     def __init__(self, settings: Settings) -> None:
         place, self.settings, self.access = settings.workplace, settings, settings.access
-        self.index = Index(
-            place.path, model=place.model, recipe=place.recipe, allowed_hosts=settings.allowed_hosts
-        )
-        if (job := settings.first_job) and job.columns and job.columns.private:
+        self.index, self._is_closing = place.open(), threading.Event()
+        self.upstream = settings.engine and Upstream(settings.engine, self.index, place.allowed_hosts)
+        if (job := settings.first_job) and (columns := job.options.get("columns")) and columns.private:
             # An index that had these columns in the open would show them until the job came to them.
-            self.index.scan(*job.sources, columns=job.columns)
+            self.index.add(*job.sources, reads=False, **job.options)
         if not job and (unknown := self._unknown_counts()):
             raise QueryError(unknown[0])
         self.public_index = self.index.for_visitors()
@@ -52,14 +54,19 @@ class Service:
     def start(self) -> None:
         # Requests share the cores already, and BLAS's idle threads spin on those that the model needs.
         threadpool_limits(1, "blas")
-        self.preparing.submit(Job())
+        self.preparing.submit(PREPARING)
         if self.settings.first_job:
             self.indexing.submit(self.settings.first_job)
+        if self.settings.refresh_seconds and not self.upstream:
+            threading.Thread(target=self._refresh_now_and_then, daemon=True).start()
 
     def close(self) -> None:
+        self._is_closing.set()
         self.lanes.close()
         self.preparing.close()
         self.indexing.close()
+        if self.upstream:
+            self.upstream.close()
         self.index.close()
 
     def require_model(self) -> None:
@@ -78,8 +85,16 @@ class Service:
 
     def counts_for(self, role: Role) -> list[str]:
         """What the page counts by, until the searcher chooses more."""
+        if self.upstream:
+            return ["host"] if "host" in self.index.columns() else []
         usual = ["year", *["folder"] * (role is Role.OWNER), "site"]
         return list(dict.fromkeys([*usual, *filter(None, map(self._count_name, self.settings.facets))]))
+
+    def _refresh_now_and_then(self) -> None:
+        """By scanning, since network shares send no events. Crawls are too heavy to repeat unasked."""
+        while not self._is_closing.wait(self.settings.refresh_seconds):
+            if not self.indexing.is_working:
+                self.indexing.submit(TIMED_REFRESH, keeps_outcomes=True)
 
     def _count_name(self, given: str) -> str | None:
         columns = [column for column in self.index.columns() if plain_name(column) == plain_name(given)]
@@ -94,12 +109,14 @@ class Service:
             if name not in FACETS and not self._count_name(name)
         ]
 
-    def _indexed(self, outcome: Outcome) -> None:
+    def _indexed(self, job: Job, outcome: Outcome) -> None:
         if isinstance(outcome, AddReport):
             outcome.warnings += self._unknown_counts()
+            if job == TIMED_REFRESH and not (outcome.added or outcome.updated or outcome.removed):
+                return
         self.settings.on_outcome(outcome)
 
-    def _prepared(self, outcome: Outcome) -> None:
+    def _prepared(self, job: Job, outcome: Outcome) -> None:
         if isinstance(outcome, IntentlyError):
             self.settings.on_outcome(outcome)
         else:

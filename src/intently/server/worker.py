@@ -6,14 +6,15 @@ import pickle
 import sys
 import threading
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from intently.core.columns import Columns
 from intently.core.errors import BusyError, IntentlyError
 from intently.core.processes import line_to_parent
-from intently.core.reports import AddReport, OnProgress, Progress
+from intently.core.reports import AddReport, OnProgress, Progress, silently
 from intently.encoding.encoder import Encoder
 from intently.index import Index
 
@@ -23,10 +24,14 @@ _NICENESS = 10
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """Add these sources together or, if there are none, make the model ready."""
+    """Add these sources together or, with none, refresh those that the index has."""
 
     sources: tuple[str, ...] = ()
-    columns: Columns | None = field(default=None, hash=False)
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)  # for `Index.add`
+    only_prepares: bool = False  # the model
+
+
+PREPARING, TIMED_REFRESH = Job(only_prepares=True), Job(options={"crawls": False})
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,16 @@ class Workplace:
     path: Path
     model: str | Path | Encoder | None = None
     recipe: str | None = None
+    allowed_hosts: Sequence[str] = ()
+
+    def open(self, progress: OnProgress = silently) -> Index:
+        return Index(
+            self.path,
+            model=self.model,
+            recipe=self.recipe,
+            progress=progress,
+            allowed_hosts=self.allowed_hosts,
+        )
 
 
 def main() -> None:
@@ -59,10 +74,10 @@ def main() -> None:
 
 
 def _do(workplace: Workplace, job: Job, progress: OnProgress) -> AddReport:
-    with Index(workplace.path, model=workplace.model, recipe=workplace.recipe, progress=progress) as index:
-        while job.sources:
+    with workplace.open(progress) as index:
+        while not job.only_prepares:
             try:
-                return index.add(*job.sources, columns=job.columns)
+                return index.add(*job.sources, **job.options)
             except BusyError:
                 progress(Progress("Waiting for another process to finish writing the index"))
         index.warm_up()

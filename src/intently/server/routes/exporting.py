@@ -15,7 +15,7 @@ from intently.core.reports import Skipped
 from intently.core.results import Hit
 from intently.index import Index
 from intently.server.access import Role
-from intently.server.routes.searching import Intent
+from intently.server.routes.searching import Intent, searching
 from intently.server.routing import Visiting, router_for
 
 selections = router_for(Role.VISITOR, "Export")
@@ -61,7 +61,6 @@ async def export_matches(visit: Visiting, asked: Annotated[Everything, Query()])
     """Every match of a search, as a manifest or as vectors."""
 
     def work() -> bytes:
-        visit.service.require_model_for(asked.q)
         options = asked.options()
         with tempfile.TemporaryDirectory() as folder:
             target = Path(folder, f"matches.{options.pop('format')}")
@@ -69,7 +68,10 @@ async def export_matches(visit: Visiting, asked: Annotated[Everything, Query()])
             return target.read_bytes()
 
     return Response(
-        await visit.service.lanes.slow.run(work), 200, _saved_as(asked.format), _TYPES[asked.format]
+        await searching(visit, asked, work, visit.service.lanes.slow),
+        200,
+        _saved_as(asked.format),
+        _TYPES[asked.format],
     )
 
 

@@ -15,7 +15,7 @@ from intently.server.access import Role
 from intently.server.routing import Visiting, router_for
 from intently.server.service import Service
 from intently.server.shapes import Hit, answer
-from intently.server.worker import Job
+from intently.server.worker import PREPARING, Job
 from intently.sources.files import walk_reaches
 from intently.sources.table import is_table
 
@@ -63,6 +63,11 @@ class Removed:
     places: int
 
 
+@dataclass(frozen=True, slots=True)
+class Changed:
+    pictures: int
+
+
 @router.get("/status", response_model=Overview)
 async def status(visit: Visiting, limit: Limit = 100, offset: Offset = 0) -> Response:
     """What the index holds, and what was skipped."""
@@ -77,7 +82,7 @@ async def status(visit: Visiting, limit: Limit = 100, offset: Offset = 0) -> Res
             replace(found, skipped=skipped[offset : offset + limit]),
             len(skipped),
             list(dict.fromkeys(str(each) for each in outcomes if isinstance(each, IntentlyError))),
-            [warning for report in reports for warning in report.warnings],
+            list(dict.fromkeys(warning for report in reports for warning in report.warnings)),
         )
     )
 
@@ -87,15 +92,27 @@ async def add(visit: Visiting, asked: Adding) -> Response:
     """Index what is new or changed, in the background. Only the command line can name a new source."""
     jobs = await visit.service.lanes.searches.run(_jobs, visit.service, asked.sources)
     if any(isinstance(each, IntentlyError) for each in visit.service.preparing.outcomes.values()):
-        visit.service.preparing.submit(Job())
+        visit.service.preparing.submit(PREPARING)
     visit.service.indexing.submit(*jobs)
-    return answer(Queued([source for job in jobs for source in job.sources]), 202)
+    return answer(Queued(asked.sources), 202)
 
 
 @router.post("/remove", response_model=Removed)
 async def remove(visit: Visiting, asked: Removing) -> Response:
     """Take sources, files or pictures out of the index. No file is touched."""
     return answer(Removed(await visit.service.lanes.slow.run(visit.index.remove, *asked.targets)))
+
+
+@router.post("/hide", response_model=Changed)
+async def hide(visit: Visiting, asked: Removing) -> Response:
+    """Keep pictures out of every answer, by id, path or URL, or COLUMN=VALUE."""
+    return answer(Changed(await visit.service.lanes.slow.run(visit.index.hide, *asked.targets)))
+
+
+@router.post("/unhide", response_model=Changed)
+async def unhide(visit: Visiting, asked: Removing) -> Response:
+    """Undo a rule that hides pictures."""
+    return answer(Changed(await visit.service.lanes.slow.run(visit.index.unhide, *asked.targets)))
 
 
 @router.get("/duplicates", response_model=list[list[Hit]])
@@ -117,7 +134,7 @@ def _jobs(service: Service, names: list[str]) -> list[Job]:
     sources, first = service.index.status().sources, service.settings.first_job
     if not names:
         retried = [first] if first and isinstance(service.indexing.outcomes.get(first), IntentlyError) else []
-        return retried + [Job((source.location,)) for source in sources]
+        return [*retried, Job()]
     known = {each for source in sources for each in (source.location, *source.catalogues)}
     folders = [source.location for source in sources if source.kind == "folder"]
     locations = list(map(location_of, names))

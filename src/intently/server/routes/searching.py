@@ -1,5 +1,6 @@
 """Searches, senses, counts, suggestions and details."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -10,7 +11,8 @@ from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS
 from intently.core.results import Count
 from intently.ranking import GROUPERS, METHODS
 from intently.server.access import Role
-from intently.server.routing import Visiting, router_for
+from intently.server.lanes import Lane, Outcome
+from intently.server.routing import Visit, Visiting, router_for
 from intently.server.shapes import Details, Results, Sense, answer
 
 router = router_for(Role.VISITOR, "Search")
@@ -24,14 +26,14 @@ class Words(BaseModel):
     where: list[str] = Field([], max_length=MAX_FILTERS, description="Filters, such as date>=2020.")
     method: str = "auto"
 
+    def options(self) -> dict[str, Any]:
+        """All but the words, as the index takes them."""
+        return {name: getattr(self, name) for name in type(self).model_fields if name != "q"}
+
 
 class Intent(Words):
     unlike: list[str] = Field([], max_length=MAX_EXAMPLES)
     sense: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids or names of the query's senses.")
-
-    def options(self) -> dict[str, Any]:
-        """All but the words, as the index takes them."""
-        return {name: getattr(self, name) for name in type(self).model_fields if name != "q"}
 
 
 class Paged(Intent):
@@ -62,15 +64,31 @@ class Method:
     options: dict[str, str]
 
 
+async def searching(
+    visit: Visit, asked: Words, work: Callable[[], Outcome], lane: Lane | None = None
+) -> Outcome:
+    """Do the work of a search, once its pictures are there and the model is."""
+    service = visit.service
+    if service.upstream:
+        service.require_model()
+        scope = await service.lanes.upstream.run(service.upstream.scope, asked.q)
+        asked.where = [*asked.where, scope]  # type: ignore[list-item]
+
+    def when_ready() -> Outcome:
+        service.require_model_for(asked.q)
+        return work()
+
+    return await (lane or service.lanes.for_method(asked.method)).run(when_ready)
+
+
 @router.get("/search", response_model=Results)
 async def search(visit: Visiting, asked: Annotated[Paged, Query()]) -> Response:
     """Find pictures by words, by examples, or by both. Matches come first, and then weak results."""
 
     def work() -> Response:
-        visit.service.require_model_for(asked.q)
         return answer(Results.of(visit.index.search(asked.q, **asked.options())))
 
-    return await visit.service.lanes.for_method(asked.method).run(work)
+    return await searching(visit, asked, work)
 
 
 @router.get("/senses", response_model=list[Sense])
@@ -78,12 +96,11 @@ async def senses(visit: Visiting, asked: Annotated[Grouped, Query()]) -> Respons
     """Share a query's matches out among its meanings."""
 
     def work() -> Response:
-        visit.service.require_model_for(asked.q)
-        found = visit.index.senses(asked.q, **asked.model_dump(exclude={"q"}))
+        found = visit.index.senses(asked.q, **asked.options())
         visit.index.expect_clicks(asked.q, asked.where)  # the searcher has results to look at meanwhile
         return answer(list(map(Sense.of, found)))
 
-    return await visit.service.lanes.for_method(asked.method).run(work)
+    return await searching(visit, asked, work)
 
 
 @router.get("/counts", response_model=dict[str, list[Count]])
@@ -91,10 +108,9 @@ async def counts(visit: Visiting, asked: Annotated[Counted, Query()]) -> Respons
     """Count a search's matches by each value of something. A value's `filter`, as `where`, chooses it."""
 
     def work() -> Response:
-        visit.service.require_model_for(asked.q)
         return answer(visit.index.counts(asked.q, **asked.options()))
 
-    return await visit.service.lanes.for_method(asked.method).run(work)
+    return await searching(visit, asked, work)
 
 
 @router.get("/pictures/{id}", response_model=Details)
@@ -102,16 +118,17 @@ async def details(visit: Visiting, id: str, asked: Annotated[Focused, Query()]) 
     """One picture as this search judges it, with its reasons, its places and its near-copies."""
 
     def work() -> Response:
-        visit.service.require_model_for(asked.q)
         options = asked.options()
         return answer(Details.of(visit.index.details((id, options.pop("key")), asked.q, **options)))
 
-    return await visit.service.lanes.for_method(asked.method).run(work)
+    return await searching(visit, asked, work)
 
 
 @router.get("/suggestions", response_model=list[str])
 async def suggestions(visit: Visiting, q: str, limit: Annotated[int, Query(ge=0, le=100)] = 8) -> Response:
     """Complete a query from the collection's words."""
+    if visit.service.upstream:  # its words would tell what others have searched for
+        return answer([])
     return answer(await visit.service.lanes.searches.run(visit.index.suggest, q, limit))
 
 

@@ -30,6 +30,7 @@ class Session:
 
     may_search: bool
     is_owner: bool
+    needs_words: bool
     counts: list[str]
     version: str | None
 
@@ -62,7 +63,15 @@ async def session(visit: Visiting) -> Response:
     counts = (
         await visit.service.lanes.searches.run(visit.service.counts_for, visit.role) if may_search else []
     )
-    response = answer(Session(may_search, is_owner, counts, intently.__version__ if may_search else None))
+    response = answer(
+        Session(
+            may_search,
+            is_owner,
+            bool(visit.service.upstream),
+            counts,
+            intently.__version__ if may_search else None,
+        )
+    )
     # With no path, it holds for the API under whatever sub-path a proxy gives it.
     if is_owner:
         response.set_cookie(access.cookie_name, access.cookie, path=None, httponly=True, samesite="strict")

@@ -3,7 +3,7 @@
 import { get, latestOnly, RETRY_PAUSE, session } from "../api.js";
 import { button, byId, element, fill, icon } from "../dom.js";
 import { counted } from "../format.js";
-import { activity, caughtUp } from "../parts/activity.js";
+import { activity, caughtUp, watchActivity } from "../parts/activity.js";
 import { showFilters } from "../parts/filters.js";
 import { Grid } from "../parts/grid.js";
 import { exportMatches } from "../parts/selection.js";
@@ -48,6 +48,7 @@ export async function showResults({ isReturn, isAgain, isQuiet }) {
   }
   byId("found").setAttribute("aria-busy", false);
   caughtUp();
+  if (own.results?.pending && !isQuiet) watchActivity();
   showSenses(isAgain);
   showFilters(isAgain);
 }
@@ -95,6 +96,9 @@ function draw(results) {
 }
 
 function emptiness(results, isAsked) {
+  if (session.needs_words && !state.q) {
+    return [icon("search"), element("h2", {}, "Search for some words"), element("p", {}, "The pictures come from another engine.")];
+  }
   const isNarrowed = state.where.length > 0 || state.sense.length > 0;
   if (!isAsked && !isNarrowed && !results.total) {
     const advice = activity?.task ? "They will appear here as they are found." : "To add some, run: intently serve FOLDER";
@@ -123,7 +127,7 @@ function fail(error, signal) {
 document.addEventListener("activity", (event) => {
   const { results, isLoading } = shown;
   if (byId("results").hidden || !results || isLoading) return;
-  const isBehind = event.detail.hasChanged || event.detail.hasEnded || (activity.results > 0 && !results.total && !state.q && !state.where.length);
+  const isBehind = event.detail.hasChanged || activity.pending !== results.pending || event.detail.hasEnded || (activity.results > 0 && !results.total && !state.q && !state.where.length);
   const isBare = !results.matches || grid.tiles.some((tile) => !tile.hit.thumbnail);
   if (!isBehind || !isBare || byId("detail").open) return;
   event.preventDefault();

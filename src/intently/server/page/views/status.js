@@ -62,6 +62,10 @@ function draw({ index, skipped_count, errors, warnings }) {
         offset + PAGE < skipped_count && button("", { onclick: turn(PAGE), "data-name": "later" }, "Next"),
       ),
     ],
+    index.hidden.length > 0 && [
+      element("h3", {}, "Hidden"),
+      table(".sources", ["Rule", "Pictures"], index.hidden.map(({ target, pictures }) => [element("code", {}, target), number(pictures)])),
+    ],
     element("h3", {}, "This index"),
     element(
       "dl",
