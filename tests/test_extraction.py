@@ -223,9 +223,10 @@ def test_the_parser_is_never_given_much_nesting_formatting_or_attributes():
     assert is_cut
     assert max(piece.count("<") for piece in pieces) <= 20_000
     assert len(parsed("<p>" + "".join(f"<b id={n}>" for n in range(200)) + "<p>x" * 200).css("*")) < 500
-    assert (
-        len(parsed(f"<img {' '.join(f'a{n}=1' for n in range(20_000))}>").css_first("img").attributes) == 200
-    )
+    many = " ".join(f"a{n}='>'" for n in range(9000))
+    tree = parsed(f'<textarea><!-- <a x="</textarea><img {many}><body a=1><body b=2>')
+    assert len(tree.css_first("img").attributes) == 500
+    assert tree.body.attributes == {}
 
 
 def test_long_and_deep_pages_keep_their_pictures():
