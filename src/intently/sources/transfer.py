@@ -25,8 +25,7 @@ def explaining_failures() -> Iterator[None]:
 
 
 def answered(response: httpx.Response) -> str:
-    status = response.status_code
-    return f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
+    return f"the server answered {response.status_code} {response.reason_phrase}"
 
 
 class Body:
