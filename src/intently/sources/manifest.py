@@ -15,6 +15,7 @@ from intently.core.reports import Skipped
 from intently.sources.files import file_item
 from intently.sources.roles import Roles
 from intently.sources.source import Scan
+from intently.sources.spellings import Spellings
 from intently.sources.table import read_table
 
 
@@ -36,15 +37,18 @@ class Manifest:
                 f"{self.location} has no path or url column (it has {', '.join(table.columns)}); "
                 "name one with --path-column, or add it together with the folder that it describes"
             )
-        root, seen = os.path.dirname(self.location), Counter[str]()
+        root, seen, spellings = os.path.dirname(self.location), Counter[str](), Spellings(scan.notes)
         for row in table.rows:
             named = next((row.cells[column] for column in roles.paths if column in row.cells), None)
             if named is None:
                 scan.skipped.append(Skipped(f"{self.location}, line {row.line}", f"no {roles.paths[0]}"))
                 continue
             item = _url_item(named) if is_url(named) else file_item(local_path(named, root), root)
+            if item.stamp == "absent":
+                item = file_item(spellings.of(item.location), root)
             yield roles.describe(item, row, seen[item.location])
             seen[item.location] += 1
+        spellings.save()
 
 
 def local_path(cell: str, root: str) -> str:

@@ -1,6 +1,6 @@
 """Giving a table's columns their roles, and describing a place by its row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from intently.core.columns import Columns
 from intently.core.dates import day_comes_first, is_ambiguous, period_of
@@ -27,7 +27,7 @@ _CAPTIONS = {
 class Roles:
     """What each column of one table is for: as the owner said, or else as its name suggests."""
 
-    def __init__(self, table: Table, said: Columns, warnings: list[str]) -> None:
+    def __init__(self, table: Table, said: Columns, warnings: list[str], unsearched: Iterable[str] = ()) -> None:
         self._table = table
         self._private = self._all("private", said.private or ())
         self._key = self._one("key", said.key, "id")
@@ -35,7 +35,7 @@ class Roles:
         self._date = self._one("date", said.date, "date")
         usual_paths = columns_called(table, PATH_COLUMNS)
         self.paths = self._all("path", said.path) if said.path else usual_paths
-        unsearched = {*self.paths, self._link}
+        unsearched = {*self.paths, self._link, *unsearched}
         text = set(table.columns) - unsearched if said.text is None else set(self._all("text", said.text))
         self._kinds = {column: "caption" if plain_name(column) in _CAPTIONS else "body" for column in text}
         if self._key:
@@ -60,7 +60,7 @@ class Roles:
             modified=item.description.modified,
             catalogue=self._table.location if is_joined else None,
         )
-        return Item(item.location, item.stamp, description, occurrence)
+        return Item(item.location, item.stamp, description, occurrence, item.origin)
 
     def _all(self, role: str, names: Sequence[str]) -> list[str]:
         columns = []

@@ -1,0 +1,63 @@
+"""Recognising shards, and folders of them."""
+
+import os
+from contextlib import suppress
+from itertools import islice
+
+from intently.core.errors import SourceError
+from intently.core.locations import named_like_a_picture
+from intently.sources.files import is_passed_over
+from intently.sources.packed.shards import picture_column, stats_of
+
+_STATS = "_stats.json"
+
+
+def shard_at(path: str) -> str | None:
+    """The shard that a path is, or that it accompanies as its table or its statistics."""
+    stem, suffix = (path.removesuffix(_STATS), _STATS) if path.endswith(_STATS) else os.path.splitext(path)
+    if os.path.isdir(path):
+        return path if _is_shard_folder(path) else None
+    if suffix.lower() == ".tar":
+        return path
+    if suffix.lower() not in (".parquet", _STATS):
+        return None
+    if os.path.isfile(f"{stem}.tar"):
+        return f"{stem}.tar"
+    if _is_shard_folder(stem):
+        return stem
+    table = f"{stem}.parquet" if suffix == _STATS else path
+    if os.path.isfile(table) and os.path.exists(stats_of(table)):
+        return table
+    with suppress(SourceError):  # it is then read as a manifest, which gives the reason
+        return table if picture_column(table) else None
+    return None
+
+
+def is_dataset_folder(folder: str) -> bool:
+    """It has shards, and neither pictures nor folders beside them."""
+    files = []
+    with suppress(OSError), os.scandir(folder) as listing:
+        for entry in listing:
+            if is_ignored(entry.name):
+                continue
+            if not _is_shard_folder(entry.path) if entry.is_dir() else named_like_a_picture(entry.path):
+                return False
+            files.append(entry.path)
+    return any(map(shard_at, files))
+
+
+def is_ignored(name: str) -> bool:
+    return is_passed_over(name) or name in ("_tmp", "_SUCCESS", "README", "LICENSE")
+
+
+def _is_shard_folder(folder: str) -> bool:
+    if not (os.path.basename(folder).isdigit() and os.path.isdir(folder)):
+        return False
+    if os.path.exists(stats_of(folder)):
+        return True
+    with suppress(OSError), os.scandir(folder) as listing:  # statistics are written last
+        for entry in islice(listing, 50):
+            if entry.name.endswith(".json") and entry.name[:-5].isdigit() and entry.is_file():
+                with open(entry.path, "rb") as file:
+                    return b'"original_width"' in file.read(1 << 16)
+    return False

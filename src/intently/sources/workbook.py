@@ -1,0 +1,53 @@
+"""Reading the sheets of an xlsx file."""
+
+import re
+import warnings
+import zipfile
+from contextlib import closing
+from typing import Any
+
+from intently.core.errors import SourceError
+from intently.core.limits import MAX_FILE_BYTES
+from intently.sources.cells import as_text
+
+Records = list[tuple[int, list[str]]]  # the rows that are not empty, with their numbers
+
+_FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
+
+
+def read_sheets(location: str) -> list[Records]:
+    """Those that are not hidden. Formulas give the value that was saved with them."""
+    import openpyxl
+
+    try:
+        with open(location, "rb") as file, warnings.catch_warnings(action="ignore"):
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES:
+                raise ValueError(f"it unpacks to over {MAX_FILE_BYTES >> 20} MiB")
+            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+                return [_records(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    except zipfile.BadZipFile as error:
+        raise SourceError(f"{location} is damaged, has a password, or is not an xlsx file") from error
+    except Exception as error:  # its parsers raise many kinds
+        raise SourceError(f"cannot read {location}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _records(sheet: Any) -> Records:
+    sheet.reset_dimensions()  # programs often state them wrongly
+    rows = ((line, list(map(_text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
+    return [(line, _trimmed(cells)) for line, cells in rows if any(cells)]
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if type(value) not in (int, float):
+        return as_text(value.replace("_x000D_", "") if isinstance(value, str) else value)
+    if digits := _FIXED_DIGITS.fullmatch(cell.number_format):  # an id such as 0042 or 1987.10
+        whole, decimals = len(digits[1]), len(digits[2] or "")
+        return f"{value:0{whole + bool(decimals) + decimals}.{decimals}f}"
+    return as_text(float(f"{value:.15g}") if isinstance(value, float) else value)  # as Excel rounds
