@@ -78,6 +78,15 @@ def test_paths_are_relative_to_the_manifest_in_any_notation(index, photos):
     ]
 
 
+def test_a_file_is_found_in_another_letter_case_and_kept_while_it_is_unplugged(index, photos):
+    files = [save(photos / "Disk" / name) for name in ("Cafe\u0301.png", "b.png", "B.png")]
+    (photos / "m.csv").write_text("path\nDISK\\CAFÉ.PNG\ndisk/b.png\ndisk/b.PNG\n")
+    assert [Path(each.location).name for each in index.add(photos / "m.csv").skipped] == ["b.PNG"]
+    (photos / "Disk").rename(photos / "elsewhere")
+    assert index.add(photos / "m.csv").removed == 0
+    assert [hit.location for hit in index.search()] == list(map(str, files[:2]))
+
+
 def test_edited_rows_change_the_text_and_cost_no_reading(index, manifest, encoder):
     index.add(manifest({"caption": "heron"}, {"caption": "crane"}, {"caption": "stork"}))
     report = index.add(manifest({"path": "1.png", "caption": "crane"}, {"path": "0.png", "caption": "egret"}))

@@ -30,7 +30,9 @@ def binary_columns(file: Any) -> list[str]:
 def records_of(file: Any) -> Iterator[dict[str, str]]:
     """Each row's cells. Binary columns are not read."""
     binary = binary_columns(file)
-    names = [name for name in file.schema_arrow.names if name not in binary and not name.startswith("__index")]
+    names = [
+        name for name in file.schema_arrow.names if name not in binary and not name.startswith("__index")
+    ]
     for batch in file.iter_batches(4096, columns=names):
         columns = {name: _values(batch[name]) for name in names}
         for row in range(batch.num_rows):

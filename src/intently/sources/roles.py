@@ -7,7 +7,8 @@ from intently.core.dates import day_comes_first, is_ambiguous, period_of
 from intently.core.errors import SourceError
 from intently.core.items import UNDATED, Description, Item, Period
 from intently.core.locations import is_url
-from intently.sources.table import PATH_COLUMNS, Row, Table, columns_called, plain_name
+from intently.sources.table import Row, Table, columns_called
+from intently.sources.headers import PATH_COLUMNS, plain_name
 
 # These say what a picture shows, and weigh more than other columns.
 _CAPTIONS = {
@@ -27,7 +28,9 @@ _CAPTIONS = {
 class Roles:
     """What each column of one table is for: as the owner said, or else as its name suggests."""
 
-    def __init__(self, table: Table, said: Columns, warnings: list[str], unsearched: Iterable[str] = ()) -> None:
+    def __init__(
+        self, table: Table, said: Columns, warnings: list[str], unsearched: Iterable[str] = ()
+    ) -> None:
         self._table = table
         self._private = self._all("private", said.private or ())
         self._key = self._one("key", said.key, "id")

@@ -9,14 +9,13 @@ from typing import Any
 from intently.core.errors import SourceError
 from intently.core.limits import MAX_FILE_BYTES
 from intently.sources.cells import as_text
-
-Records = list[tuple[int, list[str]]]  # the rows that are not empty, with their numbers
+from intently.sources.headers import HEAD_ROWS, Records, header_among
 
 _FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 
 
 def read_sheets(location: str) -> list[Records]:
-    """Those that are not hidden. Formulas give the value that was saved with them."""
+    """Those that are not hidden, each from its header on. Formulas give the value that was saved with them."""
     import openpyxl
 
     try:
@@ -34,7 +33,11 @@ def read_sheets(location: str) -> list[Records]:
 def _records(sheet: Any) -> Records:
     sheet.reset_dimensions()  # programs often state them wrongly
     rows = ((line, list(map(_text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
-    return [(line, _trimmed(cells)) for line, cells in rows if any(cells)]
+    if not (records := [(line, _trimmed(cells)) for line, cells in rows if any(cells)]):
+        return []
+    (line, header), *below = records[header_among([list(filter(None, cells)) for _, cells in records[:HEAD_ROWS]]) :]
+    unnamed = max((len(cells) for _, cells in below), default=0) - len(header)
+    return [(line, header + [""] * unnamed), *below]
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from intently.core.columns import Columns
@@ -11,7 +11,6 @@ from intently.core.errors import SourceError
 from intently.core.items import Description, Item
 from intently.core.locations import is_url, named_like_a_picture
 from intently.core.options import Options
-from intently.core.reports import Skipped
 from intently.sources.files import file_item
 from intently.sources.packed.layout import is_dataset_folder, is_ignored, shard_at
 from intently.sources.packed.reading import read as read
@@ -61,12 +60,14 @@ class Dataset:
         if paths:
             scan.notes.drop({name for name, _ in scan.notes.items()} - set(map(ascii, paths)))
         if failed:
-            scan.warnings.append(f"{self.location}: {failed} of its rows have no picture, as img2dataset failed on them")
+            scan.warnings.append(
+                f"{self.location}: {failed} of its rows have no picture, as img2dataset failed on them"
+            )
 
     def _shards(self, scan: Scan) -> list[str]:
         if not os.path.isdir(self.location) or shard_at(self.location):
             return [self.location]
-        shards = {}
+        shards: dict[str, None] = {}
         try:
             names = sorted(name for name in os.listdir(self.location) if not is_ignored(name))
         except OSError as error:
@@ -82,7 +83,9 @@ class Dataset:
         return list(shards)
 
     def _items(self, path: str, samples: list[Sample], scan: Scan) -> Iterator[Item]:
-        records = ({name: cell for name, cell in each.cells.items() if name not in _DROPPED} for each in samples)
+        records = (
+            {name: cell for name, cell in each.cells.items() if name not in _DROPPED} for each in samples
+        )
         table = table_of(path, enumerate(records, 1))
         roles = Roles(table, self.columns, scan.warnings, _UNSEARCHED)
         whole, seen = file_item(path, path), Counter[str]()
@@ -90,7 +93,9 @@ class Dataset:
             location = f"{path}{os.sep}{sample.name}"
             file = whole if sample.origin else file_item(location, path)
             stem = os.path.splitext(os.path.basename(sample.name))[0]
-            named = Description({} if stem.isdigit() else {"name": [stem]}, modified=file.description.modified)
+            named = Description(
+                {} if stem.isdigit() else {"name": [stem]}, modified=file.description.modified
+            )
             yield roles.describe(Item(location, file.stamp, named, origin=sample.origin), row, seen[location])
             seen[location] += 1
 
@@ -99,11 +104,11 @@ def _remembered(path: str, notes: Notes) -> Shard:
     """A tar file has no table of contents, so one is kept while the file stays the same."""
     if not path.lower().endswith(".tar"):
         return read_shard(path)
-    stamp, (earlier, kept) = file_item(path, path).stamp, notes.get(ascii(path)) or (None, {})
-    if stamp == earlier:
-        return Shard(**kept | {"samples": [Sample(*sample) for sample in kept["samples"]]})
+    stamp, kept = file_item(path, path).stamp, notes.get(ascii(path))
+    if kept and kept.pop("stamp") == stamp:
+        return Shard(**kept | {"samples": list(map(Sample._make, kept["samples"]))})
     shard = read_shard(path)
-    notes.put({ascii(path): [stamp, vars(shard)]})
+    notes.put({ascii(path): vars(shard) | {"stamp": stamp}})
     return shard
 
 

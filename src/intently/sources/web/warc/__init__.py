@@ -1,0 +1,1 @@
+"""Reading WARC, ARC and WACZ files, for the archive source."""

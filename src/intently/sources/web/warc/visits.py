@@ -1,0 +1,63 @@
+"""Captures as visits, from which places are made just as for a crawl or a saved site."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from intently.core.items import UNDATED, Item
+from intently.sources.web.furniture import is_a_placeholder
+from intently.sources.web.page import Mention, Page
+from intently.sources.web.places import Found, Visit, items_of
+from intently.sources.web.surroundings import tidy
+from intently.sources.web.urls import name_of, normalised
+from intently.sources.web.warc.captures import PAGE, PICTURE, Capture, moment_of
+from intently.sources.web.warc.timeline import Timeline, key_of
+
+
+class Visits:
+    def __init__(
+        self, timeline: Timeline, page_of: Callable[[Capture], Page], replay: str, is_live: bool
+    ) -> None:
+        self._timeline, self._page_of, self._replay, self._is_live = timeline, page_of, replay, is_live
+        self._mentioned: set[str] = set()  # by pages, if only as furniture or as another size
+        self._taken: dict[str, set[str]] = {}  # by URL, the digests that pages have taken
+
+    def items(self) -> Iterator[Item]:
+        yield from items_of(self._pages, self._find)
+        lone = list(filter(self._is_lone, self._timeline.all(PICTURE)))
+        yield from items_of(lambda: map(self._alone, lone), self._find)
+
+    def _pages(self) -> Iterator[Visit]:
+        for capture in self._timeline.all(PAGE):
+            page = replace(self._page_of(capture), url=capture.url)
+            for mention in page.mentions:
+                held = {
+                    url: found for url in mention.urls if (found := self._timeline.picture(url, capture.time))
+                }
+                self._mentioned.update(key_of(found.url) for found in held.values())
+                if held and self._is_live:  # any size that the archive has is better than today's web
+                    mention.urls = list(held)
+            yield self._visit(page, capture)
+
+    def _is_lone(self, picture: Capture) -> bool:
+        """No page names it, or the pages that show its URL all have another version of it."""
+        key = key_of(picture.url)
+        if key in self._taken:
+            return picture.digest not in self._taken[key]
+        return key not in self._mentioned and not is_a_placeholder(normalised(picture.url))
+
+    def _alone(self, picture: Capture) -> Visit:
+        url = normalised(picture.url)
+        return self._visit(
+            Page(picture.url, mentions=[Mention([url], {"name": [tidy(name_of(url))]})]), picture
+        )
+
+    def _visit(self, page: Page, capture: Capture) -> Visit:
+        link = (self._replay or "{url}").replace("{timestamp}", capture.time).replace("{url}", capture.url)
+        day = moment.date().isoformat() if (moment := moment_of(capture.time)) else None
+        return Visit(page, link, (day, day) if day else UNDATED, capture.time)
+
+    def _find(self, url: str, visit: Visit) -> Found | None:
+        if picture := self._timeline.picture(url, visit.capture):
+            self._taken.setdefault(key_of(picture.url), set()).add(picture.digest)
+            return Found(url, picture.digest, picture.where)
+        return Found(url, "", f"crawl:{url}") if self._is_live else None
