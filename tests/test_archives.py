@@ -69,19 +69,28 @@ def chunked(data):
         (lambda data: zlib.compress(data, wbits=-15), {"Content_Encoding": "deflate"}),
         (brotli.compress, {"content_encoding": "br"}),
         (chunked, {"Transfer_Encoding": "Chunked"}),
-        (lambda data: chunked(gzip.compress(data)), {"Transfer_Encoding": "chunked", "Content_Encoding": "gzip"}),
+        (
+            lambda data: chunked(gzip.compress(data)),
+            {"Transfer_Encoding": "chunked", "Content_Encoding": "gzip"},
+        ),
         (bytes, {"Transfer_Encoding": "chunked", "Content_Encoding": "gzip"}),
         (bytes, {"Content_Encoding": "br"}),
     ],
 )
 def test_payloads_are_unpacked_whatever_type_the_server_gave(index, photos, pack, headers):
     text = record("/page.html", http(pack(html(a="heron")), "text/html", **headers))
-    index.add(write(photos / "a.warc", text, record("/a.png", http(pack(picture()), "text/plain", **headers))))
+    index.add(
+        write(photos / "a.warc", text, record("/a.png", http(pack(picture()), "text/plain", **headers)))
+    )
     assert shown(index) == {("a.png", "heron"): picture()}
 
 
-@pytest.mark.parametrize(("pack", "name"), [(gzip.compress, "gzip"), (lambda data: brotli.compress(data, quality=1), "br")])
-def test_a_payload_that_expands_past_the_limit_is_refused_in_bounded_memory(index, photos, monkeypatch, pack, name):
+@pytest.mark.parametrize(
+    ("pack", "name"), [(gzip.compress, "gzip"), (lambda data: brotli.compress(data, quality=1), "br")]
+)
+def test_a_payload_that_expands_past_the_limit_is_refused_in_bounded_memory(
+    index, photos, monkeypatch, pack, name
+):
     monkeypatch.setattr(captures, "MAX_PAGE_BYTES", 1 << 20)
     huge = record("/huge.html", http(pack(bytes(40 << 20)), "text/html", Content_Encoding=name))
     path = write(photos / "a.warc", huge, record("/film.mp4", http(bytes(40 << 20), "video/mp4")), *RECORDS)
@@ -122,7 +131,9 @@ def test_resources_and_redirects_count_but_errors_do_not(index, photos):
 )
 def test_a_revisit_finds_its_original_in_another_file(index, photos, refers):
     later = write(photos / "1.warc", page(a="heron"), record("/a.png", http(b""), "revisit", **refers))
-    first = write(photos / "2.warc", record("/old.png", http(picture()), date="2019-01-01", Record_ID="<urn:uuid:1>"))
+    first = write(
+        photos / "2.warc", record("/old.png", http(picture()), date="2019-01-01", Record_ID="<urn:uuid:1>")
+    )
     assert "1 pictures, such as http://site.invalid/a.png, are only revisits" in index.add(later).warnings[0]
     assert index.add(later, first).warnings == []
     assert shown(index, "heron") == {("a.png", "heron"): picture()}
@@ -130,7 +141,11 @@ def test_a_revisit_finds_its_original_in_another_file(index, photos, refers):
 
 def test_each_capture_of_a_page_takes_the_nearest_picture_and_keeps_its_time(index, photos):
     again = record("/page.html", b"", "revisit", "2015-01-01", Payload_Digest=digest(html(a="heron")))
-    pictures = [image("a", "red", "2010-03-01"), image("a", "blue", "2014-10-01"), image("a", "lime", "2022-01-01")]
+    pictures = [
+        image("a", "red", "2010-03-01"),
+        image("a", "blue", "2014-10-01"),
+        image("a", "lime", "2022-01-01"),
+    ]
     path = write(photos / "a.warc", page(date="2010-01-01", a="heron"), again, *pictures)
     index.add(path, replay="https://replay.invalid/{timestamp}/{url}")
     assert index.add(path).unchanged == 3
@@ -145,12 +160,19 @@ def test_each_capture_of_a_page_takes_the_nearest_picture_and_keeps_its_time(ind
 def test_pictures_that_no_page_uses_are_found_unless_they_are_icons_or_furniture(index, photos):
     text = record("/page.html", http(b'<nav><img src="frame.png"></nav>', "text/html"))
     index.add(write(photos / "a.warc", text, image("frame"), image("egret", "blue"), image("dot", side=16)))
-    assert names(index.search()) == matching(index.search("egret")) == matching(index.search("blue")) == ["egret.png"]
+    assert (
+        names(index.search())
+        == matching(index.search("egret"))
+        == matching(index.search("blue"))
+        == ["egret.png"]
+    )
 
 
 def test_the_web_is_asked_only_if_the_owner_says_so(index, photos, monkeypatch):
     asked = []
-    monkeypatch.setattr("intently.sources.web.crawl.read", lambda url: asked.append(url) or picture("blue"), False)
+    monkeypatch.setattr(
+        "intently.sources.web.crawl.read", lambda url: asked.append(url) or picture("blue"), raising=False
+    )
     path = write(photos / "a.warc", *RECORDS[:2])
     assert (index.add(path).added, asked) == (1, [])
     assert (index.add(path, live=True).added, asked) == (1, [f"{SITE}/b.png"])
@@ -160,7 +182,9 @@ class TestSeveralFiles:
     @pytest.fixture
     def files(self, photos):
         (photos / "crawl.log").write_text("done")
-        return write(photos / "pages.warc.gz", RECORDS[0]), write(photos / "more" / "images.warc.gz", *RECORDS[1:])
+        return write(photos / "pages.warc.gz", RECORDS[0]), write(
+            photos / "more" / "images.warc.gz", *RECORDS[1:]
+        )
 
     def test_named_together_they_are_one_source_that_either_refreshes(self, index, files):
         index.add(*files)
@@ -169,7 +193,9 @@ class TestSeveralFiles:
     def test_only_changed_files_are_read_again(self, index, files, photos, monkeypatch, encoder):
         assert index.add(photos).skipped == [] and shown(index) == BOTH
         read = []
-        monkeypatch.setattr(ledger, "captures_of", lambda path: read.append(path) or captures.captures_of(path))
+        monkeypatch.setattr(
+            ledger, "captures_of", lambda path: read.append(path) or captures.captures_of(path)
+        )
         write(files[0], page(a="egret", b="crane"))
         assert (index.add(photos).updated, read, len(encoder.pictures)) == (1, [str(files[0])], 2)
         files[1].unlink()
@@ -178,7 +204,10 @@ class TestSeveralFiles:
     def test_a_folder_with_photos_is_an_ordinary_folder(self, index, files, photos):
         (photos / "more" / "no suffix").write_bytes(picture())
         index.add(photos)
-        assert ([each.kind for each in index.status().sources], names(index.search())) == (["folder"], ["no suffix"])
+        assert ([each.kind for each in index.status().sources], names(index.search())) == (
+            ["folder"],
+            ["no suffix"],
+        )
 
     def test_photos_that_come_later_are_not_lost(self, index, files, photos):
         index.add(photos)
@@ -229,7 +258,9 @@ def test_a_file_that_gives_nothing_is_refused(index, photos):
 
 
 @pytest.mark.parametrize("container", ["gzip", "zip"])
-def test_a_file_that_is_compressed_as_a_whole_is_not_inflated_anew_for_each_picture(photos, monkeypatch, container):
+def test_a_file_that_is_compressed_as_a_whole_is_not_inflated_anew_for_each_picture(
+    photos, monkeypatch, container
+):
     bodies = [picture(mark=number) + random.Random(number).randbytes(200_000) for number in range(60)]
     records, path = [record(f"/{number}.png", http(body)) for number, body in enumerate(bodies)], photos / "a"
     if container == "gzip":

@@ -35,15 +35,24 @@ def write_shard(folder, layout, birds=BIRDS, shard="00000"):
     rows, members = [], {}
     for number, (caption, colour) in enumerate(birds.items()):
         key, status = f"{shard}{number:04}", "success" if colour else "failed_to_download"
-        row = {"url": f"http://pictures.invalid/{number}.jpg", "caption": caption, "donor": "Ashcombe", "key": key}
+        row = {
+            "url": f"http://pictures.invalid/{number}.jpg",
+            "caption": caption,
+            "donor": "Ashcombe",
+            "key": key,
+        }
         row |= {"status": status, "original_width": 777, "exif": '{"Make": "Nikon"}', "sha256": "abcdef"}
         rows.append(row | ({"jpg": colour and jpeg(colour)} if layout == "parquet" else {}))
         if colour:
             members |= {f"{key}.jpg": jpeg(colour), f"{key}.txt": caption.encode()}
             members[f"{key}.json"] = json.dumps(row, indent=4).encode()
     folder.mkdir(exist_ok=True)
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), folder / f"{shard}.parquet", row_group_size=2)
-    (folder / f"{shard}_stats.json").write_text(json.dumps({"count": len(rows), "successes": len(members) // 3}))
+    pyarrow.parquet.write_table(
+        pyarrow.Table.from_pylist(rows), folder / f"{shard}.parquet", row_group_size=2
+    )
+    (folder / f"{shard}_stats.json").write_text(
+        json.dumps({"count": len(rows), "successes": len(members) // 3})
+    )
     if layout == "webdataset":
         write_tar(folder / f"{shard}.tar", members)
     for name, data in members.items() if layout == "files" else ():
@@ -102,7 +111,9 @@ def test_only_the_parquet_layout_needs_pyarrow(index, photos, monkeypatch, layou
 def test_a_row_group_is_read_once(index, photos, monkeypatch):
     write_shard(photos, "parquet", {"heron": "red", "stork": "blue"})
     groups, read = [], pyarrow.parquet.ParquetFile.read_row_group
-    monkeypatch.setattr(pyarrow.parquet.ParquetFile, "read_row_group", lambda *args: groups.append(args[1]) or read(*args))
+    monkeypatch.setattr(
+        pyarrow.parquet.ParquetFile, "read_row_group", lambda *args: groups.append(args[1]) or read(*args)
+    )
     assert (index.add(photos).embedded, groups) == (2, [0])
 
 

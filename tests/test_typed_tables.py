@@ -52,11 +52,21 @@ def test_typed_cells_are_the_text_of_a_clean_csv_file(photos):
         ["Export of 3 May"],
         [],
         CLEAN.split()[0].split(","),
-        ["a.png", 1987.0, 9.99 + 2e-15, date(2024, 3, 1), datetime(2024, 3, 1, 10, 20, 30), True, "jug, blue"],
+        [
+            "a.png",
+            1987.0,
+            9.99 + 2e-15,
+            date(2024, 3, 1),
+            datetime(2024, 3, 1, 10, 20, 30),
+            True,
+            "jug, blue",
+        ],
         [],
         ["b.png", None, 12, None, None, False, "two_x000D_\nlines"],
     ]
-    write_book(photos / "m.xlsx", about=[["Author", "me"], ["Year", 2024]], pictures=rows, more=[["path"], ["c"]])
+    write_book(
+        photos / "m.xlsx", about=[["Author", "me"], ["Year", 2024]], pictures=rows, more=[["path"], ["c"]]
+    )
     assert cells(photos / "m.parquet") == cells(photos / "m.xlsx") == cells(photos / "m.csv")
 
 
@@ -66,7 +76,10 @@ def test_a_workbook_is_a_catalogue_whose_ids_keep_their_zeros(index, photos):
     book["objects"]["A2"].number_format, book["objects"]["A3"].number_format = "0000", "0.00"
     book.save(photos / "c.xlsx")
     assert index.add(photos, photos / "c.xlsx").skipped == []
-    assert [matching(index.search(word)) for word in ("chipped", "plate")] == [["0042_recto.png"], ["1987.10.png"]]
+    assert [matching(index.search(word)) for word in ("chipped", "plate")] == [
+        ["0042_recto.png"],
+        ["1987.10.png"],
+    ]
 
 
 def test_a_parquet_file_is_a_manifest_if_pyarrow_is_there(index, photos, monkeypatch):
@@ -80,7 +93,9 @@ def test_a_parquet_file_is_a_manifest_if_pyarrow_is_there(index, photos, monkeyp
     assert names(index.search()) == ["a.png"]
 
 
-@pytest.mark.parametrize(("name", "message"), [("m.xlsx", "is not an xlsx file"), ("m.parquet", "as Parquet")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("m.xlsx", "is not an xlsx file"), ("m.parquet", "as Parquet")]
+)
 def test_a_damaged_table_is_refused(index, photos, name, message):
     (photos / name).write_text(CLEAN)
     with pytest.raises(IntentlyError, match=message):

@@ -46,7 +46,10 @@ def image(name, colour="red", date="2020-05-01", **options):
 def arc(blocks):
     about = b"1 0 Test\nURL IP-address Archive-date Content-type Archive-length\n"
     every = {"filedesc://a.arc": about} | {SITE + path: block for path, block in blocks.items()}
-    return [f"{url} 0.0.0.0 20200501102030 a/b {len(block)}\n".encode() + block + b"\n" for url, block in every.items()]
+    return [
+        f"{url} 0.0.0.0 20200501102030 a/b {len(block)}\n".encode() + block + b"\n"
+        for url, block in every.items()
+    ]
 
 
 def gzipped(records):

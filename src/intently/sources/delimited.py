@@ -64,5 +64,3 @@ def _layout(text: str) -> tuple[str, int]:
         choices.append(((names_paths(head[at]), usual_width(head) > 1, -at, len(head[at])), delimiter, at))
     _, delimiter, header_at = max(choices, key=lambda choice: choice[0])
     return delimiter, header_at
-
-

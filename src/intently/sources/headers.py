@@ -33,5 +33,3 @@ def distinct(header: list[str]) -> list[str]:
         name = " ".join(name.split()) or "column"
         columns[f"{name} {number}" if name in columns or not header[number - 1] else name] = None
     return list(columns)
-
-

@@ -7,8 +7,8 @@ from intently.core.dates import day_comes_first, is_ambiguous, period_of
 from intently.core.errors import SourceError
 from intently.core.items import UNDATED, Description, Item, Period
 from intently.core.locations import is_url
-from intently.sources.table import Row, Table, columns_called
 from intently.sources.headers import PATH_COLUMNS, plain_name
+from intently.sources.table import Row, Table, columns_called
 
 # These say what a picture shows, and weigh more than other columns.
 _CAPTIONS = {

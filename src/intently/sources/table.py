@@ -1,23 +1,21 @@
 """Reading CSV, TSV, JSON Lines, xlsx and Parquet files into rows of text."""
 
-import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from intently.core.errors import SourceError
 from intently.core.files import read_text
-from intently.core.limits import MAX_CELL_CHARS
 from intently.sources import parquet
 from intently.sources.cells import cells_of
-from intently.sources.workbook import read_sheets
 from intently.sources.delimited import read_delimited
+from intently.sources.headers import PATH_COLUMNS as PATH_COLUMNS
 from intently.sources.headers import Records, distinct, names_paths
 from intently.sources.headers import plain_name as plain_name
+from intently.sources.workbook import read_sheets
+
 
 @dataclass(frozen=True, slots=True)
 class Row:

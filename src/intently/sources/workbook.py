@@ -15,7 +15,7 @@ _FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 
 
 def read_sheets(location: str) -> list[Records]:
-    """Those that are not hidden, each from its header on. Formulas give the value that was saved with them."""
+    """Those that are not hidden, each from its header on. A formula gives its saved value."""
     import openpyxl
 
     try:
@@ -35,7 +35,9 @@ def _records(sheet: Any) -> Records:
     rows = ((line, list(map(_text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
     if not (records := [(line, _trimmed(cells)) for line, cells in rows if any(cells)]):
         return []
-    (line, header), *below = records[header_among([list(filter(None, cells)) for _, cells in records[:HEAD_ROWS]]) :]
+    (line, header), *below = records[
+        header_among([list(filter(None, cells)) for _, cells in records[:HEAD_ROWS]]) :
+    ]
     unnamed = max((len(cells) for _, cells in below), default=0) - len(header)
     return [(line, header + [""] * unnamed), *below]
 

@@ -44,12 +44,12 @@ class Dataset:
                 scan.unseen[path] = f"cannot be read ({error.strerror})"
                 continue
             except SourceError as error:
-                if path == self.location:
+                if isinstance(error.__cause__, ImportError) or (path == self.location and os.path.exists(path)):
                     raise
                 scan.unseen[path] = f"cannot be used ({str(error).replace(',', ';')})"
                 continue
-            if shard.damage:
-                scan.unseen[path] = shard.damage
+            if shard.damage or not shard.samples:
+                scan.unseen[path] = shard.damage or "has no pictures"
             if shard.unreadable:
                 scan.warnings.append(
                     f"{path}: the text of {len(shard.unreadable)} files, such as {shard.unreadable[0]}, "

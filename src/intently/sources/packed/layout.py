@@ -21,7 +21,7 @@ def shard_at(path: str) -> str | None:
         return path
     if suffix.lower() not in (".parquet", _STATS):
         return None
-    if os.path.isfile(f"{stem}.tar"):
+    if os.path.basename(stem).isdigit() and os.path.isfile(f"{stem}.tar"):
         return f"{stem}.tar"
     if _is_shard_folder(stem):
         return stem
