@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any, ClassVar
 
 from intently.core.columns import Columns
@@ -69,11 +70,11 @@ class Dataset:
             return [self.location]
         shards: dict[str, None] = {}
         try:
-            names = sorted(name for name in os.listdir(self.location) if not is_ignored(name))
+            names = sorted(os.listdir(self.location))
         except OSError as error:
             scan.unseen[self.location] = f"cannot be read ({error.strerror})"
             return []
-        for path in (os.path.join(self.location, name) for name in names):
+        for path in filterfalse(is_ignored, (os.path.join(self.location, name) for name in names)):
             if shard := shard_at(path):
                 shards[shard] = None
             elif path.endswith(".parquet") or os.path.isdir(path) or named_like_a_picture(path):

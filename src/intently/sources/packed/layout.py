@@ -6,7 +6,7 @@ from itertools import islice
 
 from intently.core.errors import SourceError
 from intently.core.locations import named_like_a_picture
-from intently.sources.files import is_passed_over
+from intently.sources.files import walk_reaches
 from intently.sources.packed.shards import picture_column, stats_of
 
 _STATS = "_stats.json"
@@ -38,7 +38,7 @@ def is_dataset_folder(folder: str) -> bool:
     files = []
     with suppress(OSError), os.scandir(folder) as listing:
         for entry in listing:
-            if is_ignored(entry.name):
+            if is_ignored(entry.path):
                 continue
             if not _is_shard_folder(entry.path) if entry.is_dir() else named_like_a_picture(entry.path):
                 return False
@@ -46,8 +46,9 @@ def is_dataset_folder(folder: str) -> bool:
     return any(map(shard_at, files))
 
 
-def is_ignored(name: str) -> bool:
-    return is_passed_over(name) or name in ("_tmp", "_SUCCESS", "README", "LICENSE")
+def is_ignored(path: str) -> bool:
+    folder, name = os.path.split(path)
+    return not walk_reaches(folder, path) or name in ("_tmp", "_SUCCESS", "README", "LICENSE")
 
 
 def _is_shard_folder(folder: str) -> bool:

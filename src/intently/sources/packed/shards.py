@@ -14,7 +14,6 @@ from intently.core.errors import SourceError
 from intently.core.limits import MAX_CELL_CHARS
 from intently.core.locations import names_a_picture_file
 from intently.sources import parquet
-from intently.sources.files import is_passed_over
 from intently.sources.packed.reading import in_parquet, in_tar
 from intently.sources.table import json_cells
 
@@ -112,7 +111,7 @@ class _Members:
 
     def add(self, name: str, origin: str | None, read: Callable[[], bytes]) -> None:
         name = os.path.normpath(f"/{name}").lstrip("/")
-        if any(map(is_passed_over, name.split("/"))):
+        if "/." in f"/{name}":
             return
         folder, _, base = name.rpartition("/")
         key, _, suffix = base.partition(".")
