@@ -134,7 +134,10 @@ def test_a_revisit_finds_its_original_in_another_file(index, photos, refers):
     first = write(
         photos / "2.warc", record("/old.png", http(picture()), date="2019-01-01", Record_ID="<urn:uuid:1>")
     )
-    assert "1 pictures, such as http://site.invalid/a.png, are only revisits" in index.add(later).warnings[0]
+    assert (
+        "1 of its pictures, such as http://site.invalid/a.png, are only revisits"
+        in index.add(later).warnings[0]
+    )
     assert index.add(later, first).warnings == []
     assert shown(index, "heron") == {("a.png", "heron"): picture()}
 
@@ -166,6 +169,14 @@ def test_pictures_that_no_page_uses_are_found_unless_they_are_icons_or_furniture
         == matching(index.search("blue"))
         == ["egret.png"]
     )
+
+
+def test_a_theme_and_what_a_page_withholds_are_not_taken_for_unused_pictures(index, photos):
+    pages = [page(f"/{number}.html", **{f"p{number}": "heron"}) for number in range(20)]
+    secret = record("/secret.html", http(html(secret="crane"), "text/html", X_Robots_Tag="noindex"))
+    pictures = [image(name) for name in ("backdrop", "secret", *(f"p{number}" for number in range(20)))]
+    report = index.add(write(photos / "a.warc", *pages, secret, *pictures))
+    assert report.added == 20 and "left out 1 of its pictures" in report.warnings[0]
 
 
 def test_the_web_is_asked_only_if_the_owner_says_so(index, photos, monkeypatch):

@@ -45,7 +45,9 @@ class Dataset:
                 scan.unseen[path] = f"cannot be read ({error.strerror})"
                 continue
             except SourceError as error:
-                if isinstance(error.__cause__, ImportError) or (path == self.location and os.path.exists(path)):
+                if isinstance(error.__cause__, ImportError) or (
+                    path == self.location and os.path.exists(path)
+                ):
                     raise
                 scan.unseen[path] = f"cannot be used ({str(error).replace(',', ';')})"
                 continue

@@ -10,7 +10,7 @@ from typing import Any
 from intently.core.batches import batches
 from intently.core.reports import Progress, Skipped
 from intently.sources.source import Scan
-from intently.sources.web.page import Page
+from intently.sources.web.page import READING, Page
 from intently.sources.web.warc.captures import Capture, UnreadableError, captures_of
 
 _FILE = "file "
@@ -37,7 +37,7 @@ class Ledger:
         earlier = self.readings.get(path)
         try:
             status = os.stat(path)
-            prefix = f"{_key(path)} {status.st_size}:{status.st_mtime_ns} "
+            prefix = f"{_key(path)} {status.st_size}:{status.st_mtime_ns}:{READING} "
             if earlier and earlier.prefix == prefix:
                 return earlier.damage
             reading = self._read(path, prefix)
@@ -71,6 +71,10 @@ class Ledger:
                 if page:
                     capture = capture._replace(where=f"{prefix}page {next(numbers)}")
                     notes[capture.where] = page.as_json()
+                    if page.is_cut:
+                        self._scan.warnings.append(
+                            f"{page.url} is over the limits for a page, so only its start was read"
+                        )
                 captures.append(capture)
             self._notes.put(notes | {f"{prefix}captures {reading.captures:012}": captures})
             reading.captures += len(captures)

@@ -1,6 +1,7 @@
 """Captures as visits, from which places are made just as for a crawl or a saved site."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from intently.core.items import UNDATED, Item
@@ -8,7 +9,8 @@ from intently.sources.web.furniture import is_a_placeholder
 from intently.sources.web.page import Mention, Page
 from intently.sources.web.places import Found, Visit, items_of
 from intently.sources.web.surroundings import tidy
-from intently.sources.web.urls import name_of, normalised
+from intently.sources.web.themes import theme_among
+from intently.sources.web.urls import host_of, name_of, normalised
 from intently.sources.web.warc.captures import PAGE, PICTURE, Capture, moment_of
 from intently.sources.web.warc.timeline import Timeline, key_of
 
@@ -18,17 +20,29 @@ class Visits:
         self, timeline: Timeline, page_of: Callable[[Capture], Page], replay: str, is_live: bool
     ) -> None:
         self._timeline, self._page_of, self._replay, self._is_live = timeline, page_of, replay, is_live
+        self.theme: set[str] = set()  # URLs that were left out, once all items are taken
         self._mentioned: set[str] = set()  # by pages, if only as furniture or as another size
         self._taken: dict[str, set[str]] = {}  # by URL, the digests that pages have taken
 
     def items(self) -> Iterator[Item]:
         yield from items_of(self._pages, self._find)
         lone = list(filter(self._is_lone, self._timeline.all(PICTURE)))
+        self.theme = self._theme(each for each in lone if key_of(each.url) not in self._taken)
+        lone = [each for each in lone if normalised(each.url) not in self.theme]
         yield from items_of(lambda: map(self._alone, lone), self._find)
+
+    def _theme(self, unused: Iterable[Capture]) -> set[str]:
+        pages, pictures = (_by_host(self._timeline.all(kind)) for kind in (PAGE, PICTURE))
+        hosts = _by_host(unused).items()
+        return {
+            url for host, urls in hosts for url in theme_among(urls, len(pages[host]), len(pictures[host]))
+        }
 
     def _pages(self) -> Iterator[Visit]:
         for capture in self._timeline.all(PAGE):
             page = replace(self._page_of(capture), url=capture.url)
+            withheld = (self._timeline.picture(url, capture.time) for url in page.withheld)
+            self._mentioned.update(key_of(found.url) for found in withheld if found)
             for mention in page.mentions:
                 held = {
                     url: found for url in mention.urls if (found := self._timeline.picture(url, capture.time))
@@ -61,3 +75,10 @@ class Visits:
             self._taken.setdefault(key_of(picture.url), set()).add(picture.digest)
             return Found(url, picture.digest, picture.where)
         return Found(url, "", f"crawl:{url}") if self._is_live else None
+
+
+def _by_host(captures: Iterable[Capture]) -> dict[str, set[str]]:
+    urls = defaultdict(set)
+    for url in (normalised(capture.url) for capture in captures):
+        urls[host_of(url)].add(url)
+    return urls
