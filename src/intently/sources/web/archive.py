@@ -55,14 +55,15 @@ class Archive:
         timeline = Timeline(ledger.captures())
         if lost := timeline.lost_pictures():
             scan.warnings.append(
-                f"{self.location}: {len(lost)} of its pictures, such as {lost[0]}, are only revisits of records "
-                "in other archives; add those together with it"
+                f"{self.location}: {len(lost)} of its pictures, such as {lost[0]}, are only revisits "
+                "of records in other archives; add those together with it"
             )
         visits = Visits(timeline, ledger.page, self.replay, self.live)
         yield from visits.items()
         if visits.theme:
             scan.warnings.append(
-                f"{self.location}: left out {len(visits.theme)} of its pictures that are on no page, and taken for parts of a site's theme"
+                f"{self.location}: left out {len(visits.theme)} of its pictures that are on no page, "
+                "and taken for parts of a site's theme"
             )
         others = sorted(set(met) - set(paths))
         yield from (file_item(path, self.location) for path in others if is_a_loose_picture(path))
