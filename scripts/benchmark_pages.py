@@ -4,7 +4,7 @@ import argparse
 import time
 from pathlib import Path
 
-from intently.sources.web.extraction import read_page
+from intently.sources.web.pages.extraction import read_page
 
 
 def main() -> None:

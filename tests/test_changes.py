@@ -15,7 +15,7 @@ from intently import Columns, IntentlyError
 from intently.core.items import Description, Item
 from intently.ingest import lanes
 from intently.sources import folder
-from intently.sources.web import crawl
+from intently.sources.web.crawl import source as crawl
 from intently.store.targets import holder
 
 

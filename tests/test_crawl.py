@@ -8,7 +8,7 @@ import pytest
 from intently import Index, __version__
 from intently.core.errors import SourceError
 from intently.sources.fetch import fetch
-from intently.sources.web import client, spool
+from intently.sources.web.crawl import client, spool
 from websites import own_web, page, picture, reasons, reply, shown
 
 

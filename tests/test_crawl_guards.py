@@ -11,7 +11,7 @@ from intently import Index
 from intently.core.errors import PictureError
 from intently.sources.download import download
 from intently.sources.fetch import fetch
-from intently.sources.web import client, documents, pace
+from intently.sources.web.crawl import client, documents, pace
 from websites import own_web, page, picture, reasons, reply, shown
 
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from helpers import drawn, encoded
 from intently.core.errors import PictureError
 from intently.sources.fetch import fetch
-from intently.sources.web.extraction import read_page
-from intently.sources.web.markup import MAX_TAGS, parsed, pieces_of
-from intently.sources.web.page import Page
-from intently.sources.web.urls import normalised
+from intently.sources.web.pages.extraction import read_page
+from intently.sources.web.pages.markup import MAX_TAGS, parsed, pieces_of
+from intently.sources.web.pages.page import Page
+from intently.sources.web.pages.urls import normalised
 
 AT = "https://example.org/a/"
 

@@ -1,5 +1,5 @@
-from intently.sources.web.extraction import read_page
-from intently.sources.web.places import Found, Visit, items_of
+from intently.sources.web.pages.extraction import read_page
+from intently.sources.web.pages.places import Found, Visit, items_of
 
 
 def visit(name, html, capture="", at="https://example.org/"):

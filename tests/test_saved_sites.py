@@ -6,7 +6,7 @@ import pytest
 
 from helpers import drawn, encoded, matching, save
 from intently.core.errors import SourceError
-from intently.sources.web import contents
+from intently.sources.web.saved import contents
 
 
 def picture(path, side=64):
@@ -107,7 +107,7 @@ def test_the_web_is_asked_only_if_live_and_only_for_what_was_not_saved(index, ph
     asked = []
     data = encoded(drawn(size=(60, 60)))
     monkeypatch.setattr(
-        "intently.sources.web.crawl.read", lambda url: asked.append(url) or data, raising=False
+        "intently.sources.web.crawl.source.read", lambda url: asked.append(url) or data, raising=False
     )
     one = page(
         photos / "p.html",

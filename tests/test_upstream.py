@@ -42,7 +42,7 @@ def engine():
 
 def search(served, **asked):
     answer = served.visitor.get("/search", params={"limit": 50} | asked).json()
-    return answer if answer["pending"] == 0 else None
+    return answer if all(hit["thumbnail"] for hit in answer["hits"]) and not answer["pending"] else None
 
 
 def test_a_keyword_brings_the_engines_results_with_senses_ticks_and_clicks(engine, tmp_path):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 from helpers import drawn, encoded
 from intently.sources import addresses
-from intently.sources.web import client, pace, permits, robots
+from intently.sources.web.crawl import client, pace, permits, robots
 from serving import answering
 
 # The guard's look-ups get this for names that end in `public.test`. Every connection ends at the server.

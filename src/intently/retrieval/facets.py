@@ -13,9 +13,10 @@ import numpy as np
 from intently.core.arrays import Floats, Ints, Mask
 from intently.core.errors import QueryError
 from intently.core.results import SORTS, Count
-from intently.retrieval.filters import BUILT_IN, Condition, folded, host_of
+from intently.retrieval.filters import BUILT_IN, Condition, host_of
 from intently.retrieval.snapshot import Snapshot
 from intently.sources.table import plain_name
+from intently.store.hiding import folded
 
 FACETS = {"year": "date", "folder": "folder", "site": "site", "orientation": "orientation"}  # and its filter
 

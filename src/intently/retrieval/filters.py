@@ -4,7 +4,6 @@ import math
 import operator
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -18,12 +17,12 @@ from intently.core.locations import is_url, location_of
 from intently.core.numbers import numbers_of
 from intently.sources.table import is_table, plain_name
 from intently.store.catalogue import Catalogue
+from intently.store.hiding import folded
 from intently.store.targets import places_under
 
 _CONDITION = re.compile(r"([^<>=!]+)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(|px|mp|b|kb|mb|gb)")
-_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9}
 _SIZES = ("width", "height", "megapixels", "filesize")
 _ORIENTATIONS = ("landscape", "portrait", "square")
@@ -172,10 +171,6 @@ def _range(value: str) -> list[tuple[str, str]]:
 
 def _where(places_by_value: Mapping[Any, list[int]], meets: Callable[[Any], object]) -> Iterable[int]:
     return chain.from_iterable(rows for value, rows in places_by_value.items() if meets(value))
-
-
-def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION).casefold().split())
 
 
 def host_of(url: str) -> str:

@@ -10,7 +10,12 @@ from intently.core.locations import is_url
 from intently.imaging.decode import HEAD_BYTES, format_of
 
 # An origin is a scheme, a colon, and whatever this module's `read` takes. No absolute path looks like one.
-_READERS = {"crawl": "web.crawl", "archive": "web.archive", "dataset": "packed.dataset", "data": "web.inline"}
+_READERS = {
+    "crawl": "web.crawl.source",
+    "archive": "web.warc.source",
+    "dataset": "packed.dataset",
+    "data": "web.pages.inline",
+}
 
 
 def fetch(location: str) -> bytes:

@@ -11,10 +11,10 @@ from intently.sources.source import Source
 _MODULES = {
     "folder": "folder",
     "manifest": "manifest",
-    "crawl": "web.crawl",
-    "archive": "web.archive",
+    "crawl": "web.crawl.source",
+    "archive": "web.warc.source",
     "dataset": "packed.dataset",
-    "site": "web.saved",
+    "site": "web.saved.source",
 }
 # These are asked in turn whether a location is theirs. What is left is a folder, a file or a table.
 _CLAIMING = ("crawl", "archive", "dataset", "site")

@@ -1,11 +1,12 @@
 """Giving a table's columns their roles, and describing a place by its row."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from intently.core.columns import Columns
 from intently.core.dates import day_comes_first, is_ambiguous, period_of
 from intently.core.errors import SourceError
-from intently.core.items import UNDATED, Description, Item, Period
+from intently.core.items import FROM_PATHS, UNDATED, Description, Item, Period
 from intently.core.locations import is_url
 from intently.sources.headers import PATH_COLUMNS, plain_name
 from intently.sources.table import Row, Table, columns_called
@@ -46,9 +47,10 @@ class Roles:
         self._periods = self._read_dates(said.day_first, warnings) if self._date else {}
 
     def describe(self, item: Item, row: Row, occurrence: int, is_joined: bool = False) -> Item:
-        """Return a place at `item`'s location, with the row's words added to those of its path."""
+        """Return a place at `item`'s location, with the row's words added to those of its path and sidecars."""
         public = {column: cell for column, cell in row.cells.items() if column not in self._private}
-        texts = {kind: list(values) for kind, values in item.description.texts.items()}
+        said = item.description
+        texts = {kind: list(values) for kind, values in said.texts.items() if kind in FROM_PATHS}
         for column, cell in public.items():
             if column in self._kinds and not is_url(cell) and cell not in texts.get(self._kinds[column], ()):
                 texts.setdefault(self._kinds[column], []).append(cell)
@@ -63,7 +65,10 @@ class Roles:
             modified=item.description.modified,
             catalogue=self._table.location if is_joined else None,
         )
-        return Item(item.location, item.stamp, description, occurrence, item.origin)
+        beside = replace(
+            said, texts={kind: each for kind, each in said.texts.items() if kind not in FROM_PATHS}
+        )
+        return Item(item.location, item.stamp, description.over(beside), occurrence, item.origin)
 
     def _all(self, role: str, names: Sequence[str]) -> list[str]:
         columns = []

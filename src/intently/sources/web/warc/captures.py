@@ -15,9 +15,9 @@ from intently.core.errors import PictureError, UnavailableError
 from intently.core.locations import is_url
 from intently.core.reports import Skipped
 from intently.imaging.decode import HEAD_BYTES, format_of
-from intently.sources.web.extraction import read_page
-from intently.sources.web.markup import MAX_PAGE_BYTES
-from intently.sources.web.page import Page
+from intently.sources.web.pages.extraction import read_page
+from intently.sources.web.pages.markup import MAX_PAGE_BYTES
+from intently.sources.web.pages.page import Page
 from intently.sources.web.warc.containers import Address, Part, parts_of
 from intently.sources.web.warc.records import DamageError, Record, record_at, records_of
 

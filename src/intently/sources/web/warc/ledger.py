@@ -10,7 +10,7 @@ from typing import Any
 from intently.core.batches import batches
 from intently.core.reports import Progress, Skipped
 from intently.sources.source import Scan
-from intently.sources.web.page import READING, Page
+from intently.sources.web.pages.page import READING, Page
 from intently.sources.web.warc.captures import Capture, UnreadableError, captures_of
 
 _FILE = "file "

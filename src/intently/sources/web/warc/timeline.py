@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from intently.sources.web.urls import normalised
-from intently.sources.web.variants import is_a_picture
+from intently.sources.web.pages.urls import normalised
+from intently.sources.web.pages.variants import is_a_picture
 from intently.sources.web.warc.captures import PAGE, PICTURE, REDIRECT, REVISIT, Capture, moment_of
 
 _MOST_REDIRECTS = 10

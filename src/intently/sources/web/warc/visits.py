@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from intently.core.items import UNDATED, Item
-from intently.sources.web.furniture import is_a_placeholder
-from intently.sources.web.page import Mention, Page
-from intently.sources.web.places import Found, Visit, items_of
-from intently.sources.web.surroundings import tidy
-from intently.sources.web.themes import theme_among
-from intently.sources.web.urls import host_of, name_of, normalised
+from intently.sources.web.pages.furniture import is_a_placeholder
+from intently.sources.web.pages.page import Mention, Page
+from intently.sources.web.pages.places import Found, Visit, items_of
+from intently.sources.web.pages.surroundings import tidy
+from intently.sources.web.pages.themes import theme_among
+from intently.sources.web.pages.urls import host_of, name_of, normalised
 from intently.sources.web.warc.captures import PAGE, PICTURE, Capture, moment_of
 from intently.sources.web.warc.timeline import Timeline, key_of
 

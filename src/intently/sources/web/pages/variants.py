@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from intently.core.locations import names_a_picture_file
-from intently.sources.web.inline import inline_picture, is_inline
-from intently.sources.web.outline import Attributes
-from intently.sources.web.urls import path_of, resolved
+from intently.sources.web.pages.inline import inline_picture, is_inline
+from intently.sources.web.pages.outline import Attributes
+from intently.sources.web.pages.urls import path_of, resolved
 
 _MOST_URLS = 24
 _FULL = re.compile(

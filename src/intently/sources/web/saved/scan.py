@@ -10,14 +10,14 @@ from intently.core.locations import is_within
 from intently.core.reports import Progress
 from intently.sources.files import file_item, walk
 from intently.sources.source import Scan
-from intently.sources.web.contents import Contents, is_a_graphic, page_at
-from intently.sources.web.inline import is_inline
-from intently.sources.web.mirror import Mirror
-from intently.sources.web.page import READING, Page
-from intently.sources.web.places import Found, Visit, items_of
+from intently.sources.web.pages.inline import is_inline
+from intently.sources.web.pages.page import READING, Page
+from intently.sources.web.pages.places import Found, Visit, items_of
+from intently.sources.web.saved.contents import Contents, is_a_graphic, page_at
+from intently.sources.web.saved.mirror import Mirror
 
 if TYPE_CHECKING:
-    from intently.sources.web.saved import SavedSite
+    from intently.sources.web.saved.source import SavedSite
 
 _LEAST_SIDE_OF_A_PHOTO = 800
 

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections import Counter
 
-from intently.sources.web.page import Mention, Page
-from intently.sources.web.urls import normalised, path_of
+from intently.sources.web.pages.page import Mention, Page
+from intently.sources.web.pages.urls import normalised, path_of
 
 _SEPARATOR = re.compile(r"(\s[-–—:·•»«>/]{1,2}\s|:\s|\s?[|｜]\s?|(?<=[^\x00-\x7f])_)")
 _HOME = re.compile(r"(?:(?:index|default|home)\.\w+)?")

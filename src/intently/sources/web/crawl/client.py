@@ -12,9 +12,9 @@ from intently.core.limits import DOWNLOAD_SECONDS
 from intently.sources.addresses import is_loopback
 from intently.sources.download import AGENT, HEADERS, MOST_REDIRECTS, SILENCE_SECONDS
 from intently.sources.transfer import Body, Deadline, answered, explaining_failures
-from intently.sources.web.pace import DEFAULT_RATE, LONGEST_WAIT_SECONDS, pace_of, seconds_of
-from intently.sources.web.permits import Permits
-from intently.sources.web.robots import ROBOTS_BYTES, robots_of
+from intently.sources.web.crawl.pace import DEFAULT_RATE, LONGEST_WAIT_SECONDS, pace_of, seconds_of
+from intently.sources.web.crawl.permits import Permits
+from intently.sources.web.crawl.robots import ROBOTS_BYTES, robots_of
 
 _MOST_TRIES = 3
 _BUSY_SECONDS = 5.0  # for a 429 that names no time

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from intently.core.items import Description, Item, Period
-from intently.sources.web.furniture import LEAST_SIDE
-from intently.sources.web.inline import is_inline
-from intently.sources.web.page import Page
-from intently.sources.web.sites import Site
-from intently.sources.web.urls import host_of, normalised, path_of
+from intently.sources.web.pages.furniture import LEAST_SIDE
+from intently.sources.web.pages.inline import is_inline
+from intently.sources.web.pages.page import Page
+from intently.sources.web.pages.sites import Site
+from intently.sources.web.pages.urls import host_of, normalised, path_of
 
 _LEAST_SIDE_OF_A_FIGURE = 16
 

@@ -31,7 +31,7 @@ class Crawl:
         return {"rate": self.rate, "max_pages": self.max_pages, "allowed_hosts": list(self.allowed_hosts)}
 
     def items(self, scan: Scan) -> Iterator[Item]:
-        from intently.sources.web.crawling import crawl
+        from intently.sources.web.crawl.crawling import crawl
 
         return crawl(self.location, scan, self.rate, self.max_pages, self.allowed_hosts)
 
@@ -50,10 +50,10 @@ def restored(location: str, settings: dict[str, Any]) -> Crawl:
 
 def read(rest: str) -> bytes:
     """A picture's bytes. A bare URL is fetched at the default rate, and from public addresses only."""
-    from intently.sources.web.client import Client
-    from intently.sources.web.documents import picture_of
-    from intently.sources.web.permits import Permits
-    from intently.sources.web.spool import spool
+    from intently.sources.web.crawl.client import Client
+    from intently.sources.web.crawl.documents import picture_of
+    from intently.sources.web.crawl.permits import Permits
+    from intently.sources.web.crawl.spool import spool
 
     if data := spool.take(f"crawl:{rest}"):
         return data
@@ -81,7 +81,7 @@ def _is_listing(path: str) -> bool:
     name = path.lower()
     if not name.endswith(_LIST_SUFFIXES + _SITEMAP_SUFFIXES) or not os.path.isfile(path):
         return False
-    from intently.sources.web.listings import LISTING_HEAD_BYTES, is_list, is_sitemap, start_of_file
+    from intently.sources.web.crawl.listings import LISTING_HEAD_BYTES, is_list, is_sitemap, start_of_file
 
     head = start_of_file(path, LISTING_HEAD_BYTES)
     return name.endswith(".urls") or (is_list if name.endswith(_LIST_SUFFIXES) else is_sitemap)(head)

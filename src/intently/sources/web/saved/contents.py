@@ -7,15 +7,14 @@ from dataclasses import dataclass
 
 from intently.core.locations import named_like_a_picture
 from intently.sources.files import walk
-from intently.sources.web.extraction import read_page
-from intently.sources.web.filenames import has_pages, is_named_like_a_page
-from intently.sources.web.markup import MAX_PAGE_BYTES
-from intently.sources.web.mirror import Mirror
-from intently.sources.web.page import Page
+from intently.sources.web.pages.extraction import read_page
+from intently.sources.web.pages.markup import MAX_PAGE_BYTES
+from intently.sources.web.pages.page import Page
+from intently.sources.web.pages.themes import theme_among
+from intently.sources.web.saved.filenames import has_pages, is_named_like_a_page
+from intently.sources.web.saved.mirror import Mirror
 
 _MAYBE_A_PAGE = re.compile(r"[^.]*|.*\.(?:php|aspx?|jsp|cfm|cgi)|.*\?.*", re.I)
-_GRAPHICS = (".png", ".gif", ".svg", ".ico")
-_LEAST_PAGES_OF_A_THEMED_SITE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +55,7 @@ class Contents:
         return False
 
     def leftovers(self, unused: list[str]) -> set[str]:
-        """A few graphics on none of many pages belong to a site's theme. Anything else may be wanted."""
-        graphics = {file for file in unused if is_a_graphic(file)}
-        is_themed = len(self.pages) >= _LEAST_PAGES_OF_A_THEMED_SITE
-        return graphics if is_themed and len(graphics) <= len(self.pictures) / 20 else set()
-
-
-def is_a_graphic(file: str) -> bool:
-    return file.lower().endswith(_GRAPHICS)
+        return theme_among(unused, len(self.pages), len(self.pictures))
 
 
 def page_at(path: str, mirror: Mirror) -> Page:

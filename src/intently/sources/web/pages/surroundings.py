@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from intently.sources.web.outline import Box, Outline
+from intently.sources.web.pages.outline import Box, Outline
 
 _MOST_CHARS = 1000
 _NEARBY_WORDS = 25  # on each side (M1)

@@ -8,15 +8,15 @@ from intently.core.errors import PictureError
 from intently.core.locations import is_url
 from intently.core.reports import Progress
 from intently.sources.source import Scan
-from intently.sources.web.documents import Document
-from intently.sources.web.frontier import MAX_BARREN_PAGES, Frontier, Scope, site_of
-from intently.sources.web.listings import Listing
-from intently.sources.web.mentions import merged
-from intently.sources.web.page import Mention
-from intently.sources.web.places import Visit
-from intently.sources.web.reader import Reader
-from intently.sources.web.surroundings import tidy
-from intently.sources.web.urls import name_of, normalised
+from intently.sources.web.crawl.documents import Document
+from intently.sources.web.crawl.frontier import MAX_BARREN_PAGES, Frontier, Scope, site_of
+from intently.sources.web.crawl.listings import Listing
+from intently.sources.web.crawl.reader import Reader
+from intently.sources.web.pages.mentions import merged
+from intently.sources.web.pages.page import Mention
+from intently.sources.web.pages.places import Visit
+from intently.sources.web.pages.surroundings import tidy
+from intently.sources.web.pages.urls import name_of, normalised
 
 MAX_SITEMAPS = 1000
 _MOST_IMAGES = 1000  # of one page, as the sitemap protocol has it

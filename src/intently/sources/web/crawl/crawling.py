@@ -10,14 +10,14 @@ from intently.core.items import Description, Item
 from intently.core.locations import is_url
 from intently.core.reports import Progress, Skipped
 from intently.sources.source import Scan
-from intently.sources.web.client import GoneError, WithdrawnError
-from intently.sources.web.frontier import DEFAULT_MAX_PAGES
-from intently.sources.web.listings import Listing, read_local_listing
-from intently.sources.web.permits import Permits, hosts_of
-from intently.sources.web.places import Found, Visit, items_of
-from intently.sources.web.reader import Reader
-from intently.sources.web.urls import host_of, name_of, normalised, path_of
-from intently.sources.web.walk import Walk
+from intently.sources.web.crawl.client import GoneError, WithdrawnError
+from intently.sources.web.crawl.frontier import DEFAULT_MAX_PAGES
+from intently.sources.web.crawl.listings import Listing, read_local_listing
+from intently.sources.web.crawl.permits import Permits, hosts_of
+from intently.sources.web.crawl.reader import Reader
+from intently.sources.web.crawl.walk import Walk
+from intently.sources.web.pages.places import Found, Visit, items_of
+from intently.sources.web.pages.urls import host_of, name_of, normalised, path_of
 
 
 def crawl(

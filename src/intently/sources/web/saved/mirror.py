@@ -11,9 +11,9 @@ from pathspec import GitIgnoreSpec
 
 from intently.core.errors import SourceError
 from intently.core.locations import folder_prefix, is_within
-from intently.sources.web.filenames import is_a_host
-from intently.sources.web.page import Page
-from intently.sources.web.urls import host_of, normalised, path_of
+from intently.sources.web.pages.page import Page
+from intently.sources.web.pages.urls import host_of, normalised, path_of
+from intently.sources.web.saved.filenames import is_a_host
 
 # Pages are read as if they were served from here, so that their URLs work as on the web.
 _NOWHERE = "saved.invalid"

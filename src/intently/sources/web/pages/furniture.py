@@ -2,8 +2,8 @@
 
 import re
 
-from intently.sources.web.outline import Attributes, Box
-from intently.sources.web.urls import name_of
+from intently.sources.web.pages.outline import Attributes, Box
+from intently.sources.web.pages.urls import name_of
 
 LEAST_SIDE = 50  # icons are 48 pixels or less
 _LEAST_SIDE_OF_A_HERO = 300

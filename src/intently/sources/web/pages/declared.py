@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from html import unescape
 from typing import Any
 
-from intently.sources.web.outline import Attributes
+from intently.sources.web.pages.outline import Attributes
 
 Declared = tuple[str, dict[str, list[str]]]  # a reference to a picture, and its texts
 

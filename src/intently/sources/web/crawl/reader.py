@@ -12,12 +12,12 @@ from intently.core.batches import batches
 from intently.core.errors import IntentlyError, PictureError, SourceError, UnavailableError
 from intently.sources.download import VERSION
 from intently.sources.source import Notes
-from intently.sources.web.client import Client, WithdrawnError
-from intently.sources.web.documents import Document, document_of, robots_tag
-from intently.sources.web.frontier import site_of
-from intently.sources.web.permits import Permits
-from intently.sources.web.spool import spool
-from intently.sources.web.urls import normalised
+from intently.sources.web.crawl.client import Client, WithdrawnError
+from intently.sources.web.crawl.documents import Document, document_of, robots_tag
+from intently.sources.web.crawl.frontier import site_of
+from intently.sources.web.crawl.permits import Permits
+from intently.sources.web.crawl.spool import spool
+from intently.sources.web.pages.urls import normalised
 
 _THREADS, _AHEAD = 4, 32
 _RESUME_SECONDS = 7 * 24 * 3600.0

@@ -11,7 +11,7 @@ from intently.core.locations import is_url, is_within
 from intently.core.options import Options
 from intently.sources.source import Scan, Source
 from intently.sources.table import is_table
-from intently.sources.web.filenames import has_pages_at_its_top, is_named_like_a_page
+from intently.sources.web.saved.filenames import has_pages_at_its_top, is_named_like_a_page
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class SavedSite:
         return {name: value for name, value in asdict(self).items() if name != "location"}
 
     def items(self, scan: Scan) -> Iterator[Item]:
-        from intently.sources.web.saved_scan import SavedScan
+        from intently.sources.web.saved.scan import SavedScan
 
         return SavedScan(self, scan).items()
 
@@ -68,7 +68,7 @@ def _is_a_site(folder: str, options: Options, known_folders: list[str]) -> bool:
     is_known = any(is_within(folder, known) or is_within(known, folder) for known in known_folders)
     if is_known or not (options.base_url or has_pages_at_its_top(folder)):
         return False
-    from intently.sources.web.contents import Contents  # the parser is slow to load
+    from intently.sources.web.saved.contents import Contents  # the parser is slow to load
 
     contents = Contents.of(folder, options.base_url, options.ignore or (), {})
     return bool(contents.pages) if options.base_url else contents.are_mostly_on_pages()

@@ -6,16 +6,16 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser
 
-from intently.sources.web import declared
-from intently.sources.web.furniture import is_a_placeholder
-from intently.sources.web.inline import is_inline
-from intently.sources.web.markup import MAX_PAGE_BYTES, decoded, parsed, pieces_of
-from intently.sources.web.mentions import mentions_in, merged
-from intently.sources.web.outline import Attributes, Outline
-from intently.sources.web.page import Mention, Page
-from intently.sources.web.surroundings import tidy
-from intently.sources.web.urls import name_of, normalised, resolved
-from intently.sources.web.variants import is_a_picture, picture_url
+from intently.sources.web.pages import declared
+from intently.sources.web.pages.furniture import is_a_placeholder
+from intently.sources.web.pages.inline import is_inline
+from intently.sources.web.pages.markup import MAX_PAGE_BYTES, decoded, parsed, pieces_of
+from intently.sources.web.pages.mentions import mentions_in, merged
+from intently.sources.web.pages.outline import Attributes, Outline
+from intently.sources.web.pages.page import Mention, Page
+from intently.sources.web.pages.surroundings import tidy
+from intently.sources.web.pages.urls import name_of, normalised, resolved
+from intently.sources.web.pages.variants import is_a_picture, picture_url
 
 MAX_MENTIONS = 20_000
 _MOST_CHARS_OF_A_BASE = 1000  # every relative URL repeats it

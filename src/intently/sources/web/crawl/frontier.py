@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from intently.sources.web.page import Page
-from intently.sources.web.urls import host_of, normalised, path_of
-from intently.sources.web.variants import is_a_picture
+from intently.sources.web.pages.page import Page
+from intently.sources.web.pages.urls import host_of, normalised, path_of
+from intently.sources.web.pages.variants import is_a_picture
 
 DEFAULT_MAX_PAGES = 10_000
 MAX_LINK_CHARS = 2000

@@ -12,10 +12,8 @@ from intently.core.errors import PictureError
 from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.sources.download import VERSION
 from intently.sources.transfer import Body
-from intently.sources.web.client import WithdrawnError
-from intently.sources.web.declared import rules_for_robots
-from intently.sources.web.extraction import read_page
-from intently.sources.web.listings import (
+from intently.sources.web.crawl.client import WithdrawnError
+from intently.sources.web.crawl.listings import (
     LISTING_HEAD_BYTES,
     MAX_LISTING_BYTES,
     Listing,
@@ -23,10 +21,12 @@ from intently.sources.web.listings import (
     is_sitemap,
     read_listing,
 )
-from intently.sources.web.markup import decoded, parsed, pieces_of
-from intently.sources.web.outline import Attributes
-from intently.sources.web.page import Page
-from intently.sources.web.spool import spool
+from intently.sources.web.crawl.spool import spool
+from intently.sources.web.pages.declared import rules_for_robots
+from intently.sources.web.pages.extraction import read_page
+from intently.sources.web.pages.markup import decoded, parsed, pieces_of
+from intently.sources.web.pages.outline import Attributes
+from intently.sources.web.pages.page import Page
 
 MAX_PAGE_BYTES = 16 << 20
 MAX_PICTURE_BYTES = 128 << 20

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from intently.sources.web.furniture import is_a_placeholder, is_in_the_frame, is_small, why_furniture
-from intently.sources.web.outline import Box, Outline
-from intently.sources.web.page import Mention
-from intently.sources.web.surroundings import texts_around
-from intently.sources.web.variants import is_a_picture, variants_of
+from intently.sources.web.pages.furniture import is_a_placeholder, is_in_the_frame, is_small, why_furniture
+from intently.sources.web.pages.outline import Box, Outline
+from intently.sources.web.pages.page import Mention
+from intently.sources.web.pages.surroundings import texts_around
+from intently.sources.web.pages.variants import is_a_picture, variants_of
 
 _MOST_TEXTS_OF_A_KIND = 4
 

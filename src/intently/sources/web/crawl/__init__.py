@@ -1,0 +1,1 @@
+"""Sites, sitemaps and lists of URLs, read over the network."""

@@ -1,0 +1,1 @@
+"""What is taken from pages, whichever source has them."""

@@ -1,0 +1,1 @@
+"""Sites and pages that were saved to a disk."""
