@@ -9,7 +9,7 @@ from helpers import matching, names, save
 from intently import Columns, Index, IntentlyError
 from intently.core.dates import period_of
 from intently.core.numbers import numbers_of
-from intently.sources.table import read_table
+from intently.sources.tables.table import read_table
 
 CLEAN = 'path,title,year\na.png,"Café; by night, 1",1888\nb.png,Señora,1901\n'
 CELLS = [

@@ -11,7 +11,7 @@ import pytest
 
 from helpers import matching, names, save
 from intently import IntentlyError
-from intently.sources.table import read_table
+from intently.sources.tables.table import read_table
 
 CLEAN = (
     "path,id,price,date,seen,sold,tags\n"

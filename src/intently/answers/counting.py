@@ -10,7 +10,7 @@ from intently.core.limits import MAX_FACETS
 from intently.core.results import Count
 from intently.ranking.method import Method
 from intently.retrieval.filters import Condition, conditions_of, prefixed
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 
 
 def counts_of(

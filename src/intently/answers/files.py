@@ -17,7 +17,7 @@ from intently.core.reports import Skipped
 from intently.core.results import Hit
 from intently.imaging.prepare import picture_id
 from intently.sources.fetch import fetch
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 
 MANIFEST = "manifest.csv"
 

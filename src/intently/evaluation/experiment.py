@@ -21,7 +21,7 @@ from intently.evaluation.trials import run_trials
 from intently.evaluation.workplace import is_for_evaluation, open_index, roles_in
 from intently.index import Index
 from intently.ranking import METHODS, method_named
-from intently.sources.table import is_table
+from intently.sources.tables.table import is_table
 
 
 def evaluate(

@@ -14,7 +14,7 @@ from intently.evaluation.cases import Topic, plain_words
 from intently.evaluation.documents import Documents, encoded
 from intently.evaluation.judgments import note
 from intently.sources.manifest import local_path
-from intently.sources.table import PATH_COLUMNS, Row, columns_called, read_table
+from intently.sources.tables.table import PATH_COLUMNS, Row, columns_called, read_table
 
 # In order of preference.
 _LABEL_COLUMNS = ("label", "labels", "class", "classes", "classname", "concept", "concepts", "category")

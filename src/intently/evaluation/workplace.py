@@ -12,7 +12,7 @@ from intently.encoding.encoder import Encoder
 from intently.encoding.recipes import DEFAULT_MODEL, recipe_named
 from intently.encoding.siglip import cache_root, model_name
 from intently.index import Index
-from intently.sources.table import PATH_COLUMNS, columns_called, is_table, read_table
+from intently.sources.tables.table import PATH_COLUMNS, columns_called, is_table, read_table
 from intently.store.folder import CATALOGUE, index_folder
 
 _MARK = ".made-for-evaluation"

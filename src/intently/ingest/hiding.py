@@ -7,7 +7,7 @@ from pathlib import Path
 
 from intently.core.errors import SourceError
 from intently.core.locations import is_url, location_of, spellings_of
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 from intently.store.hiding import COLUMN, LOCATION, PICTURE, Rule, Rules, folded
 from intently.store.store import Store
 from intently.store.writer import Writer

@@ -9,7 +9,7 @@ from intently.sources.files import ABSENT, is_gone, stamp_of, walk_reaches
 from intently.sources.folder import Folder
 from intently.sources.kinds import restored
 from intently.sources.manifest import Manifest
-from intently.sources.table import is_table
+from intently.sources.tables.table import is_table
 from intently.store.hiding import LOCATION, Rules
 from intently.store.writer import Writer
 

@@ -15,7 +15,7 @@ from intently.core.errors import QueryError
 from intently.core.results import SORTS, Count
 from intently.retrieval.filters import BUILT_IN, Condition, host_of
 from intently.retrieval.snapshot import Snapshot
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 from intently.store.hiding import folded
 
 FACETS = {"year": "date", "folder": "folder", "site": "site", "orientation": "orientation"}  # and its filter

@@ -15,7 +15,7 @@ from intently.core.dates import period_of
 from intently.core.errors import QueryError
 from intently.core.locations import is_url, location_of
 from intently.core.numbers import numbers_of
-from intently.sources.table import is_table, plain_name
+from intently.sources.tables.table import is_table, plain_name
 from intently.store.catalogue import Catalogue
 from intently.store.hiding import folded
 from intently.store.targets import places_under

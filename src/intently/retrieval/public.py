@@ -10,7 +10,7 @@ from intently.core.locations import PICTURE_SUFFIXES, is_url
 from intently.core.pool import Kept
 from intently.retrieval.filters import BUILT_IN, Condition, Scope, prefixed
 from intently.retrieval.snapshot import Snapshot
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 from intently.store.records import StoredPlace
 from intently.store.words import Texts
 

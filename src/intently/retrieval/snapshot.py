@@ -21,7 +21,7 @@ from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition, Filters
 from intently.sources.kinds import restored
 from intently.sources.plan import roles_of
-from intently.sources.table import PATH_COLUMNS, plain_name
+from intently.sources.tables.table import PATH_COLUMNS, plain_name
 from intently.store.derived import Revision, key_number
 from intently.store.records import Picture, StoredPlace
 from intently.store.store import Store

@@ -20,7 +20,7 @@ from intently.server.thumbnails import Thumbnails
 from intently.server.upstream import Upstream
 from intently.server.worker import PREPARING, TIMED_REFRESH, Job, Workplace
 from intently.sources.engine import Engine
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ import httpx
 from intently.core.errors import PictureError, SourceError, UpstreamError
 from intently.core.locations import is_url
 from intently.sources.download import HEADERS, SILENCE_SECONDS
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 from intently.sources.transfer import Body, Deadline, answered, explaining_failures
 
 MOST_RESULTS = 100

@@ -13,10 +13,10 @@ from intently.core.items import Item
 from intently.core.locations import is_within
 from intently.sources.files import file_item, stamp_of, walk
 from intently.sources.ignoring import Patterns
-from intently.sources.join import Join, Joined
 from intently.sources.sidecars import is_sidecar, with_sidecars
 from intently.sources.source import Scan
-from intently.sources.table import is_table
+from intently.sources.tables.join import Join, Joined
+from intently.sources.tables.table import is_table
 
 _LAYOUT = 1  # raise it when the same files come to be described differently, so that a scan notices
 

@@ -13,10 +13,10 @@ from intently.core.items import Description, Item
 from intently.core.locations import is_url
 from intently.core.reports import Skipped
 from intently.sources.files import file_item
-from intently.sources.roles import Roles
 from intently.sources.source import Scan
-from intently.sources.spellings import Spellings
-from intently.sources.table import read_table
+from intently.sources.tables.roles import Roles
+from intently.sources.tables.spellings import Spellings
+from intently.sources.tables.table import read_table
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,11 +16,11 @@ from intently.core.options import Options
 from intently.sources.files import walk, walk_reaches
 from intently.sources.folder import Folder
 from intently.sources.ignoring import spec_of
-from intently.sources.join import Join, Joined
 from intently.sources.kinds import claimed
 from intently.sources.manifest import Manifest
 from intently.sources.source import Source
-from intently.sources.table import is_table
+from intently.sources.tables.join import Join, Joined
+from intently.sources.tables.table import is_table
 
 
 def catalogues_of(source: Source) -> list[str]:

@@ -9,7 +9,7 @@ import os
 import unicodedata
 from typing import NamedTuple
 
-from intently.sources.table import plain_name
+from intently.sources.tables.table import plain_name
 from intently.store.records import AMONG, among
 from intently.store.targets import places_under
 from intently.store.writer import Writer

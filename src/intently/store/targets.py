@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from intently.core.locations import is_url, is_within, spellings_of
-from intently.sources.table import is_table
+from intently.sources.tables.table import is_table
 from intently.store.catalogue import Catalogue
 
 _WITHOUT_PAGES = ("folder", "manifest")

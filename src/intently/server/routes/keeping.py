@@ -17,7 +17,7 @@ from intently.server.service import Service
 from intently.server.shapes import Hit, answer
 from intently.server.worker import PREPARING, Job
 from intently.sources.files import walk_reaches
-from intently.sources.table import is_table
+from intently.sources.tables.table import is_table
 
 router = router_for(Role.OWNER, "Index")
 

@@ -16,9 +16,9 @@ from intently.sources.files import file_item
 from intently.sources.packed.layout import is_dataset_folder, is_ignored, shard_at
 from intently.sources.packed.reading import read as read
 from intently.sources.packed.shards import Sample, Shard, read_shard
-from intently.sources.roles import Roles
 from intently.sources.source import Notes, Scan, Source
-from intently.sources.table import table_of
+from intently.sources.tables.roles import Roles
+from intently.sources.tables.table import table_of
 
 _DROPPED = {"status", "error_message", "exif", "width", "height"}
 _UNSEARCHED = ("key", "original_width", "original_height", "md5", "sha256", "sha512")

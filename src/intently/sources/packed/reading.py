@@ -7,7 +7,7 @@ from typing import Any
 
 from intently.core.errors import PictureError, SourceError, TooLargeError, UnavailableError
 from intently.core.limits import MAX_FILE_BYTES
-from intently.sources import parquet
+from intently.sources.tables import parquet
 
 _TURN = threading.Lock()  # threads want neighbouring rows, whose group is then read once
 

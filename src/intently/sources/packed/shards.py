@@ -13,9 +13,9 @@ from typing import NamedTuple
 from intently.core.errors import SourceError
 from intently.core.limits import MAX_CELL_CHARS
 from intently.core.locations import names_a_picture_file
-from intently.sources import parquet
 from intently.sources.packed.reading import in_parquet, in_tar
-from intently.sources.table import json_cells
+from intently.sources.tables import parquet
+from intently.sources.tables.table import json_cells
 
 _PICTURE_COLUMNS = ("jpg", "jpeg", "png", "webp")
 _TEXTS = {"json": "", "txt": "caption", "cls": "class"}  # by a member's suffix, the column that it fills

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
-from intently.sources.web.saved.parts import part_of, region_of
+from intently.sources.web.pages.parts import part_of, region_of
 
 Attributes = Mapping[str, str | None]
 

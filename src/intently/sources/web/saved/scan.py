@@ -13,7 +13,8 @@ from intently.sources.source import Scan
 from intently.sources.web.pages.inline import is_inline
 from intently.sources.web.pages.page import READING, Page
 from intently.sources.web.pages.places import Found, Visit, items_of
-from intently.sources.web.saved.contents import Contents, is_a_graphic, page_at
+from intently.sources.web.pages.themes import is_a_graphic
+from intently.sources.web.saved.contents import Contents, page_at
 from intently.sources.web.saved.mirror import Mirror
 
 if TYPE_CHECKING:

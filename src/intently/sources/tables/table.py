@@ -8,13 +8,13 @@ from pathlib import Path
 
 from intently.core.errors import SourceError
 from intently.core.files import read_text
-from intently.sources import parquet
-from intently.sources.cells import cells_of
-from intently.sources.delimited import read_delimited
-from intently.sources.headers import PATH_COLUMNS as PATH_COLUMNS
-from intently.sources.headers import Records, distinct, names_paths
-from intently.sources.headers import plain_name as plain_name
-from intently.sources.workbook import read_sheets
+from intently.sources.tables import parquet
+from intently.sources.tables.cells import cells_of
+from intently.sources.tables.delimited import read_delimited
+from intently.sources.tables.headers import PATH_COLUMNS as PATH_COLUMNS
+from intently.sources.tables.headers import Records, distinct, names_paths
+from intently.sources.tables.headers import plain_name as plain_name
+from intently.sources.tables.workbook import read_sheets
 
 
 @dataclass(frozen=True, slots=True)

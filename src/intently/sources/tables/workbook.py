@@ -8,8 +8,8 @@ from typing import Any
 
 from intently.core.errors import SourceError
 from intently.core.limits import MAX_FILE_BYTES
-from intently.sources.cells import as_text
-from intently.sources.headers import HEAD_ROWS, Records, header_among
+from intently.sources.tables.cells import as_text
+from intently.sources.tables.headers import HEAD_ROWS, Records, header_among
 
 _FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 

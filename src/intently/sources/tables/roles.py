@@ -8,8 +8,8 @@ from intently.core.dates import day_comes_first, is_ambiguous, period_of
 from intently.core.errors import SourceError
 from intently.core.items import FROM_PATHS, UNDATED, Description, Item, Period
 from intently.core.locations import is_url
-from intently.sources.headers import PATH_COLUMNS, plain_name
-from intently.sources.table import Row, Table, columns_called
+from intently.sources.tables.headers import PATH_COLUMNS, plain_name
+from intently.sources.tables.table import Row, Table, columns_called
 
 # These say what a picture shows, and weigh more than other columns.
 _CAPTIONS = {
@@ -47,7 +47,7 @@ class Roles:
         self._periods = self._read_dates(said.day_first, warnings) if self._date else {}
 
     def describe(self, item: Item, row: Row, occurrence: int, is_joined: bool = False) -> Item:
-        """Return a place at `item`'s location, with the row's words added to those of its path and sidecars."""
+        """A place at `item`'s location, with the row's words added to those of its path and sidecars."""
         public = {column: cell for column, cell in row.cells.items() if column not in self._private}
         said = item.description
         texts = {kind: list(values) for kind, values in said.texts.items() if kind in FROM_PATHS}

@@ -10,8 +10,8 @@ from intently.core.columns import Columns
 from intently.core.locations import is_within, named_like_a_picture
 from intently.core.reports import JoinReport
 from intently.sources.manifest import local_path
-from intently.sources.roles import Roles
-from intently.sources.table import Row, Table, read_table
+from intently.sources.tables.roles import Roles
+from intently.sources.tables.table import Row, Table, read_table
 
 # An id ends at a separator. A dot before a digit is none: 1987.12.4 is not the start of 1987.12.4.1.
 _ID_END = re.compile(r"[ _(,-]|\.(?!\d)|$")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from intently.core.errors import SourceError
-from intently.sources.cells import cells_of
+from intently.sources.tables.cells import cells_of
 
 
 @contextmanager
