@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import sys
 import tarfile
@@ -143,3 +144,29 @@ def test_photos_beside_a_tar_file_or_in_a_numbered_folder_are_no_dataset(index, 
     write_tar(photos / "backup.tar", {"a.jpg": jpeg("red")}), save(photos / "2019" / "1.png")
     index.add(photos / "2019"), index.add(photos)
     assert ([each.kind for each in index.status().sources], names(index.search())) == (["folder"], ["1.png"])
+
+
+def test_ignored_shards_and_pictures_stay_out(index, photos):
+    write_tar(photos / "a.tar", {"heron.jpg": jpeg("red"), "draft.jpg": jpeg("lime")})
+    write_tar(photos / "b.tar", {"stork.jpg": jpeg("blue")})
+    (photos / ".intentlyignore").write_text("b.tar")
+    index.add(photos, ignore="draft*")
+    index.add()
+    assert names(index.search("")) == ["heron.jpg"]
+
+
+def test_a_caption_is_not_read_from_a_pipe_or_from_outside_the_shard(index, photos):
+    write_shard(photos, "files")
+    (secret := photos.parent / "secret.txt").write_text("swordfish")
+    first, second = sorted(photos.glob("00000/*.txt"))
+    first.unlink(), first.symlink_to(secret)
+    second.unlink(), os.mkfifo(second)
+    assert "the text of 2 files" in index.add(photos).warnings[0]
+    assert {hit.caption for hit in index.search("")} == {"heron", "stork"}
+
+
+def test_a_tar_file_beside_photos_of_odd_names_makes_no_dataset(index, photos):
+    write_tar(photos / "backup.tar", {"notes.txt": b"x"})
+    (photos / "heron.jpg_large").write_bytes(jpeg("red"))
+    index.add(photos)
+    assert names(index.search("")) == ["heron.jpg_large"]

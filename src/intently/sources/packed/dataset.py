@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 from intently.core.columns import Columns
 from intently.core.errors import SourceError
 from intently.core.items import Description, Item
-from intently.core.locations import is_url, named_like_a_picture
+from intently.core.locations import is_url
 from intently.core.options import Options
 from intently.sources.files import file_item
-from intently.sources.packed.layout import is_dataset_folder, is_ignored, shard_at
+from intently.sources.ignoring import IGNORE_FILE, Ignoring
+from intently.sources.packed.layout import is_dataset_folder, is_ignored, may_be_a_picture, shard_at
 from intently.sources.packed.reading import read as read
 from intently.sources.packed.shards import Sample, Shard, read_shard
 from intently.sources.source import Notes, Scan, Source
@@ -32,13 +33,18 @@ class Dataset:
 
     location: str
     columns: Columns
+    ignore: tuple[str, ...] = ()
 
     def settings(self) -> dict[str, Any]:
-        return {"columns": self.columns.said()}
+        return {"columns": self.columns.said(), "ignore": self.ignore}
 
     def items(self, scan: Scan) -> Iterator[Item]:
         paths, failed = self._shards(scan), 0
+        has_file = os.path.lexists(os.path.join(self.location, IGNORE_FILE))
+        ignoring = Ignoring({self.location: self.ignore}).entering(self.location, has_file)
         for path in paths:
+            if path != self.location and ignoring.covers(path, os.path.isdir(path)):
+                continue
             try:
                 shard = _remembered(path, scan.notes)
             except OSError as error:
@@ -56,10 +62,11 @@ class Dataset:
             if shard.unreadable:
                 scan.warnings.append(
                     f"{path}: the text of {len(shard.unreadable)} files, such as {shard.unreadable[0]}, "
-                    "is left out, as it is not UTF-8 or not a JSON object"
+                    "is left out, as it is not UTF-8, not a JSON object or not in a regular file"
                 )
             failed += shard.failed
-            yield from self._items(path, shard.samples, scan) if shard.samples else ()
+            items = self._items(path, shard.samples, scan) if shard.samples else ()
+            yield from (item for item in items if not ignoring.covers(item.location, False))
         if paths:
             scan.notes.drop({name for name, _ in scan.notes.items()} - set(map(ascii, paths)))
         if failed:
@@ -79,7 +86,7 @@ class Dataset:
         for path in filterfalse(is_ignored, (os.path.join(self.location, name) for name in names)):
             if shard := shard_at(path):
                 shards[shard] = None
-            elif path.endswith(".parquet") or os.path.isdir(path) or named_like_a_picture(path):
+            elif path.endswith(".parquet") or os.path.isdir(path) or may_be_a_picture(path):
                 scan.unseen[path] = "is not a shard that can be read; add it by itself"
         if not shards:
             scan.unseen[self.location] = "has no shards, perhaps because its disk is unplugged"
@@ -122,8 +129,9 @@ def claim(
     roots = {location: root for location in locations if (root := _root_of(location, known))}
     sources: list[Source] = []
     for root in dict.fromkeys(roots.values()):
-        earlier = source.columns if isinstance(source := known.get(root), Dataset) else Columns()
-        sources.append(Dataset(root, options.columns.over(earlier)))
+        earlier = source if isinstance(source := known.get(root), Dataset) else Dataset(root, Columns())
+        ignore = earlier.ignore if options.ignore is None else tuple(options.ignore)
+        sources.append(Dataset(root, options.columns.over(earlier.columns), ignore))
     return sources, list(roots)
 
 
@@ -137,4 +145,4 @@ def _root_of(location: str, known: Mapping[str, Source]) -> str | None:
 
 
 def restored(location: str, settings: dict[str, Any]) -> Source:
-    return Dataset(location, Columns(**settings["columns"]))
+    return Dataset(location, Columns(**settings["columns"]), tuple(settings.get("ignore", ())))

@@ -8,6 +8,7 @@ from intently.core.errors import SourceError
 from intently.core.locations import named_like_a_picture
 from intently.sources.files import walk_reaches
 from intently.sources.packed.shards import picture_column, stats_of
+from intently.sources.sniffing import is_a_picture_file
 
 _STATS = "_stats.json"
 
@@ -40,10 +41,15 @@ def is_dataset_folder(folder: str) -> bool:
         for entry in listing:
             if is_ignored(entry.path):
                 continue
-            if not _is_shard_folder(entry.path) if entry.is_dir() else named_like_a_picture(entry.path):
+            if not _is_shard_folder(entry.path) if entry.is_dir() else may_be_a_picture(entry.path):
                 return False
             files.append(entry.path)
     return any(map(shard_at, files))
+
+
+def may_be_a_picture(path: str) -> bool:
+    is_of_a_shard = path.endswith((".tar", ".parquet", _STATS))
+    return named_like_a_picture(path) or (not is_of_a_shard and is_a_picture_file(path))
 
 
 def is_ignored(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 import tarfile
 from collections import defaultdict
 from collections.abc import Callable
@@ -98,6 +99,9 @@ def _tar(path: str, members: "_Members") -> None:
 
 
 def _start_of(path: str) -> bytes:
+    """A stranger's dataset could link to any file of the owner's, and a pipe might never end."""
+    if not stat.S_ISREG(os.lstat(path).st_mode):
+        raise ValueError("not a regular file")
     with open(path, "rb") as file:
         return file.read(MAX_CELL_CHARS)
 

@@ -10,6 +10,7 @@ from intently.core.items import Description, Item
 from intently.core.locations import is_url
 from intently.core.reports import Progress, Skipped
 from intently.sources.source import Scan
+from intently.sources.web.asking import Asking
 from intently.sources.web.crawl.client import GoneError, WithdrawnError
 from intently.sources.web.crawl.frontier import DEFAULT_MAX_PAGES
 from intently.sources.web.crawl.listings import Listing, read_local_listing
@@ -20,12 +21,10 @@ from intently.sources.web.pages.places import Found, Visit, items_of
 from intently.sources.web.pages.urls import host_of, name_of, normalised, path_of
 
 
-def crawl(
-    location: str, scan: Scan, rate: float | None, max_pages: int | None, allowed_hosts: tuple[str, ...]
-) -> Iterator[Item]:
+def crawl(location: str, scan: Scan, asking: Asking, max_pages: int | None) -> Iterator[Item]:
     listing = Listing() if is_url(location) else read_local_listing(location)
     named = hosts_of(map(normalised, [location, *listing.entries, *listing.sitemaps]))
-    permits = Permits(rate, allowed_hosts, named)
+    permits = Permits(asking.rate, asking.allowed_hosts, named)
     with closing(Reader(scan.notes, permits)) as reader:
         walk = Walk(location, reader, scan, max_pages or DEFAULT_MAX_PAGES + len(listing.entries))
         if is_url(location):
@@ -43,9 +42,9 @@ def crawl(
 
 
 def _start(location: str, reader: Reader, walk: Walk, scan: Scan) -> None:
-    """A site that is down, or has lost its front page, is taken from the notes as it last was."""
+    """A site that is down, or whose front page is gone or empty, is taken from the notes as it last was."""
     url = normalised(location)
-    known, start = reader.known(url), reader.read(url)
+    known, start = reader.known(url), reader.read(url, is_start=True)
     if error := reader.failures.get(url):
         if not known:
             raise SourceError(f"cannot read {location}: {error}")

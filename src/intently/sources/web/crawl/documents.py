@@ -2,15 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import httpx
 
-from intently.core.errors import PictureError
 from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.sources.download import VERSION
+from intently.sources.sniffing import starts_a_picture
 from intently.sources.transfer import Body
 from intently.sources.web.crawl.client import WithdrawnError
 from intently.sources.web.crawl.listings import (
@@ -22,10 +21,8 @@ from intently.sources.web.crawl.listings import (
     read_listing,
 )
 from intently.sources.web.crawl.spool import spool
-from intently.sources.web.pages.declared import rules_for_robots
+from intently.sources.web.pages.declared import BARS, rules_for_robots
 from intently.sources.web.pages.extraction import read_page
-from intently.sources.web.pages.markup import decoded, parsed, pieces_of
-from intently.sources.web.pages.outline import Attributes
 from intently.sources.web.pages.page import Page
 
 MAX_PAGE_BYTES = 16 << 20
@@ -40,7 +37,6 @@ class Document:
     conditions: dict[str, str]  # the headers that ask whether it has changed
     robots: str  # its X-Robots-Tag
     page: Page | None = None
-    is_barred: bool = False  # the page forbids indexing, so a sitemap adds no pictures to it
     listing: Listing | None = None
     stamp: str = ""  # only a picture has one
     version: str = VERSION  # another may read the same page differently
@@ -71,7 +67,7 @@ def document_of(url: str, response: httpx.Response, known: Document | None) -> t
     }
     document = Document(url, conditions, robots_tag(response))
     head, media_type = body.head(max(HEAD_BYTES, LISTING_HEAD_BYTES)), headers.get("Content-Type", "")
-    if _is_picture(head):
+    if starts_a_picture(head, media_type) and not is_sitemap(head):
         stamp = " ".join([*conditions.values(), headers.get("Content-Length", "")]) if conditions else ""
         _check_indexable(response)
         if stamp and ((known and known.stamp == stamp) or not spool.has_room()):
@@ -82,10 +78,8 @@ def document_of(url: str, response: httpx.Response, known: Document | None) -> t
     if is_sitemap(head) or (is_list(head) and b"<" not in head):
         return replace(document, listing=read_listing(body.whole(MAX_LISTING_BYTES), url)), b""
     if "html" in media_type.lower() or _HTML.match(head):
-        data = body.whole(MAX_PAGE_BYTES)
-        page = read_page(url, data, media_type, document.robots)
-        is_barred = not page.mentions and _forbids(document.robots, _metas(data, media_type))
-        return replace(document, page=page, is_barred=is_barred), b""
+        page = read_page(url, body.whole(MAX_PAGE_BYTES), media_type, document.robots)
+        return replace(document, page=page), b""
     return document, b""
 
 
@@ -101,21 +95,5 @@ def robots_tag(response: httpx.Response) -> str:
 
 
 def _check_indexable(response: httpx.Response) -> None:
-    if _forbids(robots_tag(response), ()):
+    if rules_for_robots(robots_tag(response), ()) & BARS:
         raise WithdrawnError("its X-Robots-Tag forbids indexing it")
-
-
-def _forbids(header: str, metas: Iterable[Attributes]) -> bool:
-    return bool(rules_for_robots(header, metas) & {"noindex", "noimageindex"})
-
-
-def _metas(data: bytes, media_type: str) -> list[Attributes]:
-    pieces, _ = pieces_of(decoded(data, media_type))
-    return [meta.attributes for piece in pieces for meta in parsed(piece).css("meta")]
-
-
-def _is_picture(head: bytes) -> bool:
-    try:
-        return bool(format_of(head[:HEAD_BYTES]))
-    except PictureError:
-        return False

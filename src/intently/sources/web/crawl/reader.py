@@ -47,13 +47,16 @@ class Reader:
         noted = self._notes.get(_PREFIX + url)
         return Document.from_json(noted) if noted else None
 
-    def read(self, url: str, may_go: MayGo | None = None) -> Document | None:
+    def read(self, url: str, may_go: MayGo | None = None, is_start: bool = False) -> Document | None:
         """A URL that fails gives what it last held, unless the site has withdrawn it."""
         known, is_met = self.known(url), url in self._met
         self._met.add(url)
         if not (is_met or self.is_offline or (known and known.is_usable and known.round == self._round)):
             try:
-                known = replace(self._ask(url, known, may_go), round=self._round)
+                new = self._ask(url, known, may_go)
+                if is_start and known and _is_empty(new) and not _is_empty(known):
+                    raise UnavailableError("it no longer shows or leads to anything")
+                known = replace(new, round=self._round)
                 self._notes.put({_PREFIX + url: known.as_json()})
             except (PictureError, SourceError) as error:
                 self.failures[url] = type(error)(str(error))  # without its frames, which hold the bytes
@@ -108,6 +111,14 @@ class Reader:
             self._spooled.add(origin := self._permits.origin(url, document.url))
             spool.put(origin, data)
         return document
+
+
+def _is_empty(document: Document) -> bool:
+    """As a notice of maintenance is. A page that says noindex is empty on purpose."""
+    if page := document.page:
+        leads_on = any(site_of(link) == site_of(page.url) and link != page.url for link in page.links)
+        return not (page.mentions or page.is_barred or leads_on)
+    return bool(document.listing and not (document.listing.entries or document.listing.sitemaps))
 
 
 def _check_is_no_stand_in(known: Document, new: Document) -> None:

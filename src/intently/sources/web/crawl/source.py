@@ -1,10 +1,9 @@
 """The live web as a source: a site, a sitemap, a picture's URL, or a list of URLs."""
 
-import math
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 from intently.core.errors import SourceError
@@ -12,6 +11,7 @@ from intently.core.items import Item
 from intently.core.locations import is_url
 from intently.core.options import Options
 from intently.sources.source import Scan, Source
+from intently.sources.web.asking import Asking
 
 _LIST_SUFFIXES, _SITEMAP_SUFFIXES = (".txt", ".urls"), (".xml", ".xml.gz")
 _WITH_PASSWORD = re.compile(r"(\w+://)[^/?#]*@")
@@ -23,17 +23,16 @@ class Crawl:
     kind: ClassVar[str] = "crawl"
 
     location: str
-    rate: float | None = None
+    asking: Asking = field(default_factory=Asking)
     max_pages: int | None = None
-    allowed_hosts: tuple[str, ...] = ()
 
     def settings(self) -> dict[str, Any]:
-        return {"rate": self.rate, "max_pages": self.max_pages, "allowed_hosts": list(self.allowed_hosts)}
+        return asdict(self.asking) | {"max_pages": self.max_pages}
 
     def items(self, scan: Scan) -> Iterator[Item]:
         from intently.sources.web.crawl.crawling import crawl
 
-        return crawl(self.location, scan, self.rate, self.max_pages, self.allowed_hosts)
+        return crawl(self.location, scan, self.asking, self.max_pages)
 
 
 def claim(
@@ -45,7 +44,7 @@ def claim(
 
 
 def restored(location: str, settings: dict[str, Any]) -> Crawl:
-    return Crawl(location, settings["rate"], settings["max_pages"], tuple(settings["allowed_hosts"]))
+    return Crawl(location, Asking.restored(settings), settings["max_pages"])
 
 
 def read(rest: str) -> bytes:
@@ -63,8 +62,6 @@ def read(rest: str) -> bytes:
 
 
 def _crawl(location: str, options: Options, known: Source | None) -> Crawl:
-    if options.rate is not None and not 0 < options.rate < math.inf:
-        raise SourceError(f"the rate must be a number of requests a second above 0, not {options.rate}")
     if options.max_pages is not None and options.max_pages < 1:
         raise SourceError(f"the most pages to crawl must be 1 or more, not {options.max_pages}")
     if _WITH_PASSWORD.match(location):
@@ -73,8 +70,7 @@ def _crawl(location: str, options: Options, known: Source | None) -> Crawl:
     if is_url(location) and not location.isprintable():
         raise SourceError(f"cannot add {location!a}: not a valid URL")
     old = known if isinstance(known, Crawl) else Crawl(location)
-    allowed = tuple(sorted(options.allowed_hosts)) or old.allowed_hosts
-    return Crawl(location, options.rate or old.rate, options.max_pages or old.max_pages, allowed)
+    return Crawl(location, old.asking.under(options), options.max_pages or old.max_pages)
 
 
 def _is_listing(path: str) -> bool:

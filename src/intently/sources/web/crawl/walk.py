@@ -68,7 +68,7 @@ class Walk:
     def visits(self) -> Iterator[Visit]:
         for url in self._pages:
             if (document := self._reader.known(url)) and (page := document.page):
-                if not document.is_barred and (images := self._images.get(url)):
+                if not page.is_barred and (images := self._images.get(url)):
                     page = replace(page, mentions=merged([*page.mentions, *map(_mention, images)]))
                 yield Visit(page, page.url)
 

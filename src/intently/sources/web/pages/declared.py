@@ -10,6 +10,8 @@ from intently.sources.web.pages.outline import Attributes
 
 Declared = tuple[str, dict[str, list[str]]]  # a reference to a picture, and its texts
 
+BARS = frozenset({"noindex", "noimageindex"})
+
 _PICTURES = ("og:image", "og:image:url", "twitter:image", "twitter:image:src")
 _ABOUT_OTHERS = {"logo", "publisher", "author", "creator", "brand", "provider", "sourceOrganization"}
 _OWN_NAMES = ("robots", "intently")

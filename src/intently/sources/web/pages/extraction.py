@@ -43,7 +43,8 @@ def read_page(url: str, data: bytes, content_type: str = "", robots: str = "") -
     rules = declared.rules_for_robots(robots, metas)
     page.links = [] if "nofollow" in rules else list(dict.fromkeys(page.links))
     page.mentions = merged(page.mentions[:MAX_MENTIONS])
-    if rules & {"noindex", "noimageindex"}:
+    page.is_barred = bool(rules & declared.BARS)
+    if page.is_barred:
         page.withheld = [url for each in page.mentions for url in each.urls if not is_inline(url)]
         page.mentions = []
     for mention in page.mentions:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-READING = 1  # raise it when pages are read differently, so that those in notes are read again
+READING = 2  # raise it when pages are read differently, so that those in notes are read again
 
 
 @dataclass(slots=True)
@@ -26,6 +26,7 @@ class Page:
     links: list[str] = field(default_factory=list)  # absolute, without fragments; none if it says nofollow
     address: str = ""  # where it says that it is published, or was saved from
     withheld: list[str] = field(default_factory=list)  # its pictures' URLs, if it says noindex
+    is_barred: bool = False  # it says noindex or noimageindex
     is_cut: bool = False  # it is over a limit, so only its start was read
 
     def as_json(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from intently.core.locations import named_like_a_picture
 from intently.sources.files import walk
+from intently.sources.sniffing import is_a_picture_file
 from intently.sources.web.pages.extraction import read_page
 from intently.sources.web.pages.markup import MAX_PAGE_BYTES
 from intently.sources.web.pages.page import Page
@@ -21,9 +22,9 @@ _MAYBE_A_PAGE = re.compile(r"[^.]*|.*\.(?:php|aspx?|jsp|cfm|cgi)|.*\?.*", re.I)
 class Contents:
     mirror: Mirror
     pages: list[str]
-    pictures: list[str]  # by their names, and not those that a browser saved as parts of a page
+    pictures: list[str]  # not those that a browser saved as parts of a page
     met: frozenset[str] | None = None  # all its files, if they were listed
-    outside: int = 0  # files that are links to somewhere else
+    outside: int = 0  # pictures that are links to somewhere else
 
     @classmethod
     def of(cls, root: str, base_url: str | None, ignore: Sequence[str], unseen: dict[str, str]) -> "Contents":
@@ -33,8 +34,14 @@ class Contents:
         inside = list(filter(mirror.holds, met))
         files = [file for file in inside if os.path.dirname(file) not in parts]
         pages = dict.fromkeys(filter(_is_a_page, files))
-        pictures = [file for file in files if file not in pages and named_like_a_picture(file)]
-        return cls(mirror, list(pages), pictures, frozenset(inside), len(met) - len(inside))
+        pictures = [file for file in files if file not in pages and _may_be_a_photo(file)]
+        return cls(
+            mirror,
+            list(pages),
+            pictures,
+            frozenset(inside),
+            sum(map(named_like_a_picture, set(met) - set(inside))),
+        )
 
     def admits(self, file: str) -> bool:
         """A page brings in nothing that the owner's patterns or a walk would pass over."""
@@ -43,14 +50,14 @@ class Contents:
 
     def are_mostly_on_pages(self) -> bool:
         """It reads only as many pages as it takes to know."""
-        unused, allowed = set(self.pictures), len(self.pictures) / 2
+        unused, allowed = set(self.pictures), (len(self.pictures) - self.outside) / 2
         for path in self.pages:
             try:
                 page = page_at(path, self.mirror)
             except OSError:
                 continue
             unused -= {self.mirror.file_for(url, page) for mention in page.mentions for url in mention.urls}
-            if page.mentions and (len(unused) < allowed or not unused):
+            if page.mentions and (len(unused) < allowed or not (unused or self.outside)):
                 return True
         return False
 
@@ -63,6 +70,11 @@ def page_at(path: str, mirror: Mirror) -> Page:
         raise OSError(0, "not a regular file")
     with open(path, "rb") as file:
         return read_page(mirror.url_of(path), file.read(min(os.path.getsize(path), MAX_PAGE_BYTES + 1)))
+
+
+def _may_be_a_photo(path: str) -> bool:
+    """A file with a query in its name counts only where a page shows it."""
+    return named_like_a_picture(path) or ("?" not in os.path.basename(path) and is_a_picture_file(path))
 
 
 def _is_a_page(path: str) -> bool:

@@ -7,10 +7,8 @@ from functools import cache
 from pathlib import PurePath
 from urllib.parse import quote, unquote
 
-from pathspec import GitIgnoreSpec
-
-from intently.core.errors import SourceError
 from intently.core.locations import folder_prefix, is_within
+from intently.sources.ignoring import spec_of
 from intently.sources.web.pages.page import Page
 from intently.sources.web.pages.urls import host_of, normalised, path_of
 from intently.sources.web.saved.filenames import is_a_host
@@ -27,10 +25,7 @@ class Mirror:
     ) -> None:
         self.root, self._by_host = root, by_host
         self._base = folder_prefix(normalised(base_url)) if base_url else ""
-        try:
-            self._ignored = GitIgnoreSpec.from_lines(ignore)
-        except ValueError as error:
-            raise SourceError(f"an ignore pattern is not valid ({error})") from error
+        self._ignored = spec_of(ignore)
         self._real_root = os.path.realpath(root)
         self._has = cache(self._is_a_file)
 

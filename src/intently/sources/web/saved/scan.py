@@ -1,14 +1,18 @@
 """One pass over a saved site. Its pages are kept in the notes, so only changed ones are read."""
 
 import os
+import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from intently.core.batches import batches
-from intently.core.items import Item
+from intently.core.errors import SourceError
+from intently.core.items import Description, Item
 from intently.core.locations import is_within
 from intently.core.reports import Progress
 from intently.sources.files import file_item, walk
+from intently.sources.sidecars import is_sidecar, with_sidecars
 from intently.sources.source import Scan
 from intently.sources.web.pages.inline import is_inline
 from intently.sources.web.pages.page import READING, Page
@@ -39,13 +43,31 @@ class SavedScan:
         self._absent: set[str] = set()  # the URLs of pictures that were not saved
 
     def items(self) -> Iterator[Item]:
+        if self._site.live and (why := self._scan.unseen.get(self._mirror.root)):
+            # Or the web would be asked for all that was saved.
+            command = f"intently remove {shlex.quote(self._site.location)}"
+            raise SourceError(f"{self._mirror.root} {why}; its pictures stay, unless you run: {command}")
         self._read_changed_pages()
+        beside = self._sidecars()
+        for item in self._pictures():
+            if said := beside.get(item.location):
+                item.description = item.description.over(said)
+                item.description.modified = said.modified or item.description.modified
+            yield item
+        self._warn()
+
+    def _sidecars(self) -> dict[str, Description]:
+        met = sorted(self._contents.met or (), key=os.path.split)
+        bare = (Item(file, "", Description()) for file in met if not is_sidecar(file))
+        described = with_sidecars(bare, filter(is_sidecar, met), self._scan.warnings, self._scan.notes)
+        return {item.location: item.description for item in described if item.description != Description()}
+
+    def _pictures(self) -> Iterator[Item]:
         placed = set()
         for item in items_of(self._visits, self._find):
             placed.add(item.location)
             yield item
         yield from self._other_pictures(placed)
-        self._warn()
 
     def _other_pictures(self, placed: set[str]) -> Iterator[Item]:
         """They are listed as in any folder, so that taking it for a site loses no photo."""
@@ -61,7 +83,7 @@ class SavedScan:
 
     def _read_changed_pages(self) -> None:
         scan = self._scan
-        stamps = {note["path"]: (name, note["stamp"]) for name, note in scan.notes.items()}
+        stamps = {note["path"]: (name, note["stamp"]) for name, note in self._notes()}
         for done, path in enumerate(self._contents.pages):
             stamp = f"{file_item(path, path).stamp} {self._mirror.url_of(path)} {READING}"
             name = ascii(self._mirror.relative(path))
@@ -84,7 +106,7 @@ class SavedScan:
             scan.notes.drop(names)
 
     def _visits(self) -> Iterator[Visit]:
-        for _, note in self._scan.notes.items():
+        for _, note in self._notes():
             page, path = Page.from_json(note["page"]), self._absolute(note["path"])
             self._used.update(self._mirror.file_for(url, page) for url in page.withheld)
             for mention in page.mentions:
@@ -101,8 +123,7 @@ class SavedScan:
         if file := self._mirror.file_for(url, visit.page):
             return Found(file, file_item(file, file).stamp) if self._contents.admits(file) else None
         live = self._mirror.on_the_web(url) if self._site.live else None
-        is_away = live != url and self._mirror.root in self._scan.unseen  # its disk may be unplugged
-        return Found(live, "", f"crawl:{live}") if live and not is_away else None
+        return Found(live, *self._site.asking.stamp_and_origin(live)) if live else None
 
     def _warn(self) -> None:
         on_the_web = sum(self._mirror.on_the_web(url) is not None for url in self._absent)
@@ -118,6 +139,10 @@ class SavedScan:
                 for which, count in counts.items()
                 if count
             ]
+
+    def _notes(self) -> Iterator[tuple[str, Any]]:
+        """Those of pages, whose names are in quotes. The others are of sidecars."""
+        return chain(*map(self._scan.notes.items, "\"'"))
 
     def _absolute(self, relative: str) -> str:
         return os.path.join(self._mirror.root, *relative.split("/"))

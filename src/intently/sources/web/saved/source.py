@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 from intently.core.errors import SourceError
@@ -11,7 +11,10 @@ from intently.core.locations import is_url, is_within
 from intently.core.options import Options
 from intently.sources.source import Scan, Source
 from intently.sources.tables.table import is_table
+from intently.sources.web.asking import Asking
 from intently.sources.web.saved.filenames import has_pages_at_its_top, is_named_like_a_page
+
+_SETTINGS = ("is_one_page", "base_url", "live", "ignore")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +26,10 @@ class SavedSite:
     base_url: str | None = None
     live: bool = False
     ignore: Sequence[str] = ()
+    asking: Asking = field(default_factory=Asking)
 
     def settings(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "location"}
+        return {name: getattr(self, name) for name in _SETTINGS} | asdict(self.asking)
 
     def items(self, scan: Scan) -> Iterator[Item]:
         from intently.sources.web.saved.scan import SavedScan
@@ -40,6 +44,7 @@ class SavedSite:
             base_url=self.base_url if options.base_url is None else options.base_url or None,
             live=self.live if options.live is None else options.live,
             ignore=self.ignore if options.ignore is None else tuple(options.ignore),
+            asking=self.asking.under(options),
         )
 
 
@@ -61,7 +66,9 @@ def claim(
 
 
 def restored(location: str, settings: dict[str, Any]) -> Source:
-    return SavedSite(location, **settings)
+    return SavedSite(
+        location, **{name: settings[name] for name in _SETTINGS}, asking=Asking.restored(settings)
+    )
 
 
 def _is_a_site(folder: str, options: Options, known_folders: list[str]) -> bool:

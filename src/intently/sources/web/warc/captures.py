@@ -14,7 +14,8 @@ from urllib.parse import urljoin
 from intently.core.errors import PictureError, UnavailableError
 from intently.core.locations import is_url
 from intently.core.reports import Skipped
-from intently.imaging.decode import HEAD_BYTES, format_of
+from intently.imaging.decode import HEAD_BYTES
+from intently.sources.sniffing import starts_a_picture
 from intently.sources.web.pages.extraction import read_page
 from intently.sources.web.pages.markup import MAX_PAGE_BYTES
 from intently.sources.web.pages.page import Page
@@ -95,9 +96,8 @@ def _capture(record: Record, origin: str) -> tuple[Capture, Page | None] | None:
     looks_like_html = head.lstrip().lower().startswith((b"<!doctype html", b"<html"))
     if looks_like_html or not head:
         is_image = False  # an error page, or a tracker
-    elif not is_image:
-        with suppress(PictureError):  # servers lie about types
-            is_image = bool(format_of(head))
+    elif not is_image:  # servers lie about types
+        is_image = starts_a_picture(head, record.content_type)
     if is_image:
         return Capture(PICTURE, url, time, origin, record.digest(), record.warc("Record-ID")), None
     if not (is_html or (looks_like_html and not record.content_type)):

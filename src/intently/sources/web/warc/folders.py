@@ -2,10 +2,8 @@
 
 import os
 
-from intently.core.errors import PictureError
-from intently.core.locations import names_a_picture_file
-from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.sources.files import walk
+from intently.sources.sniffing import is_a_picture_file
 from intently.sources.web.warc.containers import is_archive
 
 _MOST_OTHER_FILES = 1000  # logs and indexes before the first archive
@@ -18,19 +16,9 @@ def is_archive_folder(folder: str) -> bool:
         if is_archive(path):
             has_archives = True
         elif (
-            is_a_loose_picture(path)
+            is_a_picture_file(path)
             or path.lower().endswith((".html", ".htm"))
             or (number >= _MOST_OTHER_FILES and not has_archives)
         ):
             return False
     return has_archives
-
-
-def is_a_loose_picture(path: str) -> bool:
-    if names_a_picture_file(path) or not os.path.isfile(path):
-        return names_a_picture_file(path)
-    try:
-        with open(path, "rb") as file:
-            return bool(format_of(file.read(HEAD_BYTES)))
-    except (OSError, PictureError):
-        return False

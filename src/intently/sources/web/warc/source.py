@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 from intently.core.errors import SourceError
@@ -10,9 +10,11 @@ from intently.core.items import Item
 from intently.core.locations import is_url, is_within
 from intently.core.options import Options
 from intently.sources.files import file_item, walk
+from intently.sources.sniffing import is_a_picture_file
 from intently.sources.source import Scan, Source
+from intently.sources.web.asking import Asking
 from intently.sources.web.warc.containers import is_archive
-from intently.sources.web.warc.folders import is_a_loose_picture, is_archive_folder
+from intently.sources.web.warc.folders import is_archive_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +25,12 @@ class Archive:
     files: tuple[str, ...] = ()  # none for a folder
     replay: str = ""
     live: bool = False
+    asking: Asking = field(default_factory=Asking)
+    ignore: tuple[str, ...] = ()
 
     def settings(self) -> dict[str, Any]:
-        return {"files": self.files, "replay": self.replay, "live": self.live}
+        said = {"files": self.files, "replay": self.replay, "live": self.live, "ignore": self.ignore}
+        return said | asdict(self.asking)
 
     def holds(self, path: str) -> bool:
         return path in self.files if self.files else is_within(path, self.location)
@@ -36,7 +41,7 @@ class Archive:
         from intently.sources.web.warc.visits import Visits
 
         ledger = Ledger(scan)
-        met = self.files or list(walk(self.location, scan.unseen))
+        met = self.files or list(walk(self.location, scan.unseen, {self.location: self.ignore}))
         paths = [path for path in met if self.files or path in ledger.readings or is_archive(path)]
         if not (paths or scan.unseen):
             scan.unseen[self.location] = "has no archives, perhaps because its disk is unplugged"
@@ -58,7 +63,7 @@ class Archive:
                 f"{self.location}: {len(lost)} of its pictures, such as {lost[0]}, are only revisits "
                 "of records in other archives; add those together with it"
             )
-        visits = Visits(timeline, ledger.page, self.replay, self.live)
+        visits = Visits(timeline, ledger.page, self.replay, self.asking if self.live else None)
         yield from visits.items()
         if visits.theme:
             scan.warnings.append(
@@ -66,7 +71,7 @@ class Archive:
                 "and taken for parts of a site's theme"
             )
         others = sorted(set(met) - set(paths))
-        yield from (file_item(path, self.location) for path in others if is_a_loose_picture(path))
+        yield from (file_item(path, self.location) for path in others if is_a_picture_file(path))
 
 
 def claim(
@@ -99,11 +104,14 @@ def _with(options: Options, source: Archive) -> Archive:
         raise SourceError(
             "a replay template is a URL with {url}, as in https://example.org/{timestamp}/{url}"
         )
-    return replace(source, replay=replay, live=source.live if options.live is None else options.live)
+    live = source.live if options.live is None else options.live
+    ignore = source.ignore if options.ignore is None else tuple(options.ignore)
+    return replace(source, replay=replay, live=live, asking=source.asking.under(options), ignore=ignore)
 
 
 def restored(location: str, settings: dict[str, Any]) -> Source:
-    return Archive(location, tuple(settings["files"]), settings["replay"], settings["live"])
+    files, ignore = tuple(settings["files"]), tuple(settings.get("ignore", ()))
+    return Archive(location, files, settings["replay"], settings["live"], Asking.restored(settings), ignore)
 
 
 def read(rest: str) -> bytes:

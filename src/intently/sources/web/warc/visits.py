@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from intently.core.items import UNDATED, Item
+from intently.sources.web.asking import Asking
 from intently.sources.web.pages.furniture import is_a_placeholder
 from intently.sources.web.pages.page import Mention, Page
 from intently.sources.web.pages.places import Found, Visit, items_of
@@ -17,9 +18,9 @@ from intently.sources.web.warc.timeline import Timeline, key_of
 
 class Visits:
     def __init__(
-        self, timeline: Timeline, page_of: Callable[[Capture], Page], replay: str, is_live: bool
+        self, timeline: Timeline, page_of: Callable[[Capture], Page], replay: str, live: Asking | None
     ) -> None:
-        self._timeline, self._page_of, self._replay, self._is_live = timeline, page_of, replay, is_live
+        self._timeline, self._page_of, self._replay, self._live = timeline, page_of, replay, live
         self.theme: set[str] = set()  # URLs that were left out, once all items are taken
         self._mentioned: set[str] = set()  # by pages, if only as furniture or as another size
         self._taken: dict[str, set[str]] = {}  # by URL, the digests that pages have taken
@@ -48,7 +49,7 @@ class Visits:
                     url: found for url in mention.urls if (found := self._timeline.picture(url, capture.time))
                 }
                 self._mentioned.update(key_of(found.url) for found in held.values())
-                if held and self._is_live:  # any size that the archive has is better than today's web
+                if held and self._live:  # any size that the archive has is better than today's web
                     mention.urls = list(held)
             yield self._visit(page, capture)
 
@@ -74,7 +75,7 @@ class Visits:
         if picture := self._timeline.picture(url, visit.capture):
             self._taken.setdefault(key_of(picture.url), set()).add(picture.digest)
             return Found(url, picture.digest, picture.where)
-        return Found(url, "", f"crawl:{url}") if self._is_live else None
+        return Found(url, *self._live.stamp_and_origin(url)) if self._live else None
 
 
 def _by_host(captures: Iterable[Capture]) -> dict[str, set[str]]:
