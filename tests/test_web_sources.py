@@ -130,6 +130,9 @@ def test_live_keeps_to_the_allowed_hosts_and_the_rate_and_remembers_them(
     gaps.clear()
     index.add()
     assert (shown(index), set(gaps)) == (["a.png", "b.png"], {4})
+    web.log.clear()
+    index.add(allowed_hosts="other.test")
+    assert web.log == []
 
 
 def test_a_refresh_that_allows_another_host_keeps_those_of_a_crawl(index, web, encoder):

@@ -1,6 +1,7 @@
 """How a source may ask the live web. Crawls, archives and saved sites all remember this."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +26,12 @@ class Asking:
         return Asking(options.rate or self.rate, tuple(sorted({*kept, *options.allowed_hosts} - {""})))
 
     def stamp_and_origin(self, url: str) -> tuple[str, str]:
-        """Of a picture that only the web has. One that was refused is tried again when the hosts change."""
-        from intently.sources.web.crawl.permits import Permits  # httpx is slow to load
+        """Of a picture that only the web has. One that was refused is due again once its host is allowed."""
+        import httpx  # slow to load
 
-        return " ".join(self.allowed_hosts), Permits(self.rate, self.allowed_hosts).origin(url, url)
+        from intently.sources.web.crawl.permits import Permits
+
+        permits, stamp = Permits(self.rate, self.allowed_hosts), ""
+        with suppress(httpx.InvalidURL, ValueError):  # asking for it will give the reason
+            stamp = "allowed" * permits.trusts(httpx.URL(url))
+        return stamp, permits.origin(url, url)
