@@ -10,6 +10,7 @@ from PIL import Image, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from helpers import drawn, encoded, matching, save
+from intently import Columns
 from intently.imaging.decode import decode, format_of
 from intently.sources import sidecar_text
 from intently.sources.files import file_item
@@ -150,6 +151,7 @@ def test_a_picture_from_an_earlier_release_gains_its_text_without_embedding(inde
     with closing(sqlite3.connect(tmp_path / "index" / "catalogue.db")) as db, db:
         db.execute("UPDATE pictures SET embedded = NULL")
         db.execute("UPDATE places SET stamp = '', description = given, given = NULL")
+        db.execute("UPDATE sources SET last_scan = NULL")
     index.add(photos)
     assert index.search("regatta")[0].caption == "regatta" and len(encoder.pictures) == 1
 
@@ -237,3 +239,47 @@ def test_an_unchanged_sidecar_is_not_parsed_again(index, photos, tmp_path, monke
             )
             assert first == again and again[0].description.fields == {"title": word}
     assert len(parsed) == 2
+
+
+@pytest.mark.parametrize("in_sidecar", [False, True])
+@pytest.mark.parametrize(
+    ("tag", "column", "cell"),
+    [
+        ("creator", "Creator", "Zelda"),
+        ("creator", "Creator:", "someone"),
+        ("creator", "creator", ""),
+        ("creator", "Taken by", "ZELDA"),
+        ("description", "caption", "something"),
+        ("subject", "Keywords", "something"),
+    ],
+)
+def test_a_private_column_withholds_the_metadata_that_it_stands_for(
+    index, photos, manifest, tag, column, cell, in_sidecar
+):
+    packet = xmp(rights=["copyleft"], **{tag: ["Zelda"]})
+    (photos / "a.jpg").write_bytes(jpeg(xmp=packet))
+    if in_sidecar:
+        (photos / "a.xmp").write_bytes(packet)
+    index.add(photos, manifest({"path": "a.jpg", column: cell}), columns=Columns(private=[column]))
+    visitors = index.for_visitors()
+    [hit] = visitors.search("copyleft")
+    assert hit.is_match and (hit.caption, hit.fields) == ("", {"rights": "copyleft"})
+    assert not matching(visitors.search("zelda")) and visitors.suggest("zel") == []
+
+
+def test_only_the_first_caption_is_displayed_and_all_are_searched(index, photos, manifest):
+    (photos / "a.jpg").write_bytes(jpeg(xmp=xmp(description=["regatta"])))
+    (photos / "a.xmp").write_bytes(xmp(description=["harvest"]))
+    index.add(photos)
+    assert index.search()[0].caption == "harvest"
+    index.add(photos, manifest({"path": "a.jpg", "caption": "wedding"}))
+    for word in ("regatta", "harvest", "wedding"):
+        assert [hit.caption for hit in index.search(word) if hit.is_match] == ["wedding"]
+
+
+def test_a_tagged_person_is_not_shown_as_a_keyword(index, photos):
+    people = 'xmlns:e="http://iptc.org/std/Iptc4xmpExt/2008-02-29/" e:PersonInImage="Zelda Fitz"'
+    (photos / "a.jpg").write_bytes(jpeg(xmp=xmp(people, subject=["sea", "Zelda Fitz"])))
+    index.add(photos)
+    [hit] = index.for_visitors().search("zelda")
+    assert hit.is_match and (hit.caption, hit.fields) == ("sea", {"keywords": "sea"})

@@ -47,6 +47,8 @@ def described(sources: Iterable[Said], taken: str | None = None, camera: Collect
         _distinct(word[:MAX_KEYWORD_CHARS] for word in said.get(field, ()))[:MAX_KEYWORDS]
         for field in ("keywords", "people")
     )
+    tagged = set(map(str.casefold, people))  # photo managers repeat them as keywords
+    keywords = [word for word in keywords if word.casefold() not in tagged]
     place = ", ".join(_distinct(text for part in _PLACE for text in versions(part)[:1]))
     fields = {
         "title": "".join(titles[:1]),

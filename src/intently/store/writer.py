@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from intently.core.arrays import Floats
 from intently.core.items import Description, Item
+from intently.sources.layering import over_metadata
 from intently.store.catalogue import Catalogue
 from intently.store.records import (
     AMONG,
@@ -154,9 +155,8 @@ class Writer(Catalogue):
         )
         for row, given, old, embedded, words in found:
             seen = Description({"ocr": [words]} if words else {})
-            new = description_json(
-                description_from(given).over(description_from(embedded or "{}")).over(seen)
-            )
+            said = over_metadata(description_from(given), description_from(embedded or "{}"))
+            new = description_json(said.over(seen))
             if new != old:
                 sql = "UPDATE places SET description = ?1, given = nullif(?2, ?1) WHERE row = ?3"
                 self.db.rows(sql, new, given, row)

@@ -8,6 +8,7 @@ from intently.core.dates import day_comes_first, is_ambiguous, period_of
 from intently.core.errors import SourceError
 from intently.core.items import FROM_PATHS, UNDATED, Description, Item, Period
 from intently.core.locations import is_url
+from intently.sources.layering import METADATA_FIELDS, over_metadata
 from intently.sources.tables.headers import PATH_COLUMNS, plain_name
 from intently.sources.tables.table import Row, Table, columns_called
 
@@ -34,6 +35,8 @@ class Roles:
     ) -> None:
         self._table = table
         self._private = self._all("private", said.private or ())
+        # Even where such a cell is empty, the picture's own metadata must not fill it.
+        self._blanks = {column: "" for column in self._private if plain_name(column) in METADATA_FIELDS}
         self._key = self._one("key", said.key, "id")
         self._link = self._one("link", said.link, "link")
         self._date = self._one("date", said.date, "date")
@@ -49,6 +52,7 @@ class Roles:
     def describe(self, item: Item, row: Row, occurrence: int, is_joined: bool = False) -> Item:
         """A place at `item`'s location, with the row's words added to those of its path and sidecars."""
         public = {column: cell for column, cell in row.cells.items() if column not in self._private}
+        private = {column: cell for column, cell in row.cells.items() if column in self._private}
         said = item.description
         texts = {kind: list(values) for kind, values in said.texts.items() if kind in FROM_PATHS}
         for column, cell in public.items():
@@ -57,7 +61,7 @@ class Roles:
         description = Description(
             texts=texts,
             fields=public,
-            private={column: cell for column, cell in row.cells.items() if column in self._private},
+            private=self._blanks | private,
             key=public.get(self._key),
             link=public.get(self._link),
             # Where the table has dates, the day on which a row's picture was scanned is not one.
@@ -68,7 +72,7 @@ class Roles:
         beside = replace(
             said, texts={kind: each for kind, each in said.texts.items() if kind not in FROM_PATHS}
         )
-        return Item(item.location, item.stamp, description.over(beside), occurrence, item.origin)
+        return Item(item.location, item.stamp, over_metadata(description, beside), occurrence, item.origin)
 
     def _all(self, role: str, names: Sequence[str]) -> list[str]:
         columns = []
