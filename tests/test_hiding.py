@@ -122,3 +122,16 @@ def test_a_mistyped_rule_is_refused_with_the_others(index, secret, target):
     with pytest.raises(IntentlyError):
         index.unhide(target)
     assert index.status().hidden == [] and len(index.search()) == 2
+
+
+def test_a_picture_that_a_column_hides_is_not_served_while_it_moves(index, manifest, photos):
+    index.add(manifest({"path": "a.png", "state": "draft"}))
+    [hit] = index.search()
+    index.hide("state=draft")
+    (photos / "a.png").rename(photos / "b.png")
+    index.add(manifest({"path": "b.png", "state": "draft"}), reads=False)
+    assert len(index.search()) == 0
+    with pytest.raises(IntentlyError, match="no picture"):
+        index.search(like=hit.id)
+    index.add(manifest({"path": "b.png", "state": "done"}))
+    assert names(index.search()) == ["b.png"]

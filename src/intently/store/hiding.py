@@ -18,6 +18,9 @@ PICTURE, LOCATION, COLUMN = "picture", "location", "column"
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _LOOKS_AT = f"SELECT look FROM places JOIN pictures ON picture = pictures.row WHERE places.row {AMONG}"
+_HAS_A_PLACE = (
+    "EXISTS (SELECT 1 FROM pictures JOIN places ON picture = pictures.row WHERE look = caught.look)"
+)
 
 
 class Rule(NamedTuple):
@@ -73,8 +76,8 @@ class Rules:
         covered = []
         for row, rule in self.all().items():
             covered += (places := self.covered(rule))
-            if rule.kind == COLUMN:
-                sql = f"DELETE FROM caught WHERE rule = ? AND look NOT IN ({_LOOKS_AT})"
+            if rule.kind == COLUMN:  # a picture between two places has no cell to release it
+                sql = f"DELETE FROM caught WHERE rule = ? AND look NOT IN ({_LOOKS_AT}) AND {_HAS_A_PLACE}"
                 self._db.rows(sql, row, among(places))
             self._db.rows(
                 f"INSERT OR IGNORE INTO caught SELECT look, ? FROM ({_LOOKS_AT})", row, among(places)
