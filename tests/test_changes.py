@@ -2,6 +2,10 @@
 
 import os
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +17,7 @@ from PIL import Image
 from helpers import matching, names, save
 from intently import Columns, IntentlyError
 from intently.core.items import Description, Item
-from intently.ingest import lanes
+from intently.ingest import lanes, relocating
 from intently.sources import folder
 from intently.sources.web.crawl import source as crawl
 from intently.store.targets import holder
@@ -79,7 +83,10 @@ def test_a_refresh_takes_each_source_by_itself_and_outlives_failures(index, phot
     report = index.add()
     assert (report.added, report.removed, report.joins) == (1, 0, [])
     assert f"stay, unless you run: intently remove '{tmp_path}/a disk'" in report.warnings[0]
-    assert report.warnings[1:] == [f"{broken} has no rows"] and matching(index.search("far")) == ["far.png"]
+    assert report.warnings[1:] == [
+        f"{broken} has no rows; the 1 indexed there stay, unless you run: intently remove {broken}"
+    ]
+    assert matching(index.search("far")) == ["far.png"]
 
 
 def test_a_refresh_may_leave_crawls_out(index, crawled):
@@ -353,3 +360,45 @@ def test_links_that_lead_to_each_other_end(index, photos):
     save(photos / "a.png"), (photos / "x").symlink_to("y"), (photos / "y").symlink_to("x")
     index.add(photos)
     assert names(index.search()) == ["a.png"]
+
+
+def test_an_index_that_noted_no_mounts_loses_nothing_to_an_unplugged_disk(index, photos, encoder):
+    save(photos / "a.png"), save(photos / "deleted" / "b.png"), save(photos / "disk" / "2020" / "c.png")
+    index.add(photos)
+    with closing(sqlite3.connect(index.path / "catalogue.db")) as db, db:
+        db.execute("UPDATE sources SET last_scan = NULL")  # as in format 1
+    shutil.rmtree(photos / "deleted")
+    away = (photos / "disk" / "2020").rename(photos.parent / "away")
+    for new in ("d.png", "e.png"):
+        save(photos / new)
+        [warning] = index.add().warnings
+        assert f"intently remove {photos / 'disk'}" in warning
+    away.rename(photos / "disk" / "2020")
+    assert index.add().warnings == [] and len(encoder.pictures) == 5
+    assert sorted(names(index.search())) == ["a.png", "c.png", "d.png", "e.png"]
+
+
+def test_adding_many_files_looks_at_each_known_source_once(index, photos, monkeypatch):
+    files = [save(photos / f"{number}.png") for number in range(12)]
+    index.add(*files[:6])
+    looked, is_gone = [], relocating.is_gone
+    monkeypatch.setattr(relocating, "is_gone", lambda path: looked.append(path) or is_gone(path))
+    assert index.add(*files).added == 6 and len(looked) == 6
+
+
+def test_an_unchanged_folder_loads_no_reader(index, photos):
+    index.add(save(photos / "a.png").parent)
+    command = [sys.executable, "-X", "importtime", "-m", "intently", "add", photos]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "intently.sources.folder" in loaded and "intently.imaging.decode" not in loaded
+
+
+def test_a_sidecar_that_failed_is_tried_again(index, photos, monkeypatch):
+    def fail(path):
+        raise OSError(5, "Input/output error")
+
+    save(photos / "a.png"), (photos / "a.txt").write_text("regatta")
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "getsize", fail)
+        assert len(index.add(photos).warnings) == 1
+    assert index.add().warnings == [] and index.search()[0].caption == "regatta"

@@ -3,13 +3,16 @@
 import hashlib
 import io
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from intently.core.arrays import Floats
 from intently.core.items import Description
-from intently.imaging.decode import Decoded
 from intently.imaging.families import AT_INGEST, FAMILIES
+
+if TYPE_CHECKING:
+    from intently.imaging.decode import Decoded
 
 _PREVIEW_QUALITY = 82
 
@@ -34,7 +37,7 @@ def picture_id(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def prepare(decoded: Decoded, side: int, resample: int) -> Prepared:
+def prepare(decoded: "Decoded", side: int, resample: int) -> Prepared:
     square, preview = decoded.image.resize((side, side), resample), io.BytesIO()
     decoded.image.save(preview, "JPEG", quality=_PREVIEW_QUALITY)
     features = {family: FAMILIES[family](square) for family in AT_INGEST}

@@ -28,6 +28,13 @@ def why_gone(folder: str) -> str:
     return EMPTY if is_gone(folder) else "has lost its files, perhaps because its disk is unplugged"
 
 
+def emptied_folders(files: Iterable[str]) -> set[str]:
+    """The folders that held some of these files, and now hold none at all."""
+    one_each, reach = {os.path.dirname(file): file for file in files}, Reach()
+    obstacles = filter(None, map(reach.obstacle, one_each.values()))
+    return {folder for folder, reason in obstacles if reason == EMPTY}
+
+
 class Locations:
     """Many locations, among which those within a folder are quick to find."""
 

@@ -79,7 +79,11 @@ def _refresh(
                     due += scan_source(store, writer, task, report, progress)
             except (SourceError, PictureError, OSError) as error:
                 named = "" if source.location in str(error) else f"{source.location}: "
-                report.warnings.append(f"{named}{error}")
+                count = writer.place_count(writer.has_source(source.location))
+                kept = (
+                    staying(count, source.location) if count and "intently remove" not in str(error) else ""
+                )
+                report.warnings.append(f"{named}{error}{kept}")
     return due
 
 

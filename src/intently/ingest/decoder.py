@@ -12,7 +12,6 @@ from intently.core.errors import IntentlyError, PictureError
 from intently.core.limits import DECODE_SECONDS, MAX_PIXELS
 from intently.core.processes import command_for, line_to_parent, start_child
 from intently.encoding.encoder import Space
-from intently.imaging.decode import decode
 from intently.imaging.prepare import Prepared, prepare
 
 _COMMAND = command_for("intently.ingest.decoder")
@@ -75,6 +74,8 @@ class Decoder:
 
 
 def serve() -> None:
+    from intently.imaging.decode import decode  # only the child needs the readers
+
     warnings.simplefilter("ignore")
     replies = line_to_parent()
     replies.write(b"\n")

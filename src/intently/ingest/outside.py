@@ -23,7 +23,6 @@ from intently.core.machine import usable_cores
 from intently.core.query import VECTOR
 from intently.core.words import Text
 from intently.encoding.calibration import calibration_of
-from intently.imaging.decode import reduced
 from intently.imaging.families import FAMILIES, blank_features
 from intently.imaging.prepare import Prepared, picture_id, prepare
 from intently.ingest.decoder import Decoder
@@ -173,6 +172,8 @@ class Outside:
         if isinstance(thing, bytes):
             prepared = decoder.prepare(thing, space, MAX_PIXELS if is_owners else MAX_OUTSIDE_PIXELS)
         else:
+            from intently.imaging.decode import reduced
+
             prepared = prepare(reduced(thing.copy()), space.side, space.resample)
         return _every_family(prepared) | {VECTOR: self._model.encoder().encode_picture(prepared.square)}
 

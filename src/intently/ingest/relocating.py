@@ -40,24 +40,30 @@ class _Shift:
 
 def relocate(writer: Writer, locations: list[str]) -> list[Move]:
     """Move each source that is gone and that one of these new locations proves to be."""
-    moves = []
-    for new in sorted(locations, key=is_table):
-        sources = [restored(*source) for source in writer.sources()]
-        if is_url(new) or writer.has_source(new):
+    moves: list[Move] = []
+    unknown = [each for each in locations if not (is_url(each) or writer.has_source(each))]
+    gone = _gone(writer) if unknown else []
+    for new in sorted(unknown, key=is_table):
+        if not gone or writer.has_source(new):
             continue
-        folders = [each.location for each in sources if isinstance(each, Folder)]
+        folders = [location for kind, location, _ in writer.sources() if kind == Folder.kind]
         if not is_table(new) and any(walk_reaches(each, new) or walk_reaches(new, each) for each in folders):
             continue  # it is a part of a source, or takes one in
-        movable = [each for each in sources if isinstance(each, Folder | Manifest)]
-        if moved := next((each for each in movable if _follow(writer, each, new)), None):
+        if moved := next((each for each in gone if _follow(writer, each, new)), None):
             moves.append(Move(moved.location, new))
             shift = _Shift(moved.location, new)
-            for inner in movable:
+            for inner in gone:
                 if inner is not moved and is_within(inner.location, moved.location):
                     there = shift.of(inner.location)
                     if not writer.has_source(there) and _follow(writer, inner, there):
                         moves.append(Move(inner.location, there))
+            gone = _gone(writer)
     return moves
+
+
+def _gone(writer: Writer) -> list[Folder | Manifest]:
+    sources = (restored(*source) for source in writer.sources())
+    return [each for each in sources if isinstance(each, Folder | Manifest) and is_gone(each.location)]
 
 
 def _follow(writer: Writer, source: Folder | Manifest, new: str) -> bool:
@@ -67,7 +73,7 @@ def _follow(writer: Writer, source: Folder | Manifest, new: str) -> bool:
         shift = _Shift(os.path.dirname(old), os.path.dirname(new))
     else:
         is_alike, shift = not is_table(new), _Shift(old, new)
-    if not (is_alike and is_gone(old) and (places := _moved_places(writer, old, shift))):
+    if not (is_alike and (places := _moved_places(writer, old, shift))):
         return False
     if isinstance(source, Folder):
         joins = (replace(j, catalogue=shift.of(j.catalogue), folder=shift.of(j.folder)) for j in source.joins)

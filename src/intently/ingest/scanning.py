@@ -9,7 +9,7 @@ from intently.core.errors import SourceError
 from intently.core.items import Item
 from intently.core.locations import is_within
 from intently.core.reports import AddReport, JoinReport, OnProgress, Progress
-from intently.ingest.absences import mounts_within
+from intently.ingest.absences import emptied_folders, mounts_within
 from intently.ingest.comparing import TASK, Comparison
 from intently.sources.files import is_gone
 from intently.sources.plan import Task
@@ -67,7 +67,7 @@ def _record(
     source, mounted = task.source, mounts_within(task.source.location)
     watched = mounted.union(
         filter(is_gone, task.absorbs),  # like a disk that is unplugged
-        *(LastScan(**writer.last_scan(each)).mounts for each in (source.location, *task.absorbs)),
+        *(_former_mounts(writer, each) for each in (source.location, *task.absorbs)),
     )
     with writer.db.transaction():
         row = writer.put_source(source.kind, source.location, source.settings(), task.absorbs)
@@ -81,6 +81,14 @@ def _record(
     last = LastScan(mounts, scan.digest, writer.place_count(row), met, scan.warnings, joins)
     writer.put_last_scan(row, asdict(last))
     return last
+
+
+def _former_mounts(writer: Writer, source: str) -> list[str]:
+    """Format 1 noted none, so any folder that has been emptied since may be one."""
+    if last := writer.last_scan(source):
+        return LastScan(**last).mounts
+    files = (location for location, _ in writer.known_places(writer.has_source(source), None))
+    return list(emptied_folders(file for file in files if is_within(file, source)))
 
 
 def _was_seen(folder: str, scan: Scan) -> bool:

@@ -7,7 +7,6 @@ from importlib import import_module
 from intently.core.errors import PictureError, TooLargeError, UnavailableError
 from intently.core.limits import MAX_FILE_BYTES
 from intently.core.locations import is_url
-from intently.imaging.decode import HEAD_BYTES, format_of
 
 # An origin is a scheme, a colon, and whatever this module's `read` takes. No absolute path looks like one.
 _READERS = {
@@ -32,6 +31,8 @@ def fetch(location: str) -> bytes:
 
 
 def _read(path: str) -> bytes:
+    from intently.imaging.decode import HEAD_BYTES, format_of  # a search by words needs no reader
+
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):  # reading a pipe or a device might never end

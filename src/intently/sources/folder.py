@@ -52,12 +52,15 @@ class Folder:
         joined = [_joined(join, files, scan.warnings) for join in joins]
         scan.joins += [each.report for each in joined]
         bare = (file_item(file, self.location, stamps[file]) for file in files)
+        warned = len(scan.warnings)
         for item in with_sidecars(bare, sidecars if is_walked else None, scan.warnings, scan.notes):
             rows = [(each.roles, row) for each in joined for row in each.rows.get(item.location, ())]
             if not rows:
                 yield item
             for number, (roles, row) in enumerate(rows):
                 yield roles.describe(item, row, number, is_joined=True)
+        if len(scan.warnings) > warned:  # a sidecar may be readable next time, with the same stamp
+            scan.digest = None
 
 
 def _joined(join: Join, files: list[str], warnings: list[str]) -> Joined:

@@ -12,7 +12,7 @@ from intently.core.errors import SourceError
 from intently.core.items import Description, Item
 from intently.core.locations import is_url
 from intently.core.reports import Skipped
-from intently.sources.files import file_item
+from intently.sources.files import ABSENT, file_item
 from intently.sources.source import Scan
 from intently.sources.tables.roles import Roles
 from intently.sources.tables.spellings import Spellings
@@ -44,7 +44,7 @@ class Manifest:
                 scan.skipped.append(Skipped(f"{self.location}, line {row.line}", f"no {roles.paths[0]}"))
                 continue
             item = _url_item(named) if is_url(named) else file_item(local_path(named, root), root)
-            if item.stamp == "absent":
+            if item.stamp == ABSENT:
                 item = file_item(spellings.of(item.location), root)
             yield roles.describe(item, row, seen[item.location])
             seen[item.location] += 1

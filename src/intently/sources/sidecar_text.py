@@ -10,6 +10,7 @@ from intently.core.dates import period_of
 from intently.core.items import Description
 from intently.imaging.captions import Said, described
 from intently.imaging.xmp import MAX_XMP_BYTES, read_xmp
+from intently.sources.files import stamp_of
 
 SUFFIXES = (".xmp", ".json", ".txt")  # the most trusted first
 
@@ -18,7 +19,7 @@ _LETTERS = re.compile(r"[^\W\d_]{2}")
 
 def read_sidecars(paths: list[str], kept: Any, warnings: list[str]) -> tuple[Description, Any]:
     """What one picture's sidecars say, and what to pass as `kept` next time."""
-    stamps = list(map(_stamp, paths))
+    stamps = list(map(stamp_of, paths))
     if kept and kept[0] == stamps:
         _, texts, fields, date, day = kept
         return Description(texts, fields, date=date and tuple(date), modified=day), kept
@@ -32,14 +33,6 @@ def read_sidecars(paths: list[str], kept: Any, warnings: list[str]) -> tuple[Des
     said = described(sources)
     said.modified = next((day[0] for day in days if day), None)
     return said, None if problems else [stamps, said.texts, said.fields, said.date, said.modified]
-
-
-def _stamp(path: str) -> str:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return "absent"
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def _suffix(path: str) -> str:
