@@ -115,14 +115,15 @@ def test_too_many_bytes_are_refused_unread(index, photos):
 
 FRAGILE_DECODER = """
 import os, time
+from intently.imaging import decode as imaging
 from intently.ingest import decoder
-def fragile(data, most_pixels, decode=decoder.decode):
+def fragile(data, most_pixels, decode=imaging.decode):
     if data.endswith(b"crash"):
         os.kill(os.getpid(), 9)
     if data.endswith(b"hang"):
         time.sleep(99)
     return decode(data)
-decoder.decode = fragile
+imaging.decode = fragile
 decoder.serve()
 """
 
