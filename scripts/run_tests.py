@@ -10,4 +10,6 @@ os.chdir(ROOT)
 python = python_with("test")
 if not installed_chromium():  # if this fails too, the page's tests say so
     subprocess.call([python, "-m", "playwright", "install", "--only-shell", "chromium"])
-finish_with(python, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *sys.argv[1:])
+finish_with(
+    python, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *sys.argv[1:]
+)

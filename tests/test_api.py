@@ -28,7 +28,7 @@ def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("api").resolve()
     exif = Image.Exif()
     exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (48.0, 51.0, 30.0)
-    exif[ExifTags.Base.Artist] = "Whereabouts"
+    exif[ExifTags.Base.Software] = "Whereabouts"
     (root / "photos").mkdir()
     drawn("yellow", size=(1600, 1200)).save(root / "photos/gps.jpg", exif=exif)
     (root / "photos/drawing.svg").write_text(

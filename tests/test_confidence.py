@@ -113,7 +113,8 @@ def test_the_real_model_knows_where_matches_end(real, query, expected):
 
 @pytest.mark.model
 def test_taking_a_class_away_means_no_match_and_a_harder_query(real):
-    whole, without = real.search("cat"), real.search("cat", where="width!=451")
+    whole = real.search("cat")
+    without = real.search("cat", where=f"in!={whole[0].location}")
     assert (whole.matches, without.matches, len(without)) == (
         1,
         0,

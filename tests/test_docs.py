@@ -42,7 +42,7 @@ def test_links_and_commands_lead_somewhere(page):
     text = page.read_text("utf-8")
     for target, heading in re.findall(r"\]\(([\w/.-]+)(?:#([\w-]+))?\)", text):
         linked = (page.parent / target).read_text("utf-8", "replace").lower()
-        headings = re.findall("^#+ (.*)", linked.replace("'", ""), re.MULTILINE)
+        headings = re.findall("^#+ (.*)", linked.replace("'", "").replace("-", " "), re.MULTILINE)
         assert not heading or heading.replace("-", " ") in headings
     for command, rest in re.findall(r"^intently (\w+)([^#|\n]*)", text, re.MULTILINE):
         options = {name for parameter in app.commands[command].params for name in parameter.opts}

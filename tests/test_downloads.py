@@ -46,7 +46,7 @@ def web(lookups):
         elif action == "absent":
             request.reply(404)
         elif action == "huge":
-            request.reply(200, RED, **{"Content-Length": 1 << 40})
+            request.reply(200, RED + bytes(1 << 14), **{"Content-Length": 1 << 40})
         elif action in ("endless", "endless-redirect", "drip", "drip-headers"):
             status = b"302 Found\r\nLocation: /a.png" if action == "endless-redirect" else b"200 OK"
             request.wfile.write(

@@ -20,7 +20,6 @@ from intently.evaluation.measures import holm, measured, paired_p
 from intently.evaluation.trec import read_qrels, read_topics
 from intently.ranking import METHODS
 from intently.ranking.method import Need
-from test_cli import run  # noqa: F401
 
 TWO = ["text", "cosine"]
 
@@ -329,7 +328,7 @@ def test_bad_requests_stop_before_any_picture_is_read(compare, colours, encoder,
     assert not encoder.pictures
 
 
-def test_the_command(run, colours, tmp_path):  # noqa: F811
+def test_the_command(run, colours, tmp_path):
     table = run(f"evaluate {colours} --method text,cosine --runs runs --report runs/r.html").out
     assert re.search(r"^cosine +1.000 +1.000 +1.000 +baseline", table, re.MULTILINE)
     assert "one simulated click" in table and "hidden from the search: label." in table
@@ -350,3 +349,17 @@ def test_the_manuals_example_runs(colours, encoder, monkeypatch, capsys):
     monkeypatch.chdir(colours.parent)
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert "cosine 1.0 None" in capsys.readouterr().out
+
+
+def test_a_method_is_timed_and_not_the_memory_of_its_order(compare, colours, monkeypatch):
+    runs, cosine = [], METHODS["cosine"]
+    counting = replace(cosine, name="counting", run=lambda *given: runs.append(1) or cosine.run(*given))
+    monkeypatch.setitem(METHODS, "counting", counting)
+    monkeypatch.setattr("intently.evaluation.trials.perf_counter", lambda: len(runs))
+    assert (
+        compare(colours, methods="counting", task="words")
+        .tasks["words"]
+        .methods["counting"]
+        .latency_ms.median
+        == 1000
+    )

@@ -92,7 +92,7 @@ def test_an_svg_is_drawn_large_but_keeps_its_size(data):
 
 
 @pytest.mark.parametrize(
-    "data", [b"<!DOCTYPE html><svg/>", b"<?xml version='1.0'?><a/>", gzip.compress(b"text")]
+    "data", [b"<!DOCTYPE html><svg/>", b"<?xml version='1.0'?><a/>", gzip.compress(b"text", mtime=0)]
 )
 def test_other_markup_is_no_picture(data):
     with pytest.raises(PictureError, match="not a picture"):
@@ -237,3 +237,8 @@ def test_a_progressive_jpeg_that_would_fill_the_memory_is_refused_with_advice():
     struct.pack_into(">HH", data, data.index(b"\xff\xc2") + 5, 20_000, 20_000)
     with pytest.raises(TooLargeError, match=r"268 megapixels.*baseline"):
         decode(bytes(data))
+
+
+def test_an_svg_with_one_side_given_is_as_small_as_that():
+    icon = decode(b'<svg height="24" viewBox="0 0 960 480"><path d="M0 0h9v9z"/></svg>')
+    assert (icon.width, icon.height) == (48, 24)

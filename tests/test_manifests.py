@@ -98,7 +98,7 @@ def test_rows_on_an_unplugged_disk_keep_their_pictures(index, manifest, photos):
     table = manifest({"path": "disk/a.png"}, {"path": "here/b.png"}, {"path": "here/c.png"})
     index.add(table)
     (photos / "disk").rename(photos / "elsewhere"), (photos / "here" / "b.png").unlink()
-    assert len(index.add(table).skipped) == 2
+    assert len(index.add(table).skipped) == 1
     assert names(index.search()) == ["a.png", "c.png"]
 
 

@@ -302,6 +302,10 @@ class Index:
         """Fit the query's space now, so that the first like is as quick as later ones."""
         expect_clicks(self._current(), Question(query, where=where))
 
+    def forget_orders(self) -> None:
+        """Make the next search run its method even if it repeats one, as timing it needs."""
+        self._current().orders.clear()
+
     def for_visitors(self) -> Self:
         """A view whose answers hold no paths, and that cannot filter by them or by private columns."""
         view = copy(self)

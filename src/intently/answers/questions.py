@@ -56,7 +56,7 @@ class Inquiries:
         self._pools = Recent[Request, tuple[Search[Snapshot], Pool]](
             _fitting(_POOL_BYTES + _SEARCH_BYTES * count, _MOST_BYTES)
         )
-        self._orders = Recent[object, Order](_fitting(_ORDER_BYTES * (count + POOL_SIZE), _MOST_BYTES // 8))
+        self.orders = Recent[object, Order](_fitting(_ORDER_BYTES * (count + POOL_SIZE), _MOST_BYTES // 8))
 
     def understand(self, question: Question, method: Named[Any]) -> tuple[Query, Request]:
         parsed = parse(question.text)
@@ -83,7 +83,7 @@ class Inquiries:
         def make() -> Order:
             return Order(inquiry.search, inquiry.pool, method(inquiry.query, inquiry.pool))
 
-        return self._orders.get((inquiry.search.request, inquiry.query, method.name), make)
+        return self.orders.get((inquiry.search.request, inquiry.query, method.name), make)
 
     def _run(self, request: Request) -> tuple[Search[Snapshot], Pool]:
         def make() -> tuple[Search[Snapshot], Pool]:

@@ -92,7 +92,7 @@ def serve(
         settings = Settings(
             Workplace(folder, model, recipe, allowed_hosts),
             access,
-            Job(locations, options) if locations else None,
+            Job(locations, options | {"allowed_hosts": allowed_hosts}) if locations else None,
             60 * refresh,
             engine,
             listed(count_by) or (),

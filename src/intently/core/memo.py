@@ -45,3 +45,7 @@ class Recent(Generic[Key, Value]):
     def forget(self, key: Key) -> None:
         with self._turn:
             self._slots.pop(key, None)
+
+    def clear(self) -> None:
+        with self._turn:
+            self._slots.clear()

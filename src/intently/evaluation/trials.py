@@ -44,15 +44,16 @@ def run_trials(
             search = partial(index.search, case.words, like=like, where=documents.where, method=method)
             # A page of the usual size is timed, as building a thousand hits would hide the differences.
             if case.words not in trial.first_seconds:
-                trial.first_seconds[case.words] = _seconds(search)
-            trial.warm_seconds.append(_seconds(search))
+                trial.first_seconds[case.words] = _seconds(index, search)
+            trial.warm_seconds.append(_seconds(index, search))
             deep = search(limit=depth + len(case.left_out))
             hits = [hit for hit in deep if documents.name_of(hit) not in case.left_out][:depth]
             trial.rankings[case.id], trial.tops[case.id] = list(map(documents.name_of, hits)), hits[:_TOP]
     return trials
 
 
-def _seconds(search: Callable[[], object]) -> float:
+def _seconds(index: Index, search: Callable[[], object]) -> float:
+    index.forget_orders()
     start = perf_counter()
     search()
     return perf_counter() - start

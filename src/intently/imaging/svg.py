@@ -84,9 +84,20 @@ def _inner_link(link: str) -> str | None:
 
 def _declared_size(root: ElementTree.Element) -> tuple[int, int] | None:
     """By this an icon is known for one, however large it is drawn."""
-    box = root.get("viewBox", "").replace(",", " ").split()[2:]
-    for sides in ([root.get("width", ""), root.get("height", "")], box):
-        lengths = [float(each[1]) * _PIXELS_IN[each[2]] for each in map(_LENGTH.fullmatch, sides) if each]
-        if len(lengths) == 2 and all(1 <= length < 100_000 for length in lengths):
-            return round(lengths[0]), round(lengths[1])
+    width, height, *box = (
+        found and float(found[1]) * _PIXELS_IN[found[2]]
+        for found in map(
+            _LENGTH.fullmatch,
+            [
+                root.get("width", ""),
+                root.get("height", ""),
+                *root.get("viewBox", "").replace(",", " ").split()[2:],
+            ],
+        )
+    )
+    if len(box) == 2 and box[0] and box[1]:  # a side that is not given follows from the shape
+        scale = width / box[0] if width else height / box[1] if height else 1
+        width, height = width or scale * box[0], height or scale * box[1]
+    if width and height and 1 <= min(width, height) <= max(width, height) < 100_000:
+        return round(width), round(height)
     return None

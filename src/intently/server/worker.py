@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +74,8 @@ def main() -> None:
 
 
 def _do(workplace: Workplace, job: Job, progress: OnProgress) -> AddReport:
-    with workplace.open(progress) as index:
+    # Sources remember the hosts that they were allowed, so only the job that names them may bring any.
+    with replace(workplace, allowed_hosts=()).open(progress) as index:
         while not job.only_prepares:
             try:
                 return index.add(*job.sources, **job.options)
