@@ -62,6 +62,8 @@ def serving(index, *sources):
         "--port",
         "0",
         "--no-open",
+        "--refresh",
+        "0",
         "--token",
         TOKEN,
     ]

@@ -135,3 +135,10 @@ def test_a_picture_that_a_column_hides_is_not_served_while_it_moves(index, manif
         index.search(like=hit.id)
     index.add(manifest({"path": "b.png", "state": "done"}))
     assert names(index.search()) == ["b.png"]
+
+
+def test_renaming_a_column_releases_nothing(index, manifest):
+    index.add(manifest({"rights": "restricted"}, {"rights": "open"}))
+    index.hide("rights=restricted")
+    index.add(manifest({"licence": "restricted"}, {"licence": "open"}))
+    assert names(index.search()) == ["1.png"] and index.unhide("rights=restricted") == 1

@@ -3,11 +3,13 @@
 import base64
 import csv
 import io
+import json
 import os
 import re
 import shutil
 import zipfile
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from environment import installed_chromium
 from helpers import ColourEncoder, drawn, encoded, save
 from intently import Index
 from intently.server.worker import Job
+from intently.sources.engine import Engine
 from serving import TOKEN, answering, eventually, proxy_to, serving
 
 HOSTILE = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -458,6 +461,30 @@ def test_a_private_server_behind_a_proxy_asks_for_its_token(visit, folder):
                 expect(page.get_by_text("not this server's token")).to_be_visible(visible=token != TOKEN)
             expect(matches(page)).to_have_count(5)
             expect(page.locator(".tile img").first).to_have_js_property("naturalHeight", 50)
+
+
+def test_another_engines_results_get_senses_and_clicks(visit, tmp_path, folder):
+    def engine(request):
+        if request.path.startswith("/search"):
+            kinds = [(kind, number) for number in range(14) for kind in ("apple fruit", "apple laptop")]
+            results = [{"img_src": f"/{kind}/{number}.png", "title": kind} for kind, number in kinds]
+            return request.reply(200, json.dumps({"results": results}).encode())
+        return request.reply(200, (folder.parent / unquote(request.path[1:])).read_bytes())
+
+    with (
+        answering(engine) as port,
+        serving(tmp_path / "index", engine=Engine(f"http://127.0.0.1:{port}")) as server,
+    ):
+        page = visit(address=server.url, token=None)
+        expect(page.get_by_role("heading", name="Search for some words")).to_be_visible()
+        search(page, "apple")
+        expect(page.locator(".tile img")).to_have_count(28)
+        page.get_by_role("button", name="apple laptop 14").click()
+        expect(matches(page)).to_have_text(["apple laptop"] * 14)
+        page.go_back()
+        expect(matches(page)).to_have_count(28)
+        tile(page, "apple laptop").get_by_role("button", name="More like this").click()
+        expect(matches(page)).to_have_text(["apple laptop"] * 14 + ["apple fruit"] * 14)
 
 
 def test_a_visitor_sees_no_paths(visit, folder):

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from intently.core.version import VERSION
+
 if TYPE_CHECKING:
     from intently.core.columns import Columns
     from intently.core.errors import IntentlyError
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
     from intently.index import Index
     from intently.shortcuts import rerank, senses
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "AddReport",
     "Columns",

@@ -92,9 +92,10 @@ class Service:
 
     def _refresh_now_and_then(self) -> None:
         """By scanning, since network shares send no events. Crawls are too heavy to repeat unasked."""
-        while not self._is_closing.wait(self.settings.refresh_seconds):
+        while not self._is_closing.is_set():
             if not self.indexing.is_working:
                 self.indexing.submit(TIMED_REFRESH, keeps_outcomes=True)
+            self._is_closing.wait(self.settings.refresh_seconds)
 
     def _count_name(self, given: str) -> str | None:
         columns = [column for column in self.index.columns() if plain_name(column) == plain_name(given)]

@@ -3,18 +3,17 @@
 from collections.abc import Callable, Collection
 from contextlib import closing
 from functools import cache
-from importlib import import_module
 
 import httpx
 
 from intently.core.errors import UnavailableError
 from intently.core.limits import DOWNLOAD_SECONDS, MAX_FILE_BYTES, MAX_OUTSIDE_BYTES, OUTSIDE_DOWNLOAD_SECONDS
+from intently.core.version import VERSION
 from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.sources.addresses import PublicTransport, is_private, proxy_for, refusal
 from intently.sources.transfer import Body, Deadline, answered, explaining_failures
 
 AGENT = "Intently"
-VERSION: str = import_module("intently").__version__  # a plain import would tie this to every layer
 HEADERS = {"User-Agent": f"{AGENT}/{VERSION}", "Accept-Encoding": "identity"}
 SILENCE_SECONDS = 20
 MOST_REDIRECTS = 10

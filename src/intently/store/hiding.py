@@ -76,7 +76,8 @@ class Rules:
         covered = []
         for row, rule in self.all().items():
             covered += (places := self.covered(rule))
-            if rule.kind == COLUMN:  # a picture between two places has no cell to release it
+            # Neither a column that was renamed nor a picture between two places has a cell to release it.
+            if rule.kind == COLUMN and self.columns_called(rule.target.partition("=")[0]):
                 sql = f"DELETE FROM caught WHERE rule = ? AND look NOT IN ({_LOOKS_AT}) AND {_HAS_A_PLACE}"
                 self._db.rows(sql, row, among(places))
             self._db.rows(

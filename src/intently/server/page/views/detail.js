@@ -118,7 +118,7 @@ function actions(hit, original) {
       button("", steering("unlike"), icon("less"), "Less"),
       button("", { "aria-pressed": String(isSelected(hit)), "data-name": "select", onclick: toggle }, icon("tick"), "Select"),
     ),
-    element("p.links", {}, original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its record")),
+    element("p.links", {}, original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its page")),
   ];
 }
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
+from intently.core.version import VERSION
 from intently.imaging.decode import HEAD_BYTES, format_of
-from intently.sources.download import VERSION
 from intently.sources.sniffing import starts_a_picture
 from intently.sources.transfer import Body
 from intently.sources.web.crawl.client import WithdrawnError

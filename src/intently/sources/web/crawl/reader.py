@@ -10,7 +10,7 @@ import httpx
 
 from intently.core.batches import batches
 from intently.core.errors import IntentlyError, PictureError, SourceError, UnavailableError
-from intently.sources.download import VERSION
+from intently.core.version import VERSION
 from intently.sources.source import Notes
 from intently.sources.web.crawl.client import Client, WithdrawnError
 from intently.sources.web.crawl.documents import Document, document_of, robots_tag

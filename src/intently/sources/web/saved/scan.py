@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from intently.core.batches import batches
 from intently.core.errors import SourceError
@@ -20,15 +20,13 @@ from intently.sources.web.pages.places import Found, Visit, items_of
 from intently.sources.web.pages.themes import is_a_graphic
 from intently.sources.web.saved.contents import Contents, page_at
 from intently.sources.web.saved.mirror import Mirror
-
-if TYPE_CHECKING:
-    from intently.sources.web.saved.source import SavedSite
+from intently.sources.web.saved.site import Site
 
 _LEAST_SIDE_OF_A_PHOTO = 800
 
 
 class SavedScan:
-    def __init__(self, site: "SavedSite", scan: Scan) -> None:
+    def __init__(self, site: Site, scan: Scan) -> None:
         self._site, self._scan = site, scan
         if site.is_one_page:
             mirror = Mirror(os.path.dirname(site.location), site.base_url, site.ignore)

@@ -1,8 +1,8 @@
 """A site on disk: one saved page, or a folder of pages with their pictures."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
 from intently.core.errors import SourceError
@@ -13,20 +13,14 @@ from intently.sources.source import Scan, Source
 from intently.sources.tables.table import is_table
 from intently.sources.web.asking import Asking
 from intently.sources.web.saved.filenames import has_pages_at_its_top, is_named_like_a_page
+from intently.sources.web.saved.site import Site
 
 _SETTINGS = ("is_one_page", "base_url", "live", "ignore")
 
 
 @dataclass(frozen=True, slots=True)
-class SavedSite:
+class SavedSite(Site):
     kind: ClassVar[str] = "site"
-
-    location: str
-    is_one_page: bool
-    base_url: str | None = None
-    live: bool = False
-    ignore: Sequence[str] = ()
-    asking: Asking = field(default_factory=Asking)
 
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SETTINGS} | asdict(self.asking)
