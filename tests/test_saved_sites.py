@@ -197,3 +197,21 @@ def test_ignored_pages_and_pictures_stay_out(index, saved):
     index.add(saved)
     assert listed(index, saved) == ["img/a.png"]
     assert len(index.search("heron")[0].places) == 1
+
+
+def test_a_page_that_is_about_the_words_beats_one_that_mentions_them(index, tmp_path):
+    from helpers import save
+
+    filler = "<p>red fox " + " ".join(f"word{chr(97 + n)}" for n in range(20))
+    for name, title, share in (("about", "Red fox", 0.3), ("other", "Woodland walks", 0.0)):
+        save(tmp_path / "saved" / f"{name}.png", "red", "white", share, size=(200, 200))
+        (tmp_path / "saved" / f"{name}.html").write_text(
+            f'<title>{title}</title>{filler}<img src="{name}.png">'
+        )
+    for number in range(8):
+        save(tmp_path / "saved" / f"{number}.png", "blue", size=(200, 200))
+    (tmp_path / "saved" / "index.html").write_text(
+        "".join(f'<img src="{number}.png">' for number in range(8))
+    )
+    index.add(tmp_path / "saved")
+    assert index.search("red fox")[0].location.endswith("about.png")

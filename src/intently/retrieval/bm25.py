@@ -13,6 +13,7 @@ from intently.store.derived import Revision
 from intently.store.words import Words
 
 _K1, _B = 1.2, 0.75
+_TITLES = {"alt": 1.0, "page": 0.7}  # a page's title speaks of more than one picture
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,23 @@ class Bm25:
         codes = sum(term[0].is_code for term in terms) / count
         coverage /= total_rarity or 1
         return TextEvidence(scores, coverage, terms_held, terms_held >= count, codes, dict(synonyms))
+
+    def titling(self, terms: list[Term]) -> Floats:
+        """For each place, the share of its alt text or its page's title that the whole query makes up."""
+        shares = np.zeros(len(self.rows), np.float32)
+        for column, kind, _ in self._kinds:
+            if kind in _TITLES and terms:
+                holds_all = np.ones(len(self.rows), bool)
+                for term in terms:
+                    holds = np.zeros(len(self.rows), bool)
+                    for form in (form for form in term if not form.synonym):
+                        holds[
+                            positions_of(self._revision.words.occurrences(form.tokens, kind), self.rows)
+                        ] = True
+                    holds_all &= holds
+                share = np.minimum(len(terms) / np.maximum(self._lengths[:, column], 1), 1)
+                shares = np.maximum(shares, holds_all * _TITLES[kind] * share, dtype=np.float32)
+        return shares
 
     def _frequencies(self, tokens: Tokens) -> tuple[Ints, Floats]:
         """The places that hold the tokens, and their weighted, length-normalised count in each."""

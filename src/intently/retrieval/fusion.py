@@ -16,6 +16,7 @@ from intently.retrieval.smoothing import VectorsAt
 _LEAST_WEIGHT = 0.8
 _BLIND_WEIGHT = 20.0  # about the whole range of the model's log-odds
 _FOCUS_WEIGHT = 60.0  # so words that are a third of a text count for about a third of that range
+_MOST_TITLING = 0.35  # so that a title never outweighs what the model plainly sees
 _FEWEST_RIVALS = 5
 _WITNESSES, _NEIGHBOURS = 150, 5
 _STRICT_WEIGHT = 6.0
@@ -33,6 +34,7 @@ class Texts:
     lengths: Floats
     has_caption: Mask
     codes: float  # the share of the query's terms that are codes
+    titling: Floats | float = 0.0  # the focus of a title alone, which a page's other words would dilute
 
 
 def fuse(
@@ -53,7 +55,9 @@ def fuse(
     if not texts.codes:
         blindness = _blindness(log_odds[has_picture], is_best[has_picture], is_partial[has_picture])
         blindness = max(blindness, float(sigmoid(-answerable)))
-    focused = np.minimum(_FOCUS_WEIGHT * texts.focus**2, _BLIND_WEIGHT)
+    focused = np.minimum(
+        _FOCUS_WEIGHT * np.maximum(texts.focus, np.minimum(texts.titling, _MOST_TITLING)) ** 2, _BLIND_WEIGHT
+    )
     weight = _LEAST_WEIGHT + _BLIND_WEIGHT * blindness**3 + focused
     strength = 0.8 + 0.2 * texts.scores / texts.scores.max()
     # A short title names what matters, so what it lacks counts. A sentence or tags may lack anything.

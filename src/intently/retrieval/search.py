@@ -226,8 +226,16 @@ class Search(Generic[Searched]):
         """The text of each judged candidate, which is as good as that of its best place."""
         by_text, bm25 = self._by_text[self._judged], self.snapshot.bm25
         focus = np.minimum(self.text.terms_held / np.maximum(bm25.lengths, 1), 1)
-        coverage, focus, lengths, captions = (
+        coverage, focus, lengths, captions, titling = (
             self.snapshot.candidates.best(by_place * self._judged_places)[self._judged]
-            for by_place in (self.text.coverage, focus, bm25.lengths, bm25.caption_lengths)
+            for by_place in (
+                self.text.coverage,
+                focus,
+                bm25.lengths,
+                bm25.caption_lengths,
+                bm25.titling(self._terms),
+            )
         )
-        return Texts(by_text.scores, coverage, focus, by_text.matches, lengths, captions > 0, self.text.codes)
+        return Texts(
+            by_text.scores, coverage, focus, by_text.matches, lengths, captions > 0, self.text.codes, titling
+        )
