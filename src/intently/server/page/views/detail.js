@@ -61,7 +61,7 @@ function step(by) {
 }
 
 function draw({ hit, original, places, copies }, signal) {
-  const title = titleOf(hit) || "Picture";
+  const title = hit.fields.title || titleOf(hit) || "Picture";
   if (current?.id !== hit.id) {
     const image = element("img", { src: hit.preview, alt: title });
     Object.assign(image.style, { width: `${MOST_ZOOM * hit.width}px`, height: `${MOST_ZOOM * hit.height}px` });
