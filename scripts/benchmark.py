@@ -111,7 +111,11 @@ def main() -> None:
         for task, our_words, their_words in (
             ("search by words", [QUERY], ["-n", QUERY]),
             ("rescan and search", [QUERY, "--in", folder], [QUERY]),
-            ("words and a new picture", [QUERY, "--like", example], ["-n", QUERY, "--add", example]),
+            (
+                "words and a picture that was met before",
+                [QUERY, "--like", example],
+                ["-n", QUERY, "--add", example],
+            ),
         ):
             timers = (partial(ours, "search", *our_words), partial(theirs, folder, *their_words))
             report(f"cold {task}, seconds", *by_turns(11, *timers))

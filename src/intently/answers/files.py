@@ -15,7 +15,6 @@ from intently.core.errors import PictureError
 from intently.core.locations import is_url, names_a_picture_file
 from intently.core.reports import Skipped
 from intently.core.results import Hit
-from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.imaging.prepare import picture_id
 from intently.sources.fetch import fetch
 from intently.sources.tables.table import plain_name
@@ -70,6 +69,8 @@ def named_files(hits: Iterable[Hit], skipped: list[Skipped]) -> Iterator[tuple[H
             continue
         wanted = name = file_name(hit.location or f"{hit.id[:16]}.jpg")
         if hit.places[0].origin and not names_a_picture_file(name):  # as for one that is inside a page
+            from intently.imaging.decode import HEAD_BYTES, format_of  # slow to load
+
             wanted = name = f"{name}.{format_of(data[:HEAD_BYTES]).lower()}"
         while name.casefold() in taken:
             taken[wanted.casefold()] += 1
