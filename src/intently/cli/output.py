@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import asdict
 from itertools import islice
 
@@ -29,8 +29,8 @@ def print_json(records: object) -> None:
     print(json.dumps(records, indent=2, default=asdict))
 
 
-def print_bare(texts: Iterable[str], end: bytes) -> None:
-    sys.stdout.buffer.writelines(os.fsencode(text) + end for text in texts)
+def print_paths(results: Results, end: bytes) -> None:
+    sys.stdout.buffer.writelines(os.fsencode(hit.location) + end for hit in results)
     sys.stdout.flush()
 
 

@@ -93,7 +93,7 @@ def search(
     if as_json:
         output.print_json(results)
     elif paths or null:
-        output.print_bare((hit.location for hit in results), b"\0" if null else b"\n")
+        output.print_paths(results, b"\0" if null else b"\n")
     else:
         output.print_table(results, offset)
 
