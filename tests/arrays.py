@@ -86,6 +86,9 @@ class Arrays:
         able = np.flatnonzero(self.read & (self.prior >= least_evidence))
         return able[best_first((self.rows[VECTOR][able] @ vectors.T).max(axis=1), count)]
 
+    def allows(self, candidates):
+        return np.ones(len(candidates), bool)
+
     def sample(self):
         return np.arange(len(self.prior))
 

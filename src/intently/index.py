@@ -1,7 +1,9 @@
 """The Python API."""
 
+import uuid
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +16,8 @@ from intently.answers.preparing import expect_clicks, load, prepare
 from intently.answers.questions import Inquiries, Question
 from intently.answers.reranking import Offer, rerank, senses_among
 from intently.answers.senses import Chosen, inquire, senses_of
+from intently.clicks.crowd import Crowd
+from intently.clicks.log import Log
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.locations import location_of
@@ -34,6 +38,7 @@ from intently.retrieval.public import PublicSnapshot
 from intently.retrieval.snapshot import Snapshot
 from intently.sources.kinds import restored
 from intently.sources.plan import catalogues_of
+from intently.store.activity import Activity
 from intently.store.model import Model
 from intently.store.store import Store
 
@@ -63,6 +68,8 @@ class Index:
         )
         self._outside, self._view = Outside(self._store, self._model, hosts), Snapshot
         self._inquiries: Inquiries | None = None
+        self._activity = self._store.activity
+        self._until: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -80,6 +87,11 @@ class Index:
     @property
     def path(self) -> Path:
         return self._store.folder
+
+    @property
+    def log(self) -> Log:
+        """The click log: recording, settings, forgetting and export."""
+        return Log(self._activity, lambda: self._current().crowd.things)
 
     def add(
         self,
@@ -130,19 +142,23 @@ class Index:
         limit: int = 20,
         offset: int = 0,
         explain: bool = False,
+        after: str | None = None,
     ) -> Results:
         """Find pictures by words, by examples, or by both. With neither, list them.
 
         An example is a picture's id, a `Path`, bytes or a PIL image. `sense` takes one or more of the query's
         senses. `where` takes filters such as "date>=2020" or {"artist": "Monet"}. `explain` gives reasons.
-        `sort` may put the "newest" or "oldest" matches first.
+        `sort` may put the "newest" or "oldest" matches first. For a later page, pass the first one's
+        `query_id` as `after`, so that clicks made since do not reorder the results.
         """
         if limit < 0 or offset < 0:
             raise QueryError("limit and offset cannot be negative")
         chosen, inquiries = method_named(method), self._current()
         days = inquiries.facets.days(sort)
-        inquiry = inquire(inquiries, Question(query or "", like, unlike, where), chosen, sense)
-        return page(inquiry, inquiries.order(inquiry, chosen), days, offset, limit, explain)
+        id = uuid.uuid4().hex
+        inquiry = inquire(inquiries, Question(query or "", like, unlike, where, after or id), chosen, sense)
+        found = page(inquiry, inquiries.order(inquiry, chosen), days, offset, limit, explain)
+        return replace(found, query_id=id)
 
     def senses(
         self,
@@ -312,9 +328,16 @@ class Index:
         view._view, view._inquiries = PublicSnapshot, None
         return view
 
+    def with_log(self, activity: Activity | None = None, until: int | None = None) -> Self:
+        """A view that learns from another log, or only from the visits before a time in milliseconds."""
+        view = copy(self)
+        view._activity, view._until, view._inquiries = activity or self._activity, until, None
+        return view
+
     def _current(self) -> Inquiries:
         revision, inquiries = self._store.revision(), self._inquiries
         if inquiries is None or inquiries.snapshot.revision is not revision:
             snapshot = self._view(self._store, revision, self._progress)
-            inquiries = self._inquiries = Inquiries(snapshot, self._model, self._outside)
+            crowd = Crowd(snapshot, self._model, self._activity, self._until)
+            inquiries = self._inquiries = Inquiries(snapshot, self._model, self._outside, crowd)
         return inquiries

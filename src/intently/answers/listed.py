@@ -34,9 +34,16 @@ class Listed:
     name: str | None = None  # may be an id, in which case it wins
     picture: Thing | str | None = None
     text: str = ""
+    has_id: bool = False
     places: list[int] = field(default_factory=list)  # in the index
     outsider: Outsider | None = None
     problem: str | None = None
+
+    @property
+    def key(self) -> str | None:
+        """Its name, unless that is only its text or its picture's bytes."""
+        is_name = self.name and self.name != self.text and not isinstance(self.picture, bytes | Caption)
+        return _valid(self.name) if self.name and (is_name or self.has_id) else None
 
 
 def several(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -174,7 +181,7 @@ def _listed(given: Candidate) -> Listed:
     image = None if isinstance(image, str) and not image.strip() else image
     name = str(id) if id is not None else image if isinstance(image, str) else text if image is None else ""
     text = text[:MAX_CANDIDATE_CHARS]
-    return Listed(name if len(name) <= _LONGEST_NAME else None, image, text)
+    return Listed(name if len(name) <= _LONGEST_NAME else None, image, text, id is not None)
 
 
 def _valid(text: str) -> str:

@@ -5,11 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 from intently.answers.order import Order
+from intently.clicks.crowd import Crowd
+from intently.core.arrays import evenly
+from intently.core.clicks import Clicks
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
 from intently.core.memo import Recent
 from intently.core.pool import Pool
 from intently.core.query import Example, Query, Stage
+from intently.core.visits import Thing
 from intently.ingest.outside import Outside
 from intently.ranking.method import Method, Named
 from intently.retrieval.examples import Given, example_of
@@ -26,6 +30,8 @@ from intently.store.model import Model
 # About what a pool takes with its space, and what a first stage and an order take for each candidate.
 _POOL_BYTES, _SEARCH_BYTES, _ORDER_BYTES = 7 << 20, 70, 40
 _MOST_BYTES, _FEWEST_KEPT = 400 << 20, 4
+_MOST_PAGING = 1000
+_TELLING_MATCHES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +40,7 @@ class Question:
     like: Given | Sequence[Given] = ()
     unlike: Given | Sequence[Given] = ()
     where: Where | None = None
+    first_page: str | None = None  # its id; all of one search's pages see the same clicks
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +56,15 @@ class Inquiry(Generic[Searched]):
 class Inquiries:
     """Serves one snapshot. The latest pools are kept, so that a click finds its query's space ready."""
 
-    def __init__(self, snapshot: Snapshot, model: Model, outside: Outside) -> None:
-        self.snapshot, self.model, self.outside = snapshot, model, outside
+    def __init__(self, snapshot: Snapshot, model: Model, outside: Outside, crowd: Crowd) -> None:
+        self.snapshot, self.model, self.outside, self.crowd = snapshot, model, outside, crowd
         self.facets, self.suggestions = Facets(snapshot), Suggestions(snapshot, model)
         count = len(snapshot.candidates)
         self._pools = Recent[Request, tuple[Search[Snapshot], Pool]](
             _fitting(_POOL_BYTES + _SEARCH_BYTES * count, _MOST_BYTES)
         )
         self.orders = Recent[object, Order](_fitting(_ORDER_BYTES * (count + POOL_SIZE), _MOST_BYTES // 8))
+        self._paging = Recent[object, Clicks | None](_MOST_PAGING)
 
     def understand(self, question: Question, method: Named[Any]) -> tuple[Query, Request]:
         parsed = parse(question.text)
@@ -70,7 +78,8 @@ class Inquiries:
     def open(self, question: Question, method: Named[Any]) -> Inquiry[Snapshot]:
         """Run the first stage that the method wants."""
         query, request = self.understand(question, method)
-        return Inquiry(question.text, query, *self._run(request))
+        search, pool = self._run(request)
+        return Inquiry(question.text, replace(query, clicks=self._clicks(question, pool)), search, pool)
 
     def vary(self, inquiry: Inquiry[Snapshot], **changes: Any) -> Inquiry[Snapshot]:
         """The same question, with parts of its request changed."""
@@ -84,6 +93,19 @@ class Inquiries:
             return Order(inquiry.search, inquiry.pool, method(inquiry.query, inquiry.pool))
 
         return self.orders.get((inquiry.search.request, inquiry.query, method.name), make)
+
+    def _clicks(self, question: Question, pool: Pool) -> Clicks | None:
+        def best() -> list[Thing]:
+            return self.crowd.things.of(evenly(pool.candidates[pool.prior.matches], _TELLING_MATCHES))
+
+        def hear() -> Clicks | None:
+            heard = self.crowd.hear(question.text, best)
+            return (heard and heard.by_candidate) or None
+
+        if not question.first_page:
+            return hear()
+        forgettings = self.crowd.activity.setting("forgettings", 0)
+        return self._paging.get((question.first_page, question.text, forgettings), hear)
 
     def _run(self, request: Request) -> tuple[Search[Snapshot], Pool]:
         def make() -> tuple[Search[Snapshot], Pool]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,18 @@ from intently.answers.listed import Candidate, Listed, Reader, several
 from intently.answers.order import Order
 from intently.answers.questions import Inquiries, Inquiry, Question, examples_in
 from intently.answers.senses import named_groups, sense_id
+from intently.clicks.crowd import Crowd
+from intently.clicks.listed import among_listed
+from intently.clicks.things import Things
 from intently.core.arrays import Floats, Ints, sigmoid
+from intently.core.clicks import Clicks
 from intently.core.errors import QueryError
 from intently.core.results import Ranked, Sense
+from intently.core.visits import Thing
 from intently.ranking.groups import cover_of
 from intently.ranking.method import Grouper, Method, Named
 from intently.retrieval.prior import SecondOpinion
-from intently.retrieval.shortlist import Shortlist
+from intently.retrieval.shortlist import Entry, Shortlist
 
 _STEP = 1e-6
 
@@ -73,8 +79,10 @@ class _Review:
         self._listed = reader.read(self.given, offer.deadline)
         self.inquiry: Inquiry[Shortlist] | None = None
         if entries := reader.entries(self._listed):
-            search = SecondOpinion(Shortlist(inquiries.snapshot, entries), inquiries.model, request)
-            self.inquiry = Inquiry(question.text, replace(query, shows_senses=False), search, search.pool())
+            shortlist, clicks = self._with_clicks(inquiries.crowd, question.text, entries)
+            search = SecondOpinion(shortlist, inquiries.model, request)
+            query = replace(query, shows_senses=False, clicks=clicks)
+            self.inquiry = Inquiry(question.text, query, search, search.pool())
 
     def ranked(self, candidates: Ints, evidence: Floats) -> list[Ranked]:
         assert self.inquiry
@@ -88,6 +96,7 @@ class _Review:
                 ids.get(each) if isinstance(each, int) else each.id,
                 score,
                 score >= 0.5,
+                key=self._listed[index].key,
             )
             for index, each, score in zip(
                 shortlist.positions[candidates].tolist(), pictures, sigmoid(evidence).tolist(), strict=True
@@ -95,7 +104,26 @@ class _Review:
         ]
 
     def unranked(self, index: int) -> Ranked:
-        return Ranked(index, self.given[index], None, 0.0, False, self._listed[index].problem)
+        listed = self._listed[index]
+        return Ranked(index, self.given[index], None, 0.0, False, listed.problem, listed.key)
+
+    def _with_clicks(self, crowd: Crowd, text: str, entries: list[Entry]) -> tuple[Shortlist, Clicks | None]:
+        things = cache(lambda: self._things(crowd.things))
+        if not (heard := crowd.hear(text, things)):
+            return Shortlist(self._snapshot, entries), None
+        clicks, witnesses = among_listed(heard.by_number, things(), crowd.things, self._snapshot)
+        shortlist = Shortlist(self._snapshot, entries + witnesses)
+        candidates = np.full(len(self.given) + len(witnesses), -1)
+        candidates[shortlist.positions] = np.arange(len(shortlist.positions))
+        return shortlist, clicks.among(candidates[clicks.items], shortlist.candidates.groups) or None
+
+    def _things(self, things: Things) -> list[Thing | None]:
+        owners = self._snapshot.candidates.of_place
+        found = things.of_found([int(owners[each.places].max(initial=-1)) for each in self._listed])
+        return [
+            Thing(each.key or "", each.outsider.id) if each.outsider else thing
+            for each, thing in zip(self._listed, found, strict=True)
+        ]
 
     def _ids(self, reader: Reader, examples: Sequence[Any]) -> list[str]:
         """Examples are named as candidates are, but nothing can be ranked without them."""

@@ -22,6 +22,15 @@ MAX_OUTSIDE_BYTES = 64 << 20
 MAX_OUTSIDE_PIXELS = 120_000_000
 OUTSIDE_DOWNLOAD_SECONDS = 20.0
 
+# The click log.
+MAX_LOGGED_QUERY_CHARS = 1000
+MAX_LOGGED_NAME_CHARS = 256  # of a visit's id or a client's
+MAX_LOGGED_HITS = 1000
+MAX_COLUMNS = 50
+MAX_RETENTION_DAYS = 36_500
+VISITS_LEARNED_FROM = 500  # a query's latest
+VISITS_OF_A_CLIENT = 8  # that count among those
+
 # The server.
 MAX_BODY_BYTES = 1 << 20  # of a request that holds no pictures
 MAX_BODY_BYTES_AT_ONCE = 512 << 20

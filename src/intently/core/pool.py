@@ -56,6 +56,9 @@ class Collection(Protocol):
     def nearest(self, vectors: Floats, count: int, least_evidence: float) -> Ints:
         """Of the candidates with that much first-stage evidence, the nearest to any vector, in order."""
 
+    def allows(self, candidates: Ints) -> Mask:
+        """Which of them may be shown. Clicks also tell of those that filters or a caller's list leave out."""
+
     def sample(self) -> Ints:
         """Candidates from all over the collection, whatever the query."""
 

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 from intently.core.arrays import Floats
+from intently.core.clicks import Clicks
 from intently.core.words import Text
 
 VECTOR = "vector"  # the family of features that holds the encoder's output
@@ -26,6 +27,7 @@ class Query:
     unlike: tuple[Example, ...] = ()
     ticked: tuple[Example, ...] = ()  # the covers of the senses that were chosen
     shows_senses: bool = True  # on its first page; a caller with an order of its own has not asked for that
+    clicks: Clicks | None = None  # those of earlier visitors, if there are any
 
 
 class Stage(Enum):

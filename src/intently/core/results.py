@@ -1,6 +1,5 @@
 """What a search returns."""
 
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, overload
@@ -82,6 +81,7 @@ class Ranked:
     score: float  # from 0 to 1
     is_match: bool
     problem: str | None = None  # why it could not be seen, and so kept its place
+    key: str | None = None  # the id or URL by which the caller named it
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +121,7 @@ class Results(Sequence[Hit]):
     confidence: float = 0.0  # the chance that the likeliest result matches
     difficulty: float | None = None  # the share of reference queries that are easier
     notes: tuple[str, ...] = ()  # for the searcher, such as that a method fell back on another
-    query_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    query_id: str = ""  # by which the log knows this search
 
     @overload
     def __getitem__(self, position: int) -> Hit: ...

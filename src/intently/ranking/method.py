@@ -21,6 +21,7 @@ class Need(Enum):
     EXAMPLE = "an example picture (like)"
     WORDS_OR_EXAMPLE = "words or an example picture (like)"
     SELECTION = "an example picture (like) or a sense"
+    CLICKS = "clicks on these words in the log"
 
     def is_met(self, query: Query) -> bool:
         met = {
@@ -28,6 +29,7 @@ class Need(Enum):
             Need.EXAMPLE: query.like,
             Need.WORDS_OR_EXAMPLE: query.words or query.like,
             Need.SELECTION: query.like or query.ticked,
+            Need.CLICKS: query.clicks,
         }
         return bool(met[self])
 

@@ -137,6 +137,9 @@ class Search(Generic[Searched]):
         ]
         return able[best_first(self.snapshot.cosines(vectors)[able], count)]
 
+    def allows(self, candidates: Ints) -> Mask:
+        return self.snapshot.candidates.mask(self.eligible)[candidates]
+
     def sample(self) -> Ints:
         return evenly(np.arange(len(self.snapshot.candidates)), _SAMPLE_SIZE)
 

@@ -23,6 +23,7 @@ class Entry:
     position: int  # in the caller's list
     picture: int | Outsider  # the number is a row in the index
     texts: Texts
+    is_listed: bool = True  # or it is no result, and only there for what its clicks say of its look-alikes
 
 
 class Shortlist(Corpus):
@@ -44,7 +45,7 @@ class Shortlist(Corpus):
         self.positions[self.candidates.of_place] = [entry.position for entry in entries]
 
     def allowed_places(self, conditions: Iterable[Condition]) -> Mask:
-        return np.ones(len(self._entries), bool)
+        return np.array([entry.is_listed for entry in self._entries])
 
     def picture_features(self, family: str, pictures: list[int]) -> Floats:
         chosen = [self.pictures[number - 1] for number in pictures]

@@ -1,5 +1,6 @@
 """One revision of an index, ready to be searched."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
@@ -11,6 +12,7 @@ import numpy as np
 from intently.core.arrays import Floats, Ints, Mask, positions_of, unit
 from intently.core.columns import Columns
 from intently.core.items import CAPTIONS
+from intently.core.locations import is_url
 from intently.core.memo import Memo
 from intently.core.pool import Kept
 from intently.core.query import PALETTE, VECTOR
@@ -151,6 +153,12 @@ class Snapshot(Corpus):
     def path_columns(self) -> set[str]:
         said = (roles.path for tables in self._tables.values() for roles in tables if roles.path)
         return {*PATH_COLUMNS, *map(plain_name, said)}
+
+    @cached_property
+    def roots(self) -> set[str]:
+        """The folders to which a path in a log may be relative."""
+        locations = (each for _, each, _ in self.store.catalogue.sources() if not is_url(each))
+        return {os.path.dirname(each) if os.path.isfile(each) else each for each in locations}
 
     @cached_property
     def _tables(self) -> dict[str, list[Columns]]:

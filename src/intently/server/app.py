@@ -115,7 +115,7 @@ async def _problem(request: Request, error: Exception) -> Response:
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
     if (
         status in (409, 503) or isinstance(error, errors.SourceError)
-    ) and request.state.visit.role is not Role.OWNER:  # these name local folders
+    ) and request.state.call.role is not Role.OWNER:  # these name local folders
         logging.getLogger("intently").error("error: %s", error)
         return answer(Problem("the server cannot do that now; its log says why"), status)
     return answer(Problem(str(error)), status)

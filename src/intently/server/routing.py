@@ -22,7 +22,7 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class Call:
     """One request's view of the service."""
 
     service: Service
@@ -33,12 +33,12 @@ class Visit:
         return self.service.index if self.role is Role.OWNER else self.service.public_index
 
 
-async def _visit(request: Request) -> Visit:
-    visit: Visit = request.state.visit
-    return visit
+async def _call(request: Request) -> Call:
+    call: Call = request.state.call
+    return call
 
 
-Visiting = Annotated[Visit, Depends(_visit)]
+Calling = Annotated[Call, Depends(_call)]
 
 
 def router_for(
@@ -50,10 +50,8 @@ def router_for(
 
             async def checked(request: Request) -> Response:
                 service: Service = request.app.state.service
-                visit = request.state.visit = Visit(
-                    service, service.access.role(request.headers, takes_cookie)
-                )
-                if visit.role < role:
+                call = request.state.call = Call(service, service.access.role(request.headers, takes_cookie))
+                if call.role < role:
                     message = "this needs the token; send it in the header Authorization: Bearer TOKEN"
                     raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
                 if request.method == "GET":

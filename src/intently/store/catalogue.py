@@ -127,6 +127,11 @@ class Catalogue:
         found = self.db.rows(f"{sql} AND {self._SHOWN}", among(rows))
         return {row: json.loads(texts) for row, texts in found if texts}
 
+    def keys(self, rows: Iterable[int]) -> dict[int, str]:
+        """By place, the owner's key."""
+        sql = f"SELECT row, json_extract(description, '$.key') AS key FROM places WHERE row {AMONG}"
+        return dict(self.db.rows(f"{sql} AND key NOT NULL", among(rows)))
+
     def places_within(self, path: str | Path) -> list[int]:
         sql = f"SELECT row FROM places WHERE {WITHIN}"
         return [row for location in spellings_of(path) for row in self._column(sql, *within(location))]

@@ -1,25 +1,34 @@
-"""A connection to the catalogue, which is checked and migrated on opening."""
+"""A connection to one of an index's databases, which is checked and migrated on opening."""
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from intently.core.errors import StoreError
 from intently.store.migrations import APPLICATION_ID, MIGRATIONS
 
 
+class Format(NamedTuple):
+    application_id: int
+    migrations: Sequence[Callable[[sqlite3.Connection], None]]
+
+
+CATALOGUE_FORMAT = Format(APPLICATION_ID, MIGRATIONS)
+
+
 class Database:
     """One connection, which threads may share."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, format: Format = CATALOGUE_FORMAT) -> None:
         self._path, self._turn = path, threading.RLock()
+        self._application_id, self._migrations = format
         with self._using():
             self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         try:
-            is_current = self._checked_version() == len(MIGRATIONS)
+            is_current = self._checked_version() == len(self._migrations)
             for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
                 self.rows(f"PRAGMA {pragma}")
             if not is_current:
@@ -71,17 +80,19 @@ class Database:
         [(application, version, tables)] = self.rows(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
-        if tables and application != APPLICATION_ID:
+        if tables and application != self._application_id:
             raise StoreError(f"{self._path} is a database, but not one of Intently's")
-        if version > len(MIGRATIONS):
+        if version > len(self._migrations):
             raise StoreError(
                 f"the index in {self._path.parent} has format {version}, and this version of Intently "
-                f"reads up to {len(MIGRATIONS)}; upgrade Intently"
+                f"reads up to {len(self._migrations)}; upgrade Intently"
             )
         return int(version)
 
     def _migrate(self) -> None:
         with self.transaction():
-            for migration in MIGRATIONS[self._checked_version() :]:  # another process may have been first
+            for migration in self._migrations[
+                self._checked_version() :
+            ]:  # another process may have been first
                 migration(self._db)
-            self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            self.rows(f"PRAGMA user_version = {len(self._migrations)}")

@@ -11,6 +11,7 @@ from intently.core.errors import StoreError
 from intently.core.locations import is_within
 
 CATALOGUE = "catalogue.db"
+ACTIVITY = "activity.db"
 SYNONYMS = "synonyms.txt"
 
 # SQLite's write-ahead log needs shared memory and locks, which these do not give.

@@ -9,11 +9,12 @@ from pathlib import Path
 from intently.core.arrays import Floats
 from intently.core.errors import BusyError, StoreError
 from intently.core.memo import Memo
+from intently.store.activity import Activity
 from intently.store.cache import Cache
 from intently.store.catalogue import Catalogue
 from intently.store.database import Database
 from intently.store.derived import Derived, Revision
-from intently.store.folder import CATALOGUE, index_folder
+from intently.store.folder import ACTIVITY, CATALOGUE, index_folder
 from intently.store.hiding import Rules
 from intently.store.memory import Memory
 from intently.store.previews import Previews
@@ -30,6 +31,7 @@ class Store:
     def __init__(self, path: str | Path | None, create: bool = True) -> None:
         self.folder = index_folder(path, create)
         self.catalogue = Catalogue(Database(self.folder / CATALOGUE))
+        self.activity = Activity(self.folder / ACTIVITY)
         self.previews = Previews(self.folder / "previews")
         self.cache = Cache(self.folder / "cache")
         self.memory = Memory(self.folder / "cache" / "outside.db")
@@ -43,6 +45,7 @@ class Store:
     def close(self) -> None:
         self._revision = None
         self.memory.close()
+        self.activity.close()
         self.catalogue.db.close()
 
     @contextmanager

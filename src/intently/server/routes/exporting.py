@@ -16,7 +16,7 @@ from intently.core.results import Hit
 from intently.index import Index
 from intently.server.access import Role
 from intently.server.routes.searching import Intent, searching
-from intently.server.routing import Visiting, router_for
+from intently.server.routing import Calling, router_for
 
 selections = router_for(Role.VISITOR, "Export")
 matches = router_for(Role.OWNER, "Export")
@@ -47,28 +47,28 @@ class Everything(Intent):
 
 
 @selections.post("/export", response_class=Response, responses=_FILE)
-async def export_selection(visit: Visiting, asked: Selection) -> Response:
+async def export_selection(call: Calling, asked: Selection) -> Response:
     """A list or a zip of these pictures: paths and originals for the owner, and else ids and previews."""
-    lane, kind = visit.service.lanes.slow, asked.format
-    hits, gone = await lane.run(_found, visit.index, asked.pictures)
+    lane, kind = call.service.lanes.slow, asked.format
+    hits, gone = await lane.run(_found, call.index, asked.pictures)
     if kind == "zip":
         return StreamingResponse(lane.stream(zip_of(hits, gone)), 200, _saved_as(kind), _TYPES[kind])
     return Response(await lane.run(table_of, f".{kind}", hits), 200, _saved_as(kind), _TYPES[kind])
 
 
 @matches.get("/export", response_class=Response, responses=_FILE)
-async def export_matches(visit: Visiting, asked: Annotated[Everything, Query()]) -> Response:
+async def export_matches(call: Calling, asked: Annotated[Everything, Query()]) -> Response:
     """Every match of a search, as a manifest or as vectors."""
 
     def work() -> bytes:
         options = asked.options()
         with tempfile.TemporaryDirectory() as folder:
             target = Path(folder, f"matches.{options.pop('format')}")
-            visit.index.export(target, asked.q, **options)
+            call.index.export(target, asked.q, **options)
             return target.read_bytes()
 
     return Response(
-        await searching(visit, asked, work, visit.service.lanes.slow),
+        await searching(call, asked, work, call.service.lanes.slow),
         200,
         _saved_as(asked.format),
         _TYPES[asked.format],

@@ -12,7 +12,7 @@ from intently.core.limits import MAX_FILTERS, MAX_PAGE_HITS, MAX_SELECTION
 from intently.core.locations import location_of
 from intently.core.reports import AddReport, Status
 from intently.server.access import Role
-from intently.server.routing import Visiting, router_for
+from intently.server.routing import Calling, router_for
 from intently.server.service import Service
 from intently.server.shapes import Hit, answer
 from intently.server.worker import PREPARING, Job
@@ -69,10 +69,10 @@ class Changed:
 
 
 @router.get("/status", response_model=Overview)
-async def status(visit: Visiting, limit: Limit = 100, offset: Offset = 0) -> Response:
+async def status(call: Calling, limit: Limit = 100, offset: Offset = 0) -> Response:
     """What the index holds, and what was skipped."""
-    service = visit.service
-    found = await service.lanes.searches.run(visit.index.status)
+    service = call.service
+    found = await service.lanes.searches.run(call.index.status)
     outcomes = [*service.preparing.outcomes.values(), *service.indexing.outcomes.values()]
     reports = [each for each in outcomes if isinstance(each, AddReport)]
     # A row that names no picture has no place, so only the report knows of it.
@@ -88,45 +88,45 @@ async def status(visit: Visiting, limit: Limit = 100, offset: Offset = 0) -> Res
 
 
 @router.post("/add", response_model=Queued, status_code=202)
-async def add(visit: Visiting, asked: Adding) -> Response:
+async def add(call: Calling, asked: Adding) -> Response:
     """Index what is new or changed, in the background. Only the command line can name a new source."""
-    jobs = await visit.service.lanes.searches.run(_jobs, visit.service, asked.sources)
-    if any(isinstance(each, IntentlyError) for each in visit.service.preparing.outcomes.values()):
-        visit.service.preparing.submit(PREPARING)
-    visit.service.indexing.submit(*jobs)
+    jobs = await call.service.lanes.searches.run(_jobs, call.service, asked.sources)
+    if any(isinstance(each, IntentlyError) for each in call.service.preparing.outcomes.values()):
+        call.service.preparing.submit(PREPARING)
+    call.service.indexing.submit(*jobs)
     return answer(Queued(asked.sources), 202)
 
 
 @router.post("/remove", response_model=Removed)
-async def remove(visit: Visiting, asked: Removing) -> Response:
+async def remove(call: Calling, asked: Removing) -> Response:
     """Take sources, files or pictures out of the index. No file is touched."""
-    return answer(Removed(await visit.service.lanes.slow.run(visit.index.remove, *asked.targets)))
+    return answer(Removed(await call.service.lanes.slow.run(call.index.remove, *asked.targets)))
 
 
 @router.post("/hide", response_model=Changed)
-async def hide(visit: Visiting, asked: Removing) -> Response:
+async def hide(call: Calling, asked: Removing) -> Response:
     """Keep pictures out of every answer, by id, path or URL, or COLUMN=VALUE."""
-    return answer(Changed(await visit.service.lanes.slow.run(visit.index.hide, *asked.targets)))
+    return answer(Changed(await call.service.lanes.slow.run(call.index.hide, *asked.targets)))
 
 
 @router.post("/unhide", response_model=Changed)
-async def unhide(visit: Visiting, asked: Removing) -> Response:
+async def unhide(call: Calling, asked: Removing) -> Response:
     """Undo a rule that hides pictures."""
-    return answer(Changed(await visit.service.lanes.slow.run(visit.index.unhide, *asked.targets)))
+    return answer(Changed(await call.service.lanes.slow.run(call.index.unhide, *asked.targets)))
 
 
 @router.get("/duplicates", response_model=list[list[Hit]])
-async def duplicates(visit: Visiting, where: Filters = None, against: Filters = None) -> Response:
+async def duplicates(call: Calling, where: Filters = None, against: Filters = None) -> Response:
     """Groups of copies and near-copies, the best of each first."""
-    groups = await visit.service.lanes.slow.run(visit.index.duplicates, where, against)
+    groups = await call.service.lanes.slow.run(call.index.duplicates, where, against)
     return answer([list(map(Hit.of, group)) for group in groups])
 
 
 @router.post("/prepare", response_model=dict[str, list[str]])
-async def prepare(visit: Visiting, asked: Preparing) -> Response:
+async def prepare(call: Calling, asked: Preparing) -> Response:
     """Learn keywords' signatures ahead of their first use, and return their reference classes."""
-    visit.service.require_model()
-    return answer(await visit.service.lanes.slow.run(visit.index.prepare, *asked.keywords))
+    call.service.require_model()
+    return answer(await call.service.lanes.slow.run(call.index.prepare, *asked.keywords))
 
 
 def _jobs(service: Service, names: list[str]) -> list[Job]:

@@ -13,7 +13,7 @@ from intently.core.errors import PictureError
 from intently.core.limits import MAX_OUTSIDE_BYTES
 from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.server.access import Role
-from intently.server.routing import Visit, Visiting, router_for
+from intently.server.routing import Call, Calling, router_for
 from intently.server.shapes import answer
 
 previews = router_for(Role.VISITOR, "Pictures", takes_cookie=True)
@@ -35,27 +35,27 @@ class Upload:
 
 
 @previews.get("/pictures/{id}/thumbnail", response_class=Response, responses=_JPEG)
-async def thumbnail(visit: Visiting, id: str, request: Request) -> Response:
+async def thumbnail(call: Calling, id: str, request: Request) -> Response:
     """A JPEG up to 400 pixels high, with no metadata."""
-    return await visit.service.lanes.pictures.run(_jpeg, visit, id, request, visit.service.thumbnails.of)
+    return await call.service.lanes.pictures.run(_jpeg, call, id, request, call.service.thumbnails.of)
 
 
 @previews.get("/pictures/{id}/preview", response_class=Response, responses=_JPEG)
-async def preview(visit: Visiting, id: str, request: Request) -> Response:
+async def preview(call: Calling, id: str, request: Request) -> Response:
     """A JPEG up to 1,024 pixels long, with no metadata."""
-    return await visit.service.lanes.pictures.run(
-        _jpeg, visit, id, request, lambda path: Path(path).read_bytes()
+    return await call.service.lanes.pictures.run(
+        _jpeg, call, id, request, lambda path: Path(path).read_bytes()
     )
 
 
 @originals.get(
     "/pictures/{id}/original", response_class=Response, responses={200: {"content": {"*/*": _BYTES}}}
 )
-async def original(visit: Visiting, id: str) -> Response:
+async def original(call: Calling, id: str) -> Response:
     """The file itself, if it is still the one that was indexed."""
 
     def work() -> Response:
-        [hit] = visit.index.look_up(id)
+        [hit] = call.index.look_up(id)
         try:
             data = original_of(hit)
         except PictureError as error:
@@ -72,7 +72,7 @@ async def original(visit: Visiting, id: str) -> Response:
             data, 200, headers, f"image/{kind.lower()}" if is_shown else "application/octet-stream"
         )
 
-    return await visit.service.lanes.slow.run(work)
+    return await call.service.lanes.slow.run(work)
 
 
 @uploads.post(
@@ -80,16 +80,16 @@ async def original(visit: Visiting, id: str) -> Response:
     response_model=Upload,
     openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": _BYTES}}},
 )
-async def upload(visit: Visiting, request: Request) -> Response:
+async def upload(call: Calling, request: Request) -> Response:
     """Send a picture as the request's body, and get an id to pass as `like`. It is not indexed or stored."""
-    visit.service.require_model()
-    return answer(Upload(await visit.service.lanes.outside.run(visit.index.remember, await request.body())))
+    call.service.require_model()
+    return answer(Upload(await call.service.lanes.outside.run(call.index.remember, await request.body())))
 
 
-def _jpeg(visit: Visit, id: str, request: Request, read: Callable[[str], bytes]) -> Response:
+def _jpeg(call: Call, id: str, request: Request, read: Callable[[str], bytes]) -> Response:
     """An id names bytes, so what is sent for it never changes."""
-    [hit] = visit.index.look_up(id)
-    audience = "public" if visit.service.access.is_public else "private"
+    [hit] = call.index.look_up(id)
+    audience = "public" if call.service.access.is_public else "private"
     headers = {"ETag": f'"{hit.id}"', "Cache-Control": f"{audience}, max-age={_WEEK}, immutable"}
     if headers["ETag"] in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)

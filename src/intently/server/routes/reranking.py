@@ -12,7 +12,7 @@ from intently.core.limits import MAX_CANDIDATES, MAX_EXAMPLES, MAX_OUTSIDE_BYTES
 from intently.core.locations import is_url
 from intently.core.results import Ranked
 from intently.server.access import Role
-from intently.server.routing import API, Visit, Visiting, router_for
+from intently.server.routing import API, Call, Calling, router_for
 from intently.server.shapes import answer
 
 router = router_for(Role.CALLER, "Re-ranking", prefix="", most_bytes=MAX_OUTSIDE_BYTES)
@@ -114,30 +114,30 @@ class Group:
 
 
 @router.post("/v1/rerank", response_model=Reranked)
-async def rerank_v1(visit: Visiting, asked: Reranking) -> Response:
+async def rerank_v1(call: Calling, asked: Reranking) -> Response:
     """Jina's shape, and Cohere's first. Documents are echoed unless `return_documents` is false."""
-    return await _rerank(visit, asked, "1", asked.return_documents is not False)
+    return await _rerank(call, asked, "1", asked.return_documents is not False)
 
 
 @router.post("/v2/rerank", response_model=Reranked)
-async def rerank_v2(visit: Visiting, asked: Reranking) -> Response:
+async def rerank_v2(call: Calling, asked: Reranking) -> Response:
     """Cohere's second shape. Objects are taken as documents too."""
-    return await _rerank(visit, asked, "2", bool(asked.return_documents))
+    return await _rerank(call, asked, "2", bool(asked.return_documents))
 
 
 @router.post(f"{API}/senses", response_model=list[Group])
-async def senses_of_documents(visit: Visiting, asked: Offer) -> Response:
+async def senses_of_documents(call: Calling, asked: Offer) -> Response:
     """Share the documents that match out among the query's meanings."""
-    visit.service.require_model()
-    senses = await visit.service.lanes.outside.run(lambda: visit.index.senses(**asked.arguments()))
+    call.service.require_model()
+    senses = await call.service.lanes.outside.run(lambda: call.index.senses(**asked.arguments()))
     return answer(
         [Group(sense.name, _result(sense.cover), list(map(_result, sense.hits))) for sense in senses]
     )
 
 
-async def _rerank(visit: Visit, asked: Reranking, version: str, echoes: bool) -> Response:
+async def _rerank(call: Call, asked: Reranking, version: str, echoes: bool) -> Response:
     def work() -> Response:
-        ranked = visit.index.rerank(**asked.arguments(), unlike=asked.unlike or ())[: asked.top_n]
+        ranked = call.index.rerank(**asked.arguments(), unlike=asked.unlike or ())[: asked.top_n]
         results = list(map(_result, ranked))
         if echoes:
             results = [
@@ -148,8 +148,8 @@ async def _rerank(visit: Visit, asked: Reranking, version: str, echoes: bool) ->
             Reranked(uuid.uuid4().hex, asked.model or "intently", results, {"total_tokens": 0}, meta)
         )
 
-    visit.service.require_model()
-    return await visit.service.lanes.outside.run(work)
+    call.service.require_model()
+    return await call.service.lanes.outside.run(work)
 
 
 def _result(ranked: Ranked) -> Result:

@@ -12,7 +12,7 @@ from intently.core.results import Count
 from intently.ranking import GROUPERS, METHODS
 from intently.server.access import Role
 from intently.server.lanes import Lane, Outcome
-from intently.server.routing import Visit, Visiting, router_for
+from intently.server.routing import Call, Calling, router_for
 from intently.server.shapes import Details, Results, Sense, answer
 
 router = router_for(Role.VISITOR, "Search")
@@ -65,10 +65,10 @@ class Method:
 
 
 async def searching(
-    visit: Visit, asked: Words, work: Callable[[], Outcome], lane: Lane | None = None
+    call: Call, asked: Words, work: Callable[[], Outcome], lane: Lane | None = None
 ) -> Outcome:
     """Do the work of a search, once its pictures are there and the model is."""
-    service = visit.service
+    service = call.service
     if service.upstream:
         service.require_model()
         scope = await service.lanes.upstream.run(service.upstream.scope, asked.q)
@@ -82,54 +82,54 @@ async def searching(
 
 
 @router.get("/search", response_model=Results)
-async def search(visit: Visiting, asked: Annotated[Paged, Query()]) -> Response:
+async def search(call: Calling, asked: Annotated[Paged, Query()]) -> Response:
     """Find pictures by words, by examples, or by both. Matches come first, and then weak results."""
 
     def work() -> Response:
-        return answer(Results.of(visit.index.search(asked.q, **asked.options())))
+        return answer(Results.of(call.index.search(asked.q, **asked.options())))
 
-    return await searching(visit, asked, work)
+    return await searching(call, asked, work)
 
 
 @router.get("/senses", response_model=list[Sense])
-async def senses(visit: Visiting, asked: Annotated[Grouped, Query()]) -> Response:
+async def senses(call: Calling, asked: Annotated[Grouped, Query()]) -> Response:
     """Share a query's matches out among its meanings."""
 
     def work() -> Response:
-        found = visit.index.senses(asked.q, **asked.options())
-        visit.index.expect_clicks(asked.q, asked.where)  # the searcher has results to look at meanwhile
+        found = call.index.senses(asked.q, **asked.options())
+        call.index.expect_clicks(asked.q, asked.where)  # the searcher has results to look at meanwhile
         return answer(list(map(Sense.of, found)))
 
-    return await searching(visit, asked, work)
+    return await searching(call, asked, work)
 
 
 @router.get("/counts", response_model=dict[str, list[Count]])
-async def counts(visit: Visiting, asked: Annotated[Counted, Query()]) -> Response:
+async def counts(call: Calling, asked: Annotated[Counted, Query()]) -> Response:
     """Count a search's matches by each value of something. A value's `filter`, as `where`, chooses it."""
 
     def work() -> Response:
-        return answer(visit.index.counts(asked.q, **asked.options()))
+        return answer(call.index.counts(asked.q, **asked.options()))
 
-    return await searching(visit, asked, work)
+    return await searching(call, asked, work)
 
 
 @router.get("/pictures/{id}", response_model=Details)
-async def details(visit: Visiting, id: str, asked: Annotated[Focused, Query()]) -> Response:
+async def details(call: Calling, id: str, asked: Annotated[Focused, Query()]) -> Response:
     """One picture as this search judges it, with its reasons, its places and its near-copies."""
 
     def work() -> Response:
         options = asked.options()
-        return answer(Details.of(visit.index.details((id, options.pop("key")), asked.q, **options)))
+        return answer(Details.of(call.index.details((id, options.pop("key")), asked.q, **options)))
 
-    return await searching(visit, asked, work)
+    return await searching(call, asked, work)
 
 
 @router.get("/suggestions", response_model=list[str])
-async def suggestions(visit: Visiting, q: str, limit: Annotated[int, Query(ge=0, le=100)] = 8) -> Response:
+async def suggestions(call: Calling, q: str, limit: Annotated[int, Query(ge=0, le=100)] = 8) -> Response:
     """Complete a query from the collection's words."""
-    if visit.service.upstream:  # its words would tell what others have searched for
+    if call.service.upstream:  # its words would tell what others have searched for
         return answer([])
-    return answer(await visit.service.lanes.searches.run(visit.index.suggest, q, limit))
+    return answer(await call.service.lanes.searches.run(call.index.suggest, q, limit))
 
 
 @router.get("/methods", response_model=list[Method])

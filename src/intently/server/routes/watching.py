@@ -11,7 +11,7 @@ import intently
 from intently.core.errors import IntentlyError
 from intently.core.reports import Progress
 from intently.server.access import Role
-from intently.server.routing import API, Visiting, router_for
+from intently.server.routing import API, Calling, router_for
 from intently.server.shapes import answer
 
 anyone = router_for(Role.STRANGER, "Server", prefix="")
@@ -50,24 +50,22 @@ class Activity:
 
 
 @anyone.get("/health", response_model=Health)
-async def health(visit: Visiting) -> Response:
+async def health(call: Calling) -> Response:
     """Answers 200 if the index can be read, and 503 if not."""
-    await visit.service.lanes.pictures.run(visit.service.index.search, limit=0)
+    await call.service.lanes.pictures.run(call.service.index.search, limit=0)
     return answer(Health("ok"))
 
 
 @anyone.get(f"{API}/session", response_model=Session)
-async def session(visit: Visiting) -> Response:
+async def session(call: Calling) -> Response:
     """What the caller may do. The token's holder also gets a cookie, with which a page can show pictures."""
-    is_owner, may_search, access = visit.role is Role.OWNER, visit.role >= Role.VISITOR, visit.service.access
-    counts = (
-        await visit.service.lanes.searches.run(visit.service.counts_for, visit.role) if may_search else []
-    )
+    is_owner, may_search, access = call.role is Role.OWNER, call.role >= Role.VISITOR, call.service.access
+    counts = await call.service.lanes.searches.run(call.service.counts_for, call.role) if may_search else []
     response = answer(
         Session(
             may_search,
             is_owner,
-            bool(visit.service.upstream),
+            bool(call.service.upstream),
             counts,
             intently.__version__ if may_search else None,
         )
@@ -81,15 +79,15 @@ async def session(visit: Visiting) -> Response:
 
 
 @visitors.get("/columns", response_model=list[str])
-async def columns(visit: Visiting) -> Response:
+async def columns(call: Calling) -> Response:
     """The public columns, by which matches can be counted and filtered."""
-    return answer(await visit.service.lanes.searches.run(visit.index.columns))
+    return answer(await call.service.lanes.searches.run(call.index.columns))
 
 
 @visitors.get("/activity", response_model=Activity)
-async def activity(visit: Visiting) -> Response:
+async def activity(call: Calling) -> Response:
     """What is going on in the background."""
-    service = visit.service
+    service = call.service
     listing = await service.lanes.searches.run(service.index.search, limit=0)
     both = (service.indexing, service.preparing)
     # One of the two may only be waiting for the other's download.
@@ -105,15 +103,15 @@ async def activity(visit: Visiting) -> Response:
             any(isinstance(outcome, IntentlyError) for each in both for outcome in each.outcomes.values()),
             listing.total,
             listing.pending,
-            visit.role is Role.OWNER,
+            call.role is Role.OWNER,
         )
     )
 
 
 @monitors.get("/metrics", response_class=PlainTextResponse)
-async def metrics(visit: Visiting) -> Response:
+async def metrics(call: Calling) -> Response:
     """Figures in Prometheus's text format."""
-    service = visit.service
+    service = call.service
     listing = await service.lanes.pictures.run(service.index.search, limit=0)
     text = service.metrics.text(listing.total, listing.pending, service.indexing.is_working)
     return Response(text, media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,90 @@
+"""An index's click log, as its owner uses it."""
+
+import uuid
+from collections.abc import Callable, Sequence
+
+from intently.clicks import privacy
+from intently.clicks.bias import is_stale, refit
+from intently.clicks.recording import record_event, record_visit
+from intently.clicks.things import Things
+from intently.core.limits import MAX_LOGGED_QUERY_CHARS
+from intently.core.results import Hit, Ranked, Results
+from intently.core.visits import Visit, number_of, topic_of
+from intently.retrieval.syntax import parse
+from intently.store.activity import Activity
+
+
+class Log:
+    """Who searched for what, and what they chose. It lies in the index's folder, and holds no addresses."""
+
+    def __init__(self, activity: Activity, things: Callable[[], Things]) -> None:
+        self._activity, self._things = activity, things
+
+    @property
+    def is_on(self) -> bool:
+        return privacy.is_on(self._activity)
+
+    @property
+    def retention_days(self) -> int:
+        return privacy.retention_days(self._activity)
+
+    def configure(self, *, on: bool | None = None, retention_days: int | None = None) -> None:
+        """While the log is off, `record` and `click` do nothing. Visits past the retention are deleted."""
+        privacy.configure(self._activity, on, retention_days)
+        self.tidy()
+
+    def record(
+        self,
+        query: str,
+        shown: Sequence[Hit | Ranked],
+        *,
+        query_id: str | None = None,
+        client: str | None = None,
+        offset: int = 0,
+        columns: int = 0,
+        narrowed: bool = False,
+    ) -> str:
+        """Log a page of results as it was shown, and return the id by which clicks refer to it.
+
+        `columns` is 1 for a list and more for a grid. A page that was `narrowed`, by an example, a sense or
+        an order by date, is counted but teaches nothing.
+        """
+        id = query_id or (shown.query_id if isinstance(shown, Results) else uuid.uuid4().hex)
+        if self.is_on:
+            text, time = query[:MAX_LOGGED_QUERY_CHARS].encode(errors="replace").decode(), privacy.now()
+            matches = shown.matches if isinstance(shown, Results) else sum(each.is_match for each in shown)
+            visit = Visit(
+                *(id, time, text, number_of(topic_of(text)), time, client or None, None, offset, columns),
+                *(matches, narrowed or not parse(text).words),
+            )
+            record_visit(self._activity.writer, visit, self._things().shown(shown))
+            self._refit_if_stale()
+        return id
+
+    def click(
+        self, query_id: str, picture: str | None = None, *, position: int | None = None, action: str = "click"
+    ) -> None:
+        """Log a click, like, dislike, add_to_cart or purchase. It is kept once this returns.
+
+        The result is given by its id, key, path or URL, or by its position, counted from 1.
+        """
+        if self.is_on:
+            record_event(self._activity.writer, self._things(), query_id, action, picture, position)
+
+    def forget(self, client: str) -> int:
+        """Delete a client's visits and all that was learned from them, and return how many there were."""
+        return self._forget("client = ?", client.encode(errors="replace").decode())
+
+    def forget_all(self) -> int:
+        return self._forget("1")
+
+    def tidy(self) -> None:
+        """Delete the visits that are past the retention. No search uses them meanwhile."""
+        self._forget("time < ?", privacy.oldest_kept(self._activity))
+
+    def _forget(self, choice: str, *parameters: object) -> int:
+        return privacy.forget(self._activity.writer, choice, *parameters) if self._activity.exists else 0
+
+    def _refit_if_stale(self) -> None:
+        if is_stale(self._activity.writer):
+            refit(self._activity.writer)

@@ -1,0 +1,79 @@
+"""Recording searches and clicks as they happen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from intently.clicks.privacy import now
+from intently.clicks.things import Things
+from intently.core.errors import NotFoundError, QueryError
+from intently.core.limits import MAX_COLUMNS, MAX_LOGGED_HITS, MAX_LOGGED_NAME_CHARS
+from intently.core.visits import UNKNOWN, WORTH, Thing, Visit, topic_of
+from intently.store.database import Database
+from intently.store.records import AMONG, among
+from intently.store.visits import (
+    count_clicks,
+    count_visits,
+    mark_repeats,
+    put_event,
+    put_things,
+    put_topics,
+    put_visit,
+)
+
+
+def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None]) -> None:
+    for name in filter(None, (visit.id, visit.client)):
+        _check_name(name)
+    if not (0 <= visit.columns <= MAX_COLUMNS and 0 <= visit.skipped <= 10**9):
+        raise QueryError(f"a page has up to {MAX_COLUMNS} columns, and an offset from 0 up")
+    numbers = [each.number if each else UNKNOWN for each in shown[:MAX_LOGGED_HITS]]
+    with db.transaction():
+        put_things(db, filter(None, shown[:MAX_LOGGED_HITS]))
+        put_topics(db, [(visit.topic, topic_of(visit.text))])
+        put_visit(db, visit._replace(shown=np.array(numbers, "<i8").tobytes()))
+        if visit.client:
+            mark_repeats(db, [(visit.client, visit.topic)])
+        count_visits(db, [visit.topic])
+
+
+def record_event(
+    db: Database, things: Things, visit_id: str, action: str, name: str | None, position: int | None
+) -> None:
+    """The result is known by its name, which may be a caller's own, or else by its position."""
+    if action not in WORTH:
+        raise QueryError(f"there is no action {action!r}; choose from {', '.join(WORTH)}")
+    _check_name(visit_id)
+    sql = "SELECT row, topic, shown, skipped FROM visits WHERE id = ? ORDER BY time DESC LIMIT 1"
+    with db.transaction():
+        if not (found := db.rows(sql, visit_id)):
+            raise NotFoundError(f"the log has no search with the id {visit_id!r}")
+        [(visit, topic, listed, skipped)] = found
+        shown = dict(enumerate(np.frombuffer(listed or b"", "<i8").tolist(), skipped + 1))
+        number = _named(db, things, name, shown, position) if name else shown.get(position or 0)
+        if not number:
+            raise NotFoundError(
+                f"no picture is known as {name!r}" if name else "nothing known was shown there"
+            )
+        at = next((at for at, each in shown.items() if each == number), 0)
+        put_event(db, visit, number, action, now(), at)
+        count_clicks(db, [topic])
+
+
+def _named(
+    db: Database, things: Things, name: str, shown: dict[int, int], position: int | None
+) -> int | None:
+    """Products may share a photo, so one that was shown wins, and among those the one at the position."""
+    name = name.encode(errors="replace").decode()
+    sql = f"SELECT number FROM things WHERE number {AMONG} AND ? IN (key, picture)"
+    fitting = {number for (number,) in db.rows(sql, among(shown.values()), name)}
+    if fitting:
+        return next(each for each in (shown.get(position or 0), *shown.values()) if each in fitting)
+    [thing] = things.named([name])
+    put_things(db, filter(None, [thing]))
+    return thing.number if thing else None
+
+
+def _check_name(name: str) -> None:
+    if len(name) > MAX_LOGGED_NAME_CHARS or not name.isprintable():
+        raise QueryError(f"an id in the log is up to {MAX_LOGGED_NAME_CHARS} printable characters")

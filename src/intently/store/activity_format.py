@@ -1,0 +1,70 @@
+"""The format of activity.db, as numbered migrations. One that has been released never changes."""
+
+import sqlite3
+from collections.abc import Callable
+
+APPLICATION_ID = 0x496E7461  # "Inta"
+
+
+def m001_visits_and_events(db: sqlite3.Connection) -> None:
+    statements = f"""
+    PRAGMA application_id = {APPLICATION_ID};
+
+    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+    CREATE TABLE things (number INTEGER PRIMARY KEY, key TEXT NOT NULL, picture TEXT NOT NULL);
+
+    CREATE TABLE visits (
+        row INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL,
+        stamp INTEGER NOT NULL,   -- its time as given, or 0
+        text TEXT NOT NULL,
+        topic INTEGER NOT NULL,
+        time INTEGER NOT NULL,    -- milliseconds since 1970
+        client TEXT,
+        shown BLOB,               -- the things' numbers, as little-endian int64
+        skipped INTEGER NOT NULL,
+        columns INTEGER NOT NULL,
+        matches INTEGER,
+        is_narrowed INTEGER NOT NULL,
+        is_repeat INTEGER NOT NULL DEFAULT 0,  -- its client has enough others on this topic
+        UNIQUE (id, stamp, text)
+    );
+    CREATE INDEX visits_counted ON visits (topic, time, id, client) WHERE NOT (is_narrowed OR is_repeat);
+    CREATE INDEX visits_by_time ON visits (time);
+    CREATE INDEX visits_by_client ON visits (client, topic, is_repeat) WHERE client NOT NULL;
+
+    CREATE TABLE events (
+        visit INTEGER NOT NULL REFERENCES visits ON DELETE CASCADE,
+        thing INTEGER NOT NULL,
+        action TEXT NOT NULL,
+        time INTEGER NOT NULL,
+        position INTEGER NOT NULL,  -- from 1, or 0 if it was not given
+        count INTEGER NOT NULL,     -- above 1 only in logs of totals
+        PRIMARY KEY (visit, thing, action)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE topics (         -- all but its text is worked out from its latest visits
+        number INTEGER PRIMARY KEY,
+        text TEXT NOT NULL,
+        version INTEGER NOT NULL DEFAULT 0,
+        clicked_at INTEGER,       -- the time of its latest visit that has an event
+        visits INTEGER NOT NULL DEFAULT 0,
+        people INTEGER NOT NULL DEFAULT 0,
+        space TEXT,               -- of the vector
+        vector BLOB               -- little-endian float16
+    );
+
+    CREATE TABLE favourites (     -- worked out likewise
+        topic INTEGER NOT NULL REFERENCES topics ON DELETE CASCADE,
+        thing INTEGER NOT NULL,
+        clicks INTEGER NOT NULL,
+        PRIMARY KEY (topic, thing)
+    ) WITHOUT ROWID;
+    CREATE INDEX favourites_by_thing ON favourites (thing, clicks);
+    """
+    for statement in statements.strip().split(";\n"):  # executescript would end the transaction
+        db.execute(statement)
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [m001_visits_and_events]
