@@ -49,7 +49,8 @@ class PositionBias:
 
 def assumed(columns: int) -> Floats:
     """One over the position, for want of evidence. The eye takes in a grid's row faster than a list."""
-    return np.reciprocal(1 + np.arange(DEPTH) / max(columns, 1) ** 0.5, dtype=np.float64)
+    chances: Floats = 1 / (1 + np.arange(DEPTH) / max(columns, 1) ** 0.5)
+    return chances
 
 
 def expectation_maximisation(pairs: Ints, at: Ints, is_clicked: Mask) -> tuple[Floats, Floats]:
