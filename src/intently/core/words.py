@@ -45,6 +45,12 @@ class WordTable:
         """The commonest words, which are the columns of `holds`."""
         return sorted(self._rows, key=lambda stem: (-len(self._rows[stem]), stem))[:_MOST_WORDS]
 
+    def dividing(self, count: int) -> tuple[list[str], Floats]:
+        """The words that divide the texts most evenly, and the share that holds each."""
+        total, common = len(self._texts), [stem for stem, rows in self._rows.items() if len(rows) > 1]
+        stems = sorted(common, key=lambda stem: (abs(2 * len(self._rows[stem]) - total), stem))[:count]
+        return stems, np.array([len(self._rows[stem]) / total for stem in stems], np.float32)
+
     @cached_property
     def holds(self) -> Floats:
         return self.holding(self.stems)

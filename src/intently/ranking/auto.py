@@ -8,10 +8,12 @@ from intently.core.arrays import Floats, Ints
 from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR, Query
 from intently.ranking import multi_select
+from intently.ranking.appeal import Appeal
+from intently.ranking.crowd import toward_crowd
 from intently.ranking.feedback import Feedback
-from intently.ranking.likeness import by_look, in_order, stacked, standardised
+from intently.ranking.first_page import with_every_kind
+from intently.ranking.likeness import by_look, stacked, standardised
 from intently.ranking.method import Method
-from intently.ranking.senses import Senses
 
 _FEWEST_BY_WORDS, _FEWEST_BY_EXAMPLE = 60, 400  # pictures to fit a space to
 _LOOK_ALIKES = 100
@@ -21,37 +23,31 @@ _OVERRULED = 5.0  # the log-odds against a picture that a close likeness can out
 _SLACK = 5.0  # and by which it may fall short of matching the example alone
 _CLOSE = (0.5, 0.95)  # a close likeness lies halfway between these quantiles of the matches'
 _SAME_PICTURE = 0.95  # the cosine from which a picture counts as a copy of a disliked one
-_FIRST_SCREEN = 8
+# The crowd only orders what the searcher's own choice leaves about equal.
+_CROWD_WEIGHT, _CROWD_WEIGHT_BESIDE_DISLIKES = 0.015, 0.08
 
 
 def rank(query: Query, pool: Pool) -> Ranking:
-    if query.like or query.unlike:
-        return _toward_examples(query, pool)
-    if query.ticked:  # the words fit a sense's strays as well as the rest, so its cover decides
-        return multi_select.rank(query, pool)
     # A code has one meaning, and its exact matches stay first.
-    may_be_ambiguous = query.shows_senses and pool.collection.stems(query.words)
-    return pool.once(_with_every_sense) if may_be_ambiguous else pool.prior
+    has_senses = query.shows_senses and bool(pool.collection.stems(query.words))
+    appeal = Appeal(pool, query.clicks, has_senses) if query.clicks else None
+    if query.like or query.unlike:
+        ranking = _toward_examples(query, pool)
+    elif query.ticked:  # the words fit a sense's strays as well as the rest, so its cover decides
+        ranking = multi_select.rank(query, pool)
+    else:
+        ranking = pool.once(with_every_kind) if has_senses else pool.prior
+        return toward_crowd(ranking, appeal, is_callers=not query.shows_senses) if appeal else ranking
+    if not appeal:
+        return ranking
+    weight = _CROWD_WEIGHT if query.like or query.ticked else _CROWD_WEIGHT_BESIDE_DISLIKES
+    return replace(ranking, scores=ranking.scores + weight * appeal.of((ranking.pool or pool).candidates))
 
 
 def expect_clicks(pool: Pool) -> None:
     """Do for the pool of some words what the first click would have to."""
     if pool.has_picture.any():
         pool.once(Feedback, _FEWEST_BY_WORDS).place(pool)
-
-
-def _with_every_sense(pool: Pool) -> Ranking:
-    """The first stage's order, except that the best of the nth sense comes no later than about 2n-th."""
-    leaders = pool.once(Senses).leaders()
-    if len(leaders) < 2:
-        return pool.prior
-    wider = pool.widened(leaders)
-    order: list[int] = wider.prior.order().tolist()
-    for number, leader in enumerate(leaders):
-        position = int(np.flatnonzero(wider.candidates == leader)[0])
-        at = order.index(position)
-        order.insert(min(at, number + min(number + 1, _FIRST_SCREEN)), order.pop(at))
-    return Ranking(in_order(wider.prior, np.array(order)), wider.prior.evidence, wider.unless(pool))
 
 
 def _toward_examples(query: Query, pool: Pool) -> Ranking:
@@ -98,4 +94,4 @@ def _overruled(query: Query, pool: Pool, likeness: Floats) -> Floats:
     return evidence
 
 
-METHOD = Method("auto", "words, text and examples together, in a space fitted to the query", rank)
+METHOD = Method("auto", "words, text, examples and clicks together, in a space fitted to the query", rank)

@@ -26,46 +26,47 @@ class Senses:
     def __init__(self, pool: Pool) -> None:
         collection = self._collection = pool.collection
         matches = collection.matches()
-        self._landmarks = evenly(matches[collection.has_picture(matches)], _LANDMARKS)
-        self._labels: Ints = np.zeros(len(self._landmarks), np.int64)
-        if len(self._landmarks) > 2:
-            self._space = QuerySpace(looks_of(Pool(collection, self._landmarks)))
-            self._labels = _split(self._space, MOST_SENSES)
-            if len(self._landmarks) < _LANDMARKS:  # a sample is too thin for finer kinds
-                self._refine()
+        self.landmarks = evenly(matches[collection.has_picture(matches)], _LANDMARKS)
+        self._labels: Ints = np.zeros(len(self.landmarks), np.int64)
+        self.space: QuerySpace | None = None
+        if len(self.landmarks) > 2:
+            self.space = QuerySpace(looks_of(Pool(collection, self.landmarks)))
+            self._labels = _split(self.space, MOST_SENSES)
+            if len(self.landmarks) < _LANDMARKS:  # a sample is too thin for finer kinds
+                self._refine(self.space)
 
-    def _refine(self) -> None:
+    def _refine(self, space: QuerySpace) -> None:
         """A space of its own can show kinds within a large group that the wider differences hid."""
         labels, sizes = self._labels, np.bincount(self._labels)
         for label in np.argsort(-sizes, kind="stable") if len(sizes) > 1 else ():
             if sizes[label] >= _LARGE and (room := MOST_SENSES - labels.max()) > 1:
                 inside = np.flatnonzero(labels == label)
-                parts = _split(QuerySpace(self._space.members[inside]), room)
+                parts = _split(QuerySpace(space.members[inside]), room)
                 labels[inside[parts > 0]] = labels.max() + parts[parts > 0]
 
     def leaders(self) -> Ints:
         """The best of each sense, best first."""
-        return self._landmarks[firsts_of(self._labels)]
+        return self.landmarks[firsts_of(self._labels)]
 
     def labels(self, members: Ints) -> Ints:
         """The sense of each match: its own if it is a landmark, or else that of the nearest ones."""
         labels = np.zeros(len(members), np.int64)
-        if self._labels.any():
+        if self.space and self._labels.any():
             votes, is_landmark = (
                 np.eye(self._labels.max() + 1)[self._labels],
-                np.isin(members, self._landmarks),
+                np.isin(members, self.landmarks),
             )
             labels[is_landmark] = self._labels
             for batch in batches(np.flatnonzero(~is_landmark)):
                 looks = looks_of(Pool(self._collection, members[batch]))
-                labels[batch] = self._space.place(looks).read(votes).argmax(axis=1)
+                labels[batch] = self.space.place(looks).read(votes).argmax(axis=1)
         return labels
 
 
 def _split(space: QuerySpace, most: int) -> Ints:
     meanings = space.members.meanings
     spread = _LEAST_SPREAD * float(np.vecdot(meanings, meanings).mean())
-    labels = linked(space.rows @ space.rows.T, _LEAST_OVERLAP)
+    labels = linked(space.overlaps, _LEAST_OVERLAP)
     labels = merged(meanings, labels, _LEAST_CONTRAST, spread, most)
     # Any few dozen pictures hold two or three odd ones, so it takes more to show any senses at all.
     telling = float(np.interp(len(labels), (8, 30), (_LEAST_CONTRAST, _TELLING_CONTRAST)))

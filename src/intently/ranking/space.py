@@ -1,6 +1,7 @@
 """A space that is fitted to one query's pictures, in which those of one kind lie close together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -68,6 +69,10 @@ class QuerySpace:
         self.points, self.colours = self._steadied(joined), self._by_colour(members.colours)
         # Two members' rows overlap if a dense path joins them, however far apart they lie.
         self.rows = diffusion_rows(self.points, _NEIGHBOURS)
+
+    @cached_property
+    def overlaps(self) -> Floats:
+        return self.rows @ self.rows.T
 
     def place(self, looks: Looks) -> Placed:
         anchors, cosines = few_highest(self._steadied(self._joined(looks)) @ self.points.T, _ANCHORS)
