@@ -12,7 +12,7 @@ _SURE, _DOUBT, _SOFTNESS = 3.0, 0.8, 0.7
 _SLOPE, _CALLERS_SLOPE = 0.0005, 0.1
 _VOUCHED_EVIDENCE = 2.0
 _PAGE, _CONTENDERS = 30, 200
-_CURIOSITY, _HEAD = 1.5, 4  # in standard deviations. It grows from none over the first places
+_CURIOSITY, _HEAD = 1.5, 8  # in standard deviations. It grows from none over the first places
 _LOOKS_AT_TOP, _FALL = 1.0, 0.7  # how much showing a result is expected to teach, by its position
 
 

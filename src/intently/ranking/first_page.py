@@ -9,7 +9,7 @@ from intently.ranking.senses import Senses
 
 _FIRST_SCREEN = 8
 _KINDS = 14
-_SURE, _GAP = 6.5, 3.0  # results with this much evidence, this close to the best, are as good as each other
+_SURE, _GAP = 6.5, 2.5  # results with this much evidence, this close to the best, are as good as each other
 _SHARPNESS = 3
 
 
