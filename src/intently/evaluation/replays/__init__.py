@@ -1,0 +1,1 @@
+"""Replaying a click log: would other orders of the same lists have drawn more clicks?"""
