@@ -7,6 +7,7 @@ import click
 from click import argument, option
 
 from intently.cli.options import (
+    flag,
     index_option,
     json_flag,
     key_option,
@@ -18,17 +19,22 @@ from intently.cli.options import (
     working,
 )
 from intently.cli.output import print_json, tell_report
+from intently.cli.rows import aligned
 from intently.cli.terminal import harmless, progress_line, say
 from intently.core.columns import Columns
+from intently.core.errors import IntentlyError
 
 if TYPE_CHECKING:
     from intently.evaluation import Evaluation
 
 _WIDTH = 100
+_FOR_A_REPLAY = ("sources", "replay", "split", "methods", "sample", "seed", "as_json", "report", "path")
 
 
 @click.command(no_args_is_help=True)
-@argument("source", required=False)
+@argument("sources", metavar="[SOURCE | LOG...]", nargs=-1)
+@flag("--replay", help="Replay a click log instead: these files, or else the index's own.")
+@option("--split", metavar="WHEN", help="For a replay: the share to hold out, or a date.  [default: 0.2]")
 @option("--labels", metavar="FILE", help="A table of paths and labels, if the manifest has none.")
 @option("--label-column", metavar="COLUMN", help="The labels, if not called label, class or category.")
 @option("--query-column", metavar="COLUMN", help="The words to type for a row's labels, if not called query.")
@@ -39,7 +45,7 @@ _WIDTH = 100
 @option("--baseline", metavar="NAME", help="The method to test the others against.  [default: cosine]")
 @option("--task", metavar="NAME", help="Only words, or only click: words and one simulated click.")
 @option("--clicks", metavar="N", type=int, help="How many clicks to try for each topic.  [default: 3]")
-@option("--sample", metavar="N", type=int, help="Draw only this many topics.")
+@option("--sample", metavar="N", type=int, help="Draw only this many topics, or lists to replay.")
 @option("--seed", metavar="N", type=int, help="Another draw of clicks and topics.  [default: 0]")
 @option("--depth", metavar="N", type=int, help="How many results to judge.  [default: 1000]")
 @text_option
@@ -52,6 +58,8 @@ _WIDTH = 100
 @index_option
 @model_options
 def evaluate(
+    sources: tuple[str, ...],
+    replay: bool,
     methods: tuple[str, ...],
     text: tuple[str, ...],
     private: tuple[str, ...],
@@ -63,11 +71,15 @@ def evaluate(
     path: str | None,
     **settings: Any,
 ) -> None:
-    """Compare ranking methods against labels or TREC judgments.
+    """Compare ranking methods against labels, TREC judgments, or a click log.
 
     SOURCE, a manifest or folder, gets an index of its own in which labels cannot be searched. Without it,
     your index is searched as it is. Separate several methods or columns with commas.
+
+    --replay learns from a log's earlier part, and estimates what re-ranking would have gained in the rest.
     """
+    _check_mode(replay, sources)
+    settings = {name: value for name, value in settings.items() if value is not None}
     from intently import evaluation
     from intently.evaluation.report import check_report_path
     from intently.evaluation.runs import prepare_runs_folder
@@ -76,13 +88,17 @@ def evaluate(
         prepare_runs_folder(runs)
     if report:
         check_report_path(report)
+    if replay:
+        _replay(sources, as_json, report, index=path, methods=listed(methods) or ["auto"], **settings)
+        return
     with working():
         found = evaluation.evaluate(
+            *sources,
             methods=listed(methods) or (),
             columns=Columns(listed(text), listed(private), key=key, path=path_column),
             index=path,
             progress=progress_line.show,
-            **{name: value for name, value in settings.items() if value is not None},
+            **settings,
         )
     if found.added:
         tell_report(found.added, only_news=True)
@@ -98,17 +114,40 @@ def evaluate(
         print(_as_text(found))
 
 
+def _check_mode(replay: bool, sources: tuple[str, ...]) -> None:
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        is_unfit = parameter.name not in _FOR_A_REPLAY if replay else parameter.name == "split"
+        if is_unfit and context.params.get(parameter.name or "") not in (None, ()):
+            raise IntentlyError(f"{parameter.opts[0]} cannot be used {'with' if replay else 'without'} --replay")
+    if len(sources) > 1 and not replay:
+        raise IntentlyError("an evaluation takes one source; only --replay takes several files")
+
+
+def _replay(logs: tuple[str, ...], as_json: bool, report: str | None, **settings: Any) -> None:
+    from intently import evaluation
+    from intently.evaluation.replays.tables import blocks
+
+    try:
+        found = evaluation.replay(*logs, progress=progress_line.show, **settings)
+    finally:
+        progress_line.clear()
+    for note in found.notes:
+        say(f"Note: {note}")
+    if report:
+        evaluation.write_report(found, report)
+    if as_json:
+        print_json(found)
+    else:
+        print(*(fill(each, _WIDTH) if isinstance(each, str) else aligned(each) for each in blocks(found)), sep="\n\n")
+
+
 def _as_text(found: "Evaluation") -> str:
     from intently.evaluation.tables import LEGEND, hidden_columns, overall_rows, scope_rows, summary
 
     blocks = []
     for comparison in found.tasks.values():
         heading = f"{comparison.task.heading}\n{fill(summary(found, comparison), _WIDTH)}"
-        blocks += [heading, _aligned(overall_rows(comparison)), _aligned(scope_rows(comparison))]
+        blocks += [heading, aligned(overall_rows(comparison)), aligned(scope_rows(comparison))]
     legend = (fill(harmless(line), _WIDTH) for line in (*LEGEND, hidden_columns(found)) if line)
     return "\n\n".join([*blocks, "\n".join(legend)])
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)

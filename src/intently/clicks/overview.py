@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from intently.core.insights import Insights, LoggedQuery
+from intently.core.insights import Curve, Insights, LoggedQuery
 from intently.core.visits import number_of, topic_of
+from intently.learning.position import PositionBias
 from intently.store.database import Database
 from intently.store.records import AMONG, among
 
@@ -28,7 +29,7 @@ FROM pages GROUP BY topic
 """
 
 
-def overview(db: Database, queries: Sequence[str], since: int, limit: int) -> Insights:
+def overview(db: Database, queries: Sequence[str], since: int, limit: int, bias: PositionBias) -> Insights:
     """Of all queries, or of those that are named. `db` is a connection for this alone."""
     choice, parameters = "+time >= ?", list[object]([since])
     if queries:
@@ -49,7 +50,20 @@ def overview(db: Database, queries: Sequence[str], since: int, limit: int) -> In
         return tuple(LoggedQuery(*row) for row in db.rows(sql, limit))
 
     lists = listed("1"), listed("finds_nothing"), listed("NOT (finds_nothing OR clicks)")
-    return Insights(int(searches), int(clicks), clients, iso_time(first), iso_time(last), *lists, ())
+    return Insights(int(searches), int(clicks), clients, iso_time(first), iso_time(last), *lists, _curves(db, since, bias))
+
+
+def _curves(db: Database, since: int, bias: PositionBias) -> tuple[Curve, ...]:
+    """For the whole log, as far down as it has shown results."""
+    layouts = db.rows(
+        "SELECT columns, sum(skipped = 0), max(skipped + length(shown) / 8) FROM visits "
+        "WHERE +time >= ? AND length(shown) GROUP BY 1 ORDER BY 2 DESC, 1",
+        since,
+    )
+    return tuple(
+        Curve(columns, searches, tuple(bias.curve(columns)[:depth].round(4).tolist()), bias.is_measured(columns))
+        for columns, searches, depth in layouts
+    )
 
 
 def iso_time(time: int | None) -> str | None:

@@ -11,6 +11,8 @@ from intently.core.files import check_replaceable, replacing
 from intently.core.results import Hit
 from intently.evaluation.cases import Case
 from intently.evaluation.curves import all_curves, one_curve
+from intently.evaluation.replays.results import Replay
+from intently.evaluation.replays.tables import blocks
 from intently.evaluation.results import Comparison, Evaluation
 from intently.evaluation.tables import LEGEND, Rows, hidden_columns, overall_rows, scope_rows, summary
 from intently.imaging.inline import data_url, shrunk
@@ -28,9 +30,9 @@ _PAGE = """<!doctype html>
 <style>
 {style}</style>
 <h1>Evaluation of {title}</h1>
-<p>Model: {model}. {hidden}</p>
+<p>{about}</p>
 <ul>{notes}</ul>
-{tasks}
+{body}
 </html>
 """
 
@@ -56,19 +58,26 @@ def check_report_path(path: str | Path) -> None:
     check_replaceable(path, _MARK, "an evaluation report")
 
 
-def write_report(evaluation: Evaluation, path: str | Path) -> None:
-    """Write the tables, the curves and some top pictures, replacing only an earlier report."""
+def write_report(evaluation: Evaluation | Replay, path: str | Path) -> None:
+    """Write the tables and, for judgments, curves and top pictures. It replaces only an earlier report."""
     check_report_path(path := Path(os.path.expanduser(path)))
     pictures = _Pictures()
-    tasks = "".join(_task(evaluation, comparison, pictures) for comparison in evaluation.tasks.values())
+    if isinstance(evaluation, Replay):
+        title, about = "a click log", ""
+        body = "\n".join(
+            f"<p>{escape(each)}</p>" if isinstance(each, str) else _table(each) for each in blocks(evaluation)
+        )
+    else:
+        title = evaluation.title
+        about = f"Model: {_text(evaluation.model or 'none')}. {_text(hidden_columns(evaluation))}"
+        body = "".join(_task(evaluation, comparison, pictures) for comparison in evaluation.tasks.values())
     page = _PAGE.format(
         mark=_MARK,
-        title=_text(evaluation.title),
+        title=_text(title),
         style=files(__package__).joinpath("report.css").read_text("utf-8") + pictures.style(),
-        model=_text(evaluation.model or "none"),
-        hidden=_text(hidden_columns(evaluation)),
+        about=about,
         notes="".join(f"<li>{_text(note, 3 * _MOST_CHARS)}</li>" for note in evaluation.notes),
-        tasks=tasks,
+        body=body,
     )
     try:
         with replacing(path) as file:

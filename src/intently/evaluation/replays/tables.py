@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from intently.evaluation.replays.results import Gain, Replay
 from intently.evaluation.tables import Rows
 
-_MOST_LISTED = 10
+_MOST_LISTED, _QUERY_CHARS = 10, 60
 
 _MEASURED = "The position-bias curve was measured in the earlier part. The flatter one is the flattest that fits it."
 _ASSUMED = (
@@ -34,7 +34,7 @@ def blocks(replay: Replay) -> Iterator[str | Rows]:
         yield f"{name}: {each.verdict}. {each.reason}"
         if each.worse:
             yield [[f"worse with {name}", "gain", "clients", "evidence"]] + [
-                [query.text, f"{query.gain:+.1%}", f"{query.clients:,}", "clear" if query.is_clear else "may be chance"]
+                [query.text[:_QUERY_CHARS], f"{query.gain:+.1%}", f"{query.clients:,}", "clear" if query.is_clear else "may be chance"]
                 for query in each.worse[:_MOST_LISTED]
             ]
 
