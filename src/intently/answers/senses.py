@@ -14,7 +14,7 @@ from intently.core.query import Example, Query
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Sense
 from intently.ranking import GROUPERS, grouper_named
 from intently.ranking.groups import cover_of
-from intently.ranking.method import Grouper, Method
+from intently.ranking.method import Grouper, Method, Need
 from intently.ranking.naming import names_of
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.examples import Stored
@@ -72,7 +72,7 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
     holding = []
     for conditions in dict.fromkeys([inquiry.search.request.conditions, ()]):
         pool = inquiries.vary(inquiry, conditions=conditions, stage=grouper.stage(inquiry.query)).pool
-        groups = pool.once(_grouped, grouper.name, words)
+        groups = _groups(Query(words, clicks=inquiry.query.clicks), pool, grouper)
         if is_id:
             found = [group for group in groups if (snapshot.candidates.pictures[group] == picture).any()]
             holding += found
@@ -97,12 +97,22 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
 
 
 def named_groups(inquiry: Inquiry[Corpus], grouper: Grouper) -> tuple[list[Ints], list[str]]:
-    """Examples that come with words only order the groups, and are too many to keep an outcome for each."""
     query, pool = inquiry.query, inquiry.pool
-    if query.words and query.like:
-        groups = grouper(query, pool)
-        return groups, names_of(groups, query.words, pool.collection)
-    return pool.once(_grouped, grouper.name, query.words), pool.once(_named, grouper.name, query.words)
+    groups = _groups(query, pool, grouper)
+    if _is_kept(query, grouper):
+        return groups, pool.once(_named, grouper.name, query.words)
+    return groups, names_of(groups, query.words, pool.collection)
+
+
+def _groups(query: Query, pool: Pool, grouper: Grouper) -> list[Ints]:
+    return (
+        pool.once(_grouped, grouper.name, query.words) if _is_kept(query, grouper) else grouper(query, pool)
+    )
+
+
+def _is_kept(query: Query, grouper: Grouper) -> bool:
+    """Clicks, and examples that come with words, are too many for a pool to keep an outcome for each."""
+    return not (Need.CLICKS in grouper.needs or (query.words and query.like))
 
 
 def _grouped(pool: Pool, grouper: str, words: str) -> list[Ints]:

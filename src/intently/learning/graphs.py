@@ -38,11 +38,11 @@ def _inverse(matrix: Floats) -> Floats:
     return np.block([[upper - corner @ reach.T, corner], [corner.T, lower]])
 
 
-def kernel(typical: Floats) -> Callable[[Floats, Floats], Floats]:
-    """The Gaussian kernel whose width is the median distance between these points."""
+def kernel(typical: Floats, scale: float = 1.0) -> Callable[[Floats, Floats], Floats]:
+    """The Gaussian kernel whose width is `scale` times the median distance between these points."""
     sample = typical[evenly(np.arange(len(typical)), _WIDTH_SAMPLE)]
     squares = squared_distances(sample, sample)[np.triu_indices(len(sample), 1)]
-    width = max(2 * float(np.median(squares)) if len(squares) else 1, 1e-4)
+    width = scale**2 * max(2 * float(np.median(squares)) if len(squares) else 1, 1e-4)
     return lambda points, others: np.exp(-squared_distances(points, others) / width)
 
 

@@ -30,6 +30,10 @@ class PositionBias:
     def curve(self, columns: int) -> Floats:
         return self.curves[columns] if columns in self.curves else assumed(columns)
 
+    def is_measured(self, columns: int) -> bool:
+        """Whether the log gave this layout's curve. If not, it is the assumed one."""
+        return columns in self.curves
+
     @classmethod
     def fitted(cls, pairs: Ints, columns: Ints, positions: Ints, is_clicked: Mask) -> "PositionBias":
         """From impressions. `pairs` numbers each query and picture from 0."""

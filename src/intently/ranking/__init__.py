@@ -16,6 +16,7 @@ from intently.ranking import (
     mmr,
     multi_select,
     rocchio,
+    search_goals,
     senses,
     signatures,
     text,
@@ -40,7 +41,10 @@ METHODS = {
         mmr.METHOD,
     )
 }
-GROUPERS = {grouper.name: grouper for grouper in (senses.GROUPER, kmeans.GROUPER, agglomerative.GROUPER)}
+GROUPERS = {
+    grouper.name: grouper
+    for grouper in (senses.GROUPER, kmeans.GROUPER, agglomerative.GROUPER, search_goals.GROUPER)
+}
 
 
 def method_named(name: str) -> Method:

@@ -39,6 +39,18 @@ def standardised(pool: Pool, values: Floats, among: Mask | None = None) -> Float
     return scores
 
 
+def min_max(values: Floats) -> Floats:
+    """From 0 for the lowest to 1 for the highest. Equal values all become 0."""
+    span = np.ptp(values)
+    scaled: Floats = (values - values.min()) / span if span > 1e-6 else np.zeros_like(values)
+    return scaled
+
+
+def rank_prior(pool: Pool) -> Floats:
+    """The first stage's order alone, as scores that fall evenly from 1."""
+    return 1 - np.arange(len(pool)) / len(pool)
+
+
 def in_order(ranking: Ranking, order: Ints) -> Floats:
     """A ranking's scores, dealt out again so that they fall in another order, even where they were equal."""
     falling = -np.sort(-ranking.falling_scores()) - 1e-9 * np.arange(len(order))
