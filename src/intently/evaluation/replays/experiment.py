@@ -81,15 +81,18 @@ def replay(
             )
         judged = [chosen[at] for at in kept]
         curves = curves_of(db, {visit.columns for visit in judged})
-        share = listed_share * len(known) / len(visits) * len(kept) / len(chosen)
         sql = f"SELECT number FROM topics WHERE clicked_at NOT NULL AND number {AMONG}"
         taught = {number for (number,) in db.rows(sql, among({visit.topic for visit in known}))}
+        # Lists that were not re-ranked are taken to be lost to the index as often as those that were.
+        lost = {visit.shown for visit in chosen} - {visit.shown for visit in judged}
+        tried, rate = {visit.shown for visit in chosen}, len(judged) / len(chosen)
+        shares = np.array([each.shown not in lost if each.shown in tried else rate for each in known]) * listed_share / len(visits)
         return Replay(
             split=iso_time(until) or "",
             earlier_visits=db.value("SELECT count(*) FROM visits"),
             held_out_visits=later,
-            replayable=share,
-            with_earlier_clicks=share * float(np.mean([visit.topic in taught for visit in known])),
+            replayable=round(float(shares.sum()), 4),
+            with_earlier_clicks=round(float(shares @ [visit.topic in taught for visit in known]), 4),
             clicked_visits=len(judged),
             clients=len({visit.client for visit in judged}),
             is_bias_measured=all(each.is_measured for each in curves.values()),
