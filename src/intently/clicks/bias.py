@@ -1,25 +1,38 @@
 """Fitting the log's position bias, and keeping it."""
 
+from collections import Counter
+
 import numpy as np
 
 from intently.clicks.impressions import Impressions
 from intently.learning.position import PositionBias
 from intently.store.activity import set_setting, setting, tick
 from intently.store.database import Database
+from intently.store.records import AMONG, among
 from intently.store.visits import COUNTED, NEWEST_FIRST
 
-_VISITS = 10_000
+_VISITS, _LOOKED_THROUGH = 5000, 25_000
+_VISITS_OF_A_CLIENT, _MOST_CLICKS = 10, 12  # on all queries, and on one, so that no bot bends the curve
 _GROWTH, _FEWEST_NEW = 0.1, 20
 
 
 def fitted_bias(db: Database, until: int = 1 << 62) -> PositionBias:
-    seen = Impressions.read(
-        db, f"time < ? AND {COUNTED} AND shown NOT NULL {NEWEST_FIRST} LIMIT {_VISITS}", until
-    )
-    placed = seen.positions > 0
-    return PositionBias.fitted(
-        seen.items[placed], seen.columns[placed], seen.positions[placed], seen.worths[placed] > 0
-    )
+    seen = Impressions.read(db, f"row {AMONG}", among(_latest(db, until)))
+    is_clicked = seen.worths > 0
+    kept = (seen.positions > 0) & (np.bincount(seen.clients, is_clicked) <= _MOST_CLICKS)[seen.clients]
+    return PositionBias.fitted(seen.items[kept], seen.columns[kept], seen.positions[kept], is_clicked[kept])
+
+
+def _latest(db: Database, until: int) -> list[int]:
+    sql = f"SELECT row, client FROM visits WHERE time < ? AND {COUNTED} AND shown NOT NULL {NEWEST_FIRST}"
+    rows, visits = list[int](), Counter[str]()
+    for row, client in db.rows(f"{sql} LIMIT {_LOOKED_THROUGH}", until):
+        visits[client] += bool(client)
+        if visits[client] <= _VISITS_OF_A_CLIENT:
+            rows.append(row)
+        if len(rows) == _VISITS:
+            break
+    return rows
 
 
 def kept_bias(db: Database) -> PositionBias:

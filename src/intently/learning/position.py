@@ -1,4 +1,8 @@
-"""M23: how much less each position is looked at, by the position-based model (Chuklin et al., 2015)."""
+"""M23: how much less each position is looked at, by the position-based model (Chuklin et al., 2015).
+
+A click takes a look, which depends on the position, and appeal, which depends on the query and picture.
+Only pictures that were shown at several positions can tell the two apart.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,13 +13,16 @@ from intently.core.arrays import Floats, Ints, Mask
 
 DEPTH = 120  # later positions are taken to be looked at as often as this one
 
-_ROUNDS = 50
-_DOUBT = 30.0  # the clicks at a position from which its own estimate counts as much as the assumed one
+# How far a curve's logarithm is expected to lie from the assumed one's: in its power, in slow bends, in the
+# power of a grid's rows, in each of its columns, and at each position alone.
+_POWER, _BEND, _ROWS, _COLUMN, _ALONE = 0.4, 0.25, 0.4, 0.4, 0.08
+_MEASURED = 0.5  # the share of the doubt about the tenth position that may be left
+_MOST_ROUNDS, _SETTLED = 20, 1e-3
 
 
 @dataclass(frozen=True)
 class PositionBias:
-    """For each number of columns, the chance that each position is looked at, if the first one is."""
+    """For each number of columns, how often each position is looked at, beside the first one."""
 
     curves: Mapping[int, Floats] = field(default_factory=dict)
 
@@ -28,7 +35,7 @@ class PositionBias:
         return chances
 
     def curve(self, columns: int) -> Floats:
-        return self.curves[columns] if columns in self.curves else assumed(columns)
+        return self.curves[columns] if self.is_measured(columns) else assumed(columns)
 
     def is_measured(self, columns: int) -> bool:
         """Whether the log gave this layout's curve. If not, it is the assumed one."""
@@ -38,16 +45,11 @@ class PositionBias:
     def fitted(cls, pairs: Ints, columns: Ints, positions: Ints, is_clicked: Mask) -> "PositionBias":
         """From impressions. `pairs` numbers each query and picture from 0."""
         curves = {}
-        for layout in np.unique(columns).tolist():
+        for layout in np.flatnonzero(np.bincount(columns)).tolist():
             inside = (columns == layout) & (positions <= DEPTH)
-            pair, at, clicked = pairs[inside], positions[inside] - 1, is_clicked[inside]
-            moves = np.bincount(np.unique(pair * DEPTH + at) // DEPTH) > 1
-            telling = (moves & (np.bincount(pair, clicked) > 0))[pair]
-            if telling.any():
-                looks, _ = expectation_maximisation(pair[telling], at[telling], clicked[telling])
-                clicks = np.bincount(at[telling], clicked[telling], DEPTH)
-                trust = np.minimum(clicks, clicks[0]) / (np.minimum(clicks, clicks[0]) + _DOUBT)
-                curves[layout] = (looks / looks[0]) ** trust * assumed(layout) ** (1 - trust)
+            shown, clicked = _moving(pairs[inside], positions[inside] - 1, is_clicked[inside])
+            if len(shown) and (curve := _likeliest(shown, clicked, layout)) is not None:
+                curves[layout] = curve
         return cls(curves)
 
 
@@ -57,17 +59,51 @@ def assumed(columns: int) -> Floats:
     return chances
 
 
-def expectation_maximisation(pairs: Ints, at: Ints, is_clicked: Mask) -> tuple[Floats, Floats]:
-    """The chance that each position is looked at, and that each pair is clicked if it is."""
-    at_position, of_pair = np.bincount(at, minlength=DEPTH), np.bincount(pairs)
-    looks, appeals = np.full(DEPTH, 0.5), np.full(len(of_pair), 0.5)
-    for _ in range(_ROUNDS):
-        look, appeal = looks[at], appeals[pairs]
-        missed = np.maximum(1 - look * appeal, 1e-9)
-        looked, appealed = (
-            np.where(is_clicked, 1, one * (1 - other) / missed)
-            for one, other in ((look, appeal), (appeal, look))
-        )
-        looks = (np.bincount(at, looked, DEPTH) + 0.5) / (at_position + 1)
-        appeals = np.bincount(pairs, appealed) / np.maximum(of_pair, 1)
-    return looks, appeals
+def _moving(pairs: Ints, at: Ints, is_clicked: Mask) -> tuple[Floats, Floats]:
+    """Impressions and clicks by pair and position, for the pairs that were clicked and that moved."""
+    somewhere = np.zeros(pairs.max(initial=-1) + 1, np.int64)
+    somewhere[pairs] = at
+    is_telling = (np.bincount(pairs, is_clicked) > 0) & (np.bincount(pairs, at != somewhere[pairs]) > 0)
+    kept, count = is_telling[pairs], int(is_telling.sum())
+    cells = (np.cumsum(is_telling) - 1)[pairs[kept]] * DEPTH + at[kept]
+    shown, clicked = (
+        np.bincount(each, minlength=count * DEPTH).reshape(count, DEPTH).astype(np.float32)
+        for each in (cells, cells[is_clicked[kept]])
+    )
+    return shown, clicked
+
+
+def _likeliest(shown: Floats, clicked: Floats, columns: int) -> Floats | None:
+    """Newton's method on where each pair's clicks fell, from which its appeal cancels out.
+
+    EM has to estimate every appeal too, and creeps when pictures move by only a few places.
+    """
+    doubt, start, shift = _doubt(columns), assumed(columns), np.zeros(DEPTH)
+    of_pair, at_position = clicked.sum(axis=1, keepdims=True), clicked.sum(axis=0)
+    for _ in range(_MOST_ROUNDS):
+        shares = shown * (start * np.exp(shift)).astype(np.float32)
+        shares /= shares.sum(axis=1, keepdims=True)
+        expected = of_pair * shares
+        information = np.diag(expected.sum(axis=0, dtype=float)) - expected.T @ shares
+        left = np.linalg.solve(np.eye(DEPTH) + doubt @ information, doubt)
+        step = left @ (at_position - expected.sum(axis=0, dtype=float) + information @ shift) - shift
+        shift += step / max(np.abs(step).max(), 1)
+        if np.abs(step).max() < _SETTLED:
+            break
+    curve: Floats = start * np.exp(shift)
+    return curve if left[9, 9] <= _MEASURED * doubt[9, 9] else None
+
+
+def _doubt(columns: int) -> Floats:
+    """The prior covariance, by which positions with few clicks follow their neighbours. The first is fixed."""
+    rows, column = np.divmod(np.arange(DEPTH), max(columns, 1))
+    depths, row_depths = np.log1p(np.arange(DEPTH)), np.log1p(rows) * (columns > 1)
+    covariance = (
+        _POWER**2 * np.outer(depths, depths)
+        + _BEND**2 * np.exp(-((depths - depths[:, None]) ** 2) / 2)
+        + _ROWS**2 * np.outer(row_depths, row_depths)
+        + _COLUMN**2 * (column == column[:, None])
+        + _ALONE**2 * np.eye(DEPTH)
+    )
+    relative: Floats = covariance - covariance[0] - covariance[:, :1] + covariance[0, 0]
+    return relative

@@ -29,10 +29,10 @@ class Goal(NamedTuple):
 def goals_of(clicks: Clicks, collection: Collection) -> list[Goal]:
     """The commonest first. There are none if no clicked picture has been read."""
     counts = clicks.counts.corrected * collection.has_picture(clicks.items)
-    best = best_first(counts, min(np.count_nonzero(counts), _MOST_CLICKED)) if counts.any() else []
-    clicked = clicks.items[best]
-    if not len(clicked):
+    if not counts.any():
         return []
+    best = best_first(counts, min(int(np.count_nonzero(counts)), _MOST_CLICKED))
+    clicked = clicks.items[best]
     chosen = chosen_by(clicks, clicked)
     labels = _least_risky(collection.features(VECTOR, clicked), chosen)
     if clicks.counts.clicked.any() or not clicks.counts.unplaced.any():
