@@ -8,40 +8,17 @@ import numpy as np
 import pytest
 
 from intently import IntentlyError
-from intently.clicks.privacy import now
-from intently.core.visits import DAY, Thing, Visit, number_of
+from intently.core.visits import Thing
 from intently.evaluation import replay
-from intently.evaluation.replays.gains import scored
-from intently.evaluation.replays.history import held_out, keep_earlier, numbers_in
-from intently.evaluation.replays.propensities import curves_of
-from intently.store import visits as stored
+from intently.evaluation.replays.history import keep_earlier
 from intently.store.activity import Activity
+from replay_check import MINUTE, START, estimated, write
 
 LENGTH = 10
-START = (now() // DAY - 30) * DAY
-MINUTE = 60_000
 THINGS = [Thing(f"k{number}", "") for number in range(LENGTH)]
 LOOKS = np.arange(1, LENGTH + 1) ** -0.7
 APPEALS = np.array([0.1, 0.4, 0.1, 0.1, 0.5, 0.1, 0.1, 0.5, 0.1, 0.1])
 BEST = np.argsort(-APPEALS, kind="stable")
-
-
-def write(db, pages, start=0):
-    """Each page is a query, a client, its things, and the places that were clicked. One comes each minute."""
-    topics = set()
-    with db.transaction():
-        for minute, (text, client, things, clicked) in enumerate(pages, start):
-            time, shown = START + minute * MINUTE, np.array([each.number for each in things], "<i8")
-            topics.add(topic := number_of(text))
-            stored.put_things(db, things)
-            stored.put_topics(db, [(topic, text)])
-            stored.put_visit(db, Visit(f"v{minute}", time, text, topic, time, client, shown.tobytes(), 0, 1))
-            row = db.value("SELECT max(row) FROM visits")
-            for at in clicked:
-                stored.put_event(db, row, things[at].number, "click", time, int(at) + 1)
-            stored.mark_repeats(db, [(client, topic)])
-        stored.count_visits(db, topics)
-        stored.count_clicks(db, topics)
 
 
 def simulated(seed, count, things=THINGS, shuffled=0.0, looks=LOOKS, appeals=APPEALS, text="apple"):
@@ -52,15 +29,8 @@ def simulated(seed, count, things=THINGS, shuffled=0.0, looks=LOOKS, appeals=APP
         yield text, f"client {seed}.{number}", [things[at] for at in order], clicked
 
 
-def estimated(path, pages, order=BEST, earlier=600):
-    """What a replay says of showing THINGS in one order."""
-    with closing(Activity(path)) as activity:
-        write(db := activity.writer, pages)
-        visits = [each for each in held_out(db, START + earlier * MINUTE, 0)[0] if each.worths]
-        keep_earlier(db, 0, START + earlier * MINUTE)
-        place_of = {THINGS[thing].number: place for place, thing in enumerate(order)}
-        places = [np.array([place_of[each] for each in numbers_in(visit.shown)]) for visit in visits]
-        return scored(visits, places, curves_of(db, {1}), 0)
+def judged(pages, order=BEST):
+    return estimated(pages, [THINGS[at] for at in order], earlier=600)
 
 
 def true_gain(order, shuffled, looks=LOOKS):
@@ -68,8 +38,8 @@ def true_gain(order, shuffled, looks=LOOKS):
     return looks @ APPEALS[order] / logged - 1
 
 
-def test_the_interval_covers_the_true_gain(tmp_path):
-    found = [estimated(tmp_path / f"{seed}", simulated(seed, 900, shuffled=0.5)) for seed in range(20)]
+def test_the_interval_covers_the_true_gain():
+    found = [judged(simulated(seed, 900, shuffled=0.5)) for seed in range(20)]
     truth = true_gain(BEST, 0.5)
     assert sum(each.gain.low <= truth <= each.gain.high for each in found) >= 17
     assert np.mean([each.gain.estimate for each in found]) == pytest.approx(truth, abs=0.07)
@@ -77,40 +47,40 @@ def test_the_interval_covers_the_true_gain(tmp_path):
 
 
 @pytest.mark.parametrize("shuffled", [0, 0.5])
-def test_random_clicks_show_no_gain(tmp_path, shuffled):
+def test_random_clicks_show_no_gain(shuffled):
     """With one over the position taken on trust, this reversal would more than double the clicks."""
     for seed in range(4):
         pages = simulated(seed, 900, shuffled=shuffled, looks=1, appeals=np.full(LENGTH, 0.2))
-        found = estimated(tmp_path / f"{seed}", pages, np.arange(LENGTH)[::-1])
+        found = judged(pages, np.arange(LENGTH)[::-1])
         assert found.verdict == "unclear" and abs(found.gain.estimate) < 0.03
 
 
-def test_the_logged_order_gains_exactly_nothing(tmp_path):
-    found = estimated(tmp_path / "log", simulated(0, 900), np.arange(LENGTH))
+def test_the_logged_order_gains_exactly_nothing():
+    found = judged(simulated(0, 900), np.arange(LENGTH))
     assert (found.gain.low, found.gain.estimate, found.gain.high, found.gain_if_flatter.estimate) == (0,) * 4
     assert (found.verdict, found.worse) == ("same", ())
 
 
-def test_an_assumed_curve_gives_a_weaker_verdict(tmp_path):
-    found = estimated(tmp_path / "log", simulated(0, 2000))
+def test_an_assumed_curve_gives_a_weaker_verdict():
+    found = judged(simulated(0, 2000))
     assert found.verdict == "probably better" and found.gain_if_flatter.estimate < found.gain.estimate
 
 
-def test_a_worse_order_is_found_with_its_query(tmp_path):
+def test_a_worse_order_is_found_with_its_query():
     pages = [*simulated(0, 900, shuffled=0.5), ("pear", "one", THINGS, [1])]
-    found = estimated(tmp_path / "log", pages, BEST[::-1])
+    found = judged(pages, BEST[::-1])
     assert found.verdict == "worse" and found.gain.low <= true_gain(BEST[::-1], 0.5) <= found.gain.high
     assert [(each.text, each.is_clear) for each in found.worse] == [("apple", True), ("pear", False)]
 
 
-def test_one_client_counts_once_for_a_query(tmp_path):
+def test_one_client_counts_once_for_a_query():
     pages, bot = list(simulated(0, 900)), [("apple", "bot", THINGS, [7])]
-    once, often = (estimated(tmp_path / f"{count}", pages + bot * count) for count in (1, 300))
+    once, often = (judged(pages + bot * count) for count in (1, 300))
     assert often.gain.estimate == pytest.approx(once.gain.estimate)
 
 
-def test_a_few_clients_get_no_verdict(tmp_path):
-    found = estimated(tmp_path / "log", [*simulated(0, 600), *(("apple", name, THINGS, [7]) for name in "abcde")])
+def test_a_few_clients_get_no_verdict():
+    found = judged([*simulated(0, 600), *(("apple", name, THINGS, [7]) for name in "abcde")])
     assert found.gain.low > 0 and found.verdict == "unclear" and "has 5" in found.reason
 
 

@@ -1,8 +1,9 @@
 """The chances that positions are looked at, with the doubt that the earlier visits leave about them.
 
-A curve that is too steep makes any change of order look like a gain. So each is raised to the power that fits
-the clicks: those on pictures that changed their positions, or failing that, the fall of clicks down the page,
-which is the most that position can explain.
+A curve that is too steep, or merely noisy, makes any change of order look like a gain. So each is a power of
+the assumed curve, times the bumps of the fitted one that stand out from chance. The power fits the clicks on
+results that changed their positions. Failing that, it is at most what explains the whole fall of clicks down
+the page.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 from intently.clicks.bias import fitted_bias
 from intently.clicks.impressions import Impressions
 from intently.core.arrays import Floats, Ints, Mask
-from intently.learning.position import DEPTH, assumed
+from intently.learning.position import DEPTH, PositionBias, assumed
 from intently.store.database import Database
 from intently.store.visits import COUNTED, NEWEST_FIRST
 
@@ -21,6 +22,7 @@ PLAUSIBLE = 25  # curves, at even steps of their probability. The middle one giv
 _LEAST_CHANCE = 0.05
 _VISITS = 10_000
 _POWERS = np.linspace(0, 2, 101)
+_MOST_DOUBT = 0.5  # about the power of a curve that counts as measured
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,33 +43,47 @@ class Curves:
 def curves_of(db: Database, layouts: set[int]) -> dict[int, Curves]:
     """From a log that holds only the earlier visits."""
     seen = Impressions.read(db, f"{COUNTED} AND shown NOT NULL {NEWEST_FIRST} LIMIT {_VISITS}")
-    bias, curves = fitted_bias(db), {}
-    for layout in layouts:
-        inside = (seen.columns == layout) & (seen.positions > 0)
-        at, is_clicked = seen.positions[inside].clip(1, DEPTH) - 1, seen.worths[inside] > 0
-        smooth = assumed(layout)
-        if is_measured := bias.is_measured(layout):
-            shape, pairs = bias.curve(layout), seen.items[inside]
-            powers = _powers(shape, pairs, at, is_clicked)
-            flatter = _powers(smooth, pairs, at, is_clicked)[0]
-        else:
-            shape, queries = smooth, np.unique(seen.topics[inside], return_inverse=True)[1]
-            powers = _powers(shape, queries, at, is_clicked).clip(max=1)
-            flatter = np.median(powers) / 2
-        curves[layout] = Curves(shape ** powers[:, None], smooth**flatter, is_measured)
-    return curves
+    bias = fitted_bias(db)
+    return {layout: _curves(seen, bias, layout) for layout in layouts}
 
 
-def _powers(shape: Floats, groups: Ints, at: Ints, is_clicked: Mask) -> Floats:
+def _curves(seen: Impressions, bias: PositionBias, layout: int) -> Curves:
+    inside = (seen.columns == layout) & (seen.positions > 0)
+    at, is_clicked = seen.positions[inside].clip(1, DEPTH) - 1, seen.worths[inside] > 0
+    smooth, pairs = assumed(layout), seen.items[inside]
+    if bias.is_measured(layout):
+        has_moved = np.bincount(np.unique(pairs * DEPTH + at) // DEPTH)[pairs] > 1
+        bumps = _bumps(bias.curve(layout), smooth, np.bincount(at, is_clicked & has_moved, DEPTH))
+        powers = _powers(smooth, bumps, pairs, at, is_clicked)
+        if np.ptp(powers) < _MOST_DOUBT:
+            flattest = _powers(smooth, np.ones(DEPTH), pairs, at, is_clicked)[0]
+            return Curves(smooth ** powers[:, None] * bumps / bumps[0], smooth**flattest, True)
+    queries = np.unique(seen.topics[inside], return_inverse=True)[1]
+    powers = _powers(smooth, np.ones(DEPTH), queries, at, is_clicked).clip(max=1)
+    return Curves(smooth ** powers[:, None], smooth ** (np.median(powers) / 2), False)
+
+
+def _bumps(fitted: Floats, smooth: Floats, clicks: Floats) -> Floats:
+    """What no power of the smooth curve explains, shrunk by the noise that so many clicks leave in it."""
+    if (positions := np.count_nonzero(clicks)) < 4:
+        return np.ones(DEPTH)
+    line = np.polyfit(np.log(smooth), np.log(fitted), 1, w=np.sqrt(clicks))
+    rests = np.log(fitted) - np.polyval(line, np.log(smooth))
+    by_chance = positions + 2 * np.sqrt(2 * positions)  # near the top of a chi-square's range
+    variance = max(clicks @ rests**2 - by_chance, 0) / clicks.sum()
+    bumps: Floats = np.exp(rests * variance * clicks / (variance * clicks + 1))
+    return bumps
+
+
+def _powers(smooth: Floats, bumps: Floats, groups: Ints, at: Ints, is_clicked: Mask) -> Floats:
     """Quantiles of the power, by the likelihood of where each group's clicks fell among its impressions."""
     clicks = np.bincount(groups, is_clicked)
-    logs, has_clicks = np.log(shape[at[is_clicked]]).sum(), clicks > 0
-    fits = np.array(
-        [
-            power * logs - clicks[has_clicks] @ np.log(np.bincount(groups, (shape**power)[at])[has_clicks])
-            for power in _POWERS
-        ]
-    )
+
+    def fit(curve: Floats) -> float:
+        looks = np.bincount(groups, curve[at])
+        return float(np.log(curve[at[is_clicked]]).sum() - clicks[clicks > 0] @ np.log(looks[clicks > 0]))
+
+    fits = np.array([fit(smooth**power * bumps) for power in _POWERS])
     chances = np.exp(fits - fits.max())
     below = np.append(0, np.cumsum(chances[1:] + chances[:-1]))
     return np.interp((np.arange(PLAUSIBLE) + 0.5) / PLAUSIBLE, below / below[-1], _POWERS)
