@@ -3,8 +3,8 @@
     python scripts/check_click_model.py LOG
 
 Each line of LOG is a query's id, its results' ids and a 0 or 1 for each result: tabs between the three, and
-spaces within them. The first three quarters of the lines train each model, and the rest test it. Smoothing is
-chosen by dividing the training lines in the same way.
+spaces within them. A seeded, random three quarters of the lines train each model, and the rest test it.
+Smoothing is chosen by dividing the training lines in the same way.
 
 Log-likelihood is the mean for a result, in nats. Perplexity is the mean of each rank's: 1 is perfect.
 """
@@ -45,7 +45,8 @@ class Log(NamedTuple):
         return Log(*(column[chosen] for column in self))
 
     def split(self) -> tuple["Log", "Log"]:
-        is_training = self.lines < TRAINING * (self.lines.max() + 1)
+        lines = np.random.default_rng(0).permutation(np.unique(self.lines))
+        is_training = np.isin(self.lines, lines[: int(TRAINING * len(lines))])
         return self.where(is_training), self.where(~is_training)
 
 
@@ -101,10 +102,8 @@ def main() -> None:
     for part, new in parts.items():
         for name, model in MODELS.items() if len(new.pairs) else ():
             smoothing = best_smoothing(model, training)
-            likelihood, perplexity = measures(model, training, new, smoothing)
-            print(
-                f"| {part} ({len(new.pairs):,}) | {name} | {smoothing:.3g} | {likelihood:.4f} | {perplexity:.4f} |"
-            )
+            figures = (f"{each:.4f} |" for each in measures(model, training, new, smoothing))
+            print(f"| {part} ({len(new.pairs):,}) | {name} | {smoothing:.3g} |", *figures)
     bias = bias_of(training)
     curve = " ".join(f"{chance:.2f}" for chance in bias.curve(1)[: training.positions.max()])
     print(f"\nLooks by position ({'measured' if bias.is_measured(1) else 'assumed'}): {curve}")

@@ -6,11 +6,11 @@ SET is a folder whose labels.csv has a `path` and a `label`, such as apple/Pink-
 holds those pictures; a copy of it takes the clicks. Each word with three kinds or more is a query. Seven
 visitors in ten want one of its kinds, the bot wants another, and the other visitors want any but the bot's.
 
-The loop is closed: visitors see 30 results, which the method orders afresh after every few visits. A figure is
-the mean average precision of the majority's kind. A click method shows auto's order until the first click.
-Visitors of co-click see auto's order, and it is judged with the majority's best-placed picture as its example,
-which is left out of the figure. Before any click, that example goes to cosine. The figure for search-goals is
-the adjusted Rand index between the goals and the kinds of the wanted pictures.
+The loop is closed: visitors see 30 results, which the method orders afresh after every few visits. A figure
+is the mean average precision of the majority's kind. A click method shows auto's order until the first
+click. Visitors of co-click see auto's order, and it is judged with the majority's best-placed picture as
+its example, which is left out of the figure. Before any click, that example goes to cosine. The figure for
+search-goals is the adjusted Rand index between the goals and the kinds of the wanted pictures.
 """
 
 import argparse

@@ -24,11 +24,17 @@ def rank(query: Query, pool: Pool) -> Ranking:
 
 
 class Fusion:
-    """A kernel for each of the `FAMILIES`, weighted by how well it parts the clicked from the low-ranked."""
+    """A kernel for each of the `FAMILIES`, weighted by how well it parts the clicked from the low-ranked.
+
+    In time every picture near the top gets a stray click, so it takes the mean count to be a positive.
+    """
 
     def __init__(self, clicks: ClickPool) -> None:
-        self._examples = examples = np.append(clicks.clicked, clicks.unclicked[-_NEGATIVES:])
-        self._is_clicked = np.arange(len(examples)) < len(clicks.clicked)
+        counts = clicks.counts.corrected[clicks.clicked]
+        positives = clicks.clicked[: max(int(np.sum(counts >= 0.999 * counts.mean())), _FEWEST_CLICKED)]
+        passed = clicks.unclicked[: max(len(clicks.results) - len(clicks.clicked), _NEGATIVES)]
+        self._examples = examples = np.append(positives, passed[-_NEGATIVES:])
+        self._is_clicked = np.arange(len(examples)) < len(positives)
         self._kernels = [
             kernel(points[clicks.results])(points, points[examples])
             for points in map(clicks.features, FAMILIES)
