@@ -9,26 +9,29 @@ wanted, and the order that is judged puts those first.
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from simulated import SIMULATORS
 
 from intently.clicks.privacy import now
 from intently.core.arrays import Ints, Mask
 from intently.core.visits import DAY, Thing, Visit, number_of
 from intently.evaluation.replays.gains import scored
-from intently.evaluation.replays.history import held_out, keep_earlier, numbers_in
+from intently.evaluation.replays.history import numbers_in, split_off
 from intently.evaluation.replays.propensities import curves_of
 from intently.evaluation.replays.results import Replayed
 from intently.store import visits as stored
 from intently.store.activity import Activity
 from intently.store.database import Database
+from simulated import SIMULATORS
 
 START, MINUTE = (now() // DAY - 30) * DAY, 60_000
 
-Page = tuple[str, str, Sequence[Thing], Iterable[int]]  # a query, a client, its results, and the places clicked
+Page = tuple[
+    str, str, Sequence[Thing], Iterable[int]
+]  # a query, a client, its results, and the places clicked
 
 _VISITS, _EARLIER, _FOR_THE_TRUTH = 1500, 1000, 50_000
 _IS_WANTED = np.arange(20) % 3 == 2
@@ -54,19 +57,26 @@ def write(db: Database, pages: Iterable[Page], columns: int = 1) -> None:
         stored.count_clicks(db, topics)
 
 
+def time_at(page: int) -> datetime:
+    return datetime.fromtimestamp((START + page * MINUTE) // 1000, UTC)
+
+
 def estimated(pages: Iterable[Page], order: Sequence[Thing], earlier: int, columns: int = 1) -> Replayed:
     """What a replay says of always showing one order."""
     with TemporaryDirectory() as folder, closing(Activity(Path(folder) / "log")) as activity:
         write(db := activity.writer, pages, columns)
-        visits = [each for each in held_out(db, START + earlier * MINUTE, 0)[0] if each.worths]
-        keep_earlier(db, 0, START + earlier * MINUTE)
+        visits = [each for each in split_off(db, time_at(earlier), 0, 0).visits if each.worths]
         place_of = {thing.number: place for place, thing in enumerate(order)}
         places = [np.array([place_of[each] for each in numbers_in(visit.shown)]) for visit in visits]
         return scored(visits, places, curves_of(db, {columns}), 0)
 
 
 def _row(name: str, shuffled: float, logs: int) -> str:
-    simulator, random, best = SIMULATORS[name], np.random.default_rng(0), np.argsort(~_IS_WANTED, kind="stable")
+    simulator, random, best = (
+        SIMULATORS[name],
+        np.random.default_rng(0),
+        np.argsort(~_IS_WANTED, kind="stable"),
+    )
 
     def logged() -> Ints:
         return random.permutation(len(best)) if random.random() < shuffled else np.arange(len(best))

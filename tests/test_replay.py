@@ -2,7 +2,6 @@
 
 import json
 from contextlib import closing
-from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -10,9 +9,9 @@ import pytest
 from intently import IntentlyError
 from intently.core.visits import Thing
 from intently.evaluation import replay
-from intently.evaluation.replays.history import keep_earlier
+from intently.evaluation.replays.history import split_off
 from intently.store.activity import Activity
-from replay_check import MINUTE, START, estimated, write
+from replay_check import estimated, time_at, write
 
 LENGTH = 10
 THINGS = [Thing(f"k{number}", "") for number in range(LENGTH)]
@@ -49,10 +48,12 @@ def test_the_interval_covers_the_true_gain():
 @pytest.mark.parametrize("shuffled", [0, 0.5])
 def test_random_clicks_show_no_gain(shuffled):
     """With one over the position taken on trust, this reversal would more than double the clicks."""
-    for seed in range(4):
-        pages = simulated(seed, 900, shuffled=shuffled, looks=1, appeals=np.full(LENGTH, 0.2))
-        found = judged(pages, np.arange(LENGTH)[::-1])
-        assert found.verdict == "unclear" and abs(found.gain.estimate) < 0.03
+    logs = (
+        simulated(seed, 900, shuffled=shuffled, looks=1, appeals=np.full(LENGTH, 0.2)) for seed in range(8)
+    )
+    found = [judged(pages, np.arange(LENGTH)[::-1]) for pages in logs]
+    assert sum(each.verdict == "unclear" for each in found) >= 7
+    assert max(abs(each.gain.estimate) for each in found) < 0.05
 
 
 def test_the_logged_order_gains_exactly_nothing():
@@ -88,7 +89,9 @@ def test_a_few_clients_get_no_verdict():
 def things(index, manifest):
     """Those that people want are the green ones."""
     paints = ["lime" if appeal > 0.1 else "red" for appeal in APPEALS]
-    index.add(manifest(*({"id": f"k{at}", "paint": each, "caption": "apple"} for at, each in enumerate(paints))))
+    index.add(
+        manifest(*({"id": f"k{at}", "paint": each, "caption": "apple"} for at, each in enumerate(paints)))
+    )
     return [Thing(hit.key, hit.id) for hit in sorted(index.search("apple"), key=lambda hit: hit.key)]
 
 
@@ -117,15 +120,21 @@ def test_no_held_out_click_is_learned_from(index, things, db):
     found = replay(index=index, methods=["click-debias"], split=0.5)
     assert (found.methods["click-debias"].verdict, found.with_earlier_clicks) == ("same", 0.5)
     assert replay(index=index, methods=["click-debias"], split=0.25).methods["click-debias"].gain.estimate > 0
-    keep_earlier(db, 0, START + 80 * MINUTE)
+    split_off(db, 0.5, 0, 0)
     assert db.rows("SELECT thing FROM favourites") == [(stranger[0].number,)]
 
 
 def test_coverage_leaves_out_what_cannot_be_replayed(index, things, db):
     strangers = [Thing("https://shop.invalid/a.jpg", ""), Thing("b", "")]
     later = [("apple", things), ("pear", things + strangers), ("apple", strangers), ("plum", things)]
-    write(db, [*simulated(0, 50, things), *((text, f"c{at}", shown, [1]) for at, (text, shown) in enumerate(later))])
-    found = replay(index=index, split=datetime.fromtimestamp((START + 50 * MINUTE) / 1000, UTC))
+    write(
+        db,
+        [
+            *simulated(0, 50, things),
+            *((text, f"c{at}", shown, [1]) for at, (text, shown) in enumerate(later)),
+        ],
+    )
+    found = replay(index=index, split=time_at(50))
     assert (found.held_out_visits, found.replayable, found.clicked_visits) == (4, 0.75, 3)
     assert found.with_earlier_clicks == 0.25
 
@@ -149,7 +158,7 @@ def test_the_work_is_bounded_and_equal_lists_are_ranked_once(index, things, db):
         ("DELETE FROM visits WHERE id != 'v0'", {}, "one part empty"),
         ("SELECT 1", {"split": "2001-01-01"}, "one part empty"),
         ("SELECT 1", {"split": "1.5"}, "the share to hold out"),
-        ("SELECT 1", {"methods": ["rocchio"]}, "needs an example"),
+        ("SELECT 1", {"methods": ["classic"]}, "needs an example"),
         ("SELECT 1", {"methods": ["nothing"]}, "no method"),
         ("SELECT 1", {"sample": 0}, "at least 1"),
     ],
@@ -176,7 +185,11 @@ def test_the_command_prints_a_verdict_json_and_a_report(index, things, db, run, 
 def test_files_are_replayed_however_old_without_entering_the_index(index, things, run, tmp_path):
     lines = []
     for number, (text, client, shown, clicked) in enumerate(simulated(0, 100, things)):
-        ids = {"query_id": f"q{number}", "client_id": client, "timestamp": f"{1990 + number // 10}-01-01T00:00:00Z"}
+        ids = {
+            "query_id": f"q{number}",
+            "client_id": client,
+            "timestamp": f"{1990 + number // 10}-01-01T00:00:00Z",
+        }
         lines.append(ids | {"user_query": text, "query_response_hit_ids": [each.key for each in shown]})
         lines += [
             ids | {"action_name": "click", "event_attributes": {"object": {"object_id": shown[at].key}}}

@@ -26,7 +26,9 @@ def insights_of(inquiries: Inquiries, queries: Sequence[str], days: int | None, 
     if days is not None and not 1 <= days <= MAX_RETENTION_DAYS:
         raise QueryError(f"days are from 1 to {MAX_RETENTION_DAYS:,}")
     if not 0 <= limit <= MAX_PAGE_HITS or len(queries) > _MOST_NAMED:
-        raise QueryError(f"insights take a limit from 0 to {MAX_PAGE_HITS:,}, and up to {_MOST_NAMED} queries")
+        raise QueryError(
+            f"insights take a limit from 0 to {MAX_PAGE_HITS:,}, and up to {_MOST_NAMED} queries"
+        )
     crowd = inquiries.crowd
     if not crowd.activity.exists:
         return Insights(0, 0, 0, None, None, (), (), (), ())
@@ -34,7 +36,9 @@ def insights_of(inquiries: Inquiries, queries: Sequence[str], days: int | None, 
     with closing(crowd.activity.connect()) as db:  # its own, so that no search waits for it
         found = overview(db, queries, since, limit, crowd.bias)
     chosen = [each for each in found.top if each.clicks][: len(queries) or _TOP_WITH_GOALS]
-    top = (replace(each, goals=_goals(inquiries, each.text)) if each in chosen else each for each in found.top)
+    top = (
+        replace(each, goals=_goals(inquiries, each.text)) if each in chosen else each for each in found.top
+    )
     return replace(found, top=tuple(top))
 
 

@@ -28,13 +28,25 @@ if TYPE_CHECKING:
     from intently.evaluation import Evaluation
 
 _WIDTH = 100
-_FOR_A_REPLAY = ("sources", "replay", "split", "methods", "sample", "seed", "as_json", "report", "path")
+_ONLY_FOR_A_REPLAY = ("split", "columns")
+_FOR_A_REPLAY = (
+    *_ONLY_FOR_A_REPLAY,
+    "sources",
+    "replay",
+    "methods",
+    "sample",
+    "seed",
+    "as_json",
+    "report",
+    "path",
+)
 
 
 @click.command(no_args_is_help=True)
 @argument("sources", metavar="[SOURCE | LOG...]", nargs=-1)
 @flag("--replay", help="Replay a click log instead: these files, or else the index's own.")
 @option("--split", metavar="WHEN", help="For a replay: the share to hold out, or a date.  [default: 0.2]")
+@repeatable("--column", "columns", metavar="ROLE=NAME", help="For a replay: a table's column, as for learn.")
 @option("--labels", metavar="FILE", help="A table of paths and labels, if the manifest has none.")
 @option("--label-column", metavar="COLUMN", help="The labels, if not called label, class or category.")
 @option("--query-column", metavar="COLUMN", help="The words to type for a row's labels, if not called query.")
@@ -60,6 +72,7 @@ _FOR_A_REPLAY = ("sources", "replay", "split", "methods", "sample", "seed", "as_
 def evaluate(
     sources: tuple[str, ...],
     replay: bool,
+    columns: tuple[str, ...],
     methods: tuple[str, ...],
     text: tuple[str, ...],
     private: tuple[str, ...],
@@ -89,7 +102,9 @@ def evaluate(
     if report:
         check_report_path(report)
     if replay:
-        _replay(sources, as_json, report, index=path, methods=listed(methods) or ["auto"], **settings)
+        roles = {role.strip(): name for role, _, name in (column.partition("=") for column in columns)}
+        names = listed(methods) or ["auto"]
+        _replay(sources, as_json, report, index=path, methods=names, columns=roles, **settings)
         return
     with working():
         found = evaluation.evaluate(
@@ -117,9 +132,11 @@ def evaluate(
 def _check_mode(replay: bool, sources: tuple[str, ...]) -> None:
     context = click.get_current_context()
     for parameter in context.command.params:
-        is_unfit = parameter.name not in _FOR_A_REPLAY if replay else parameter.name == "split"
+        is_unfit = parameter.name not in _FOR_A_REPLAY if replay else parameter.name in _ONLY_FOR_A_REPLAY
         if is_unfit and context.params.get(parameter.name or "") not in (None, ()):
-            raise IntentlyError(f"{parameter.opts[0]} cannot be used {'with' if replay else 'without'} --replay")
+            raise IntentlyError(
+                f"{parameter.opts[0]} cannot be used {'with' if replay else 'without'} --replay"
+            )
     if len(sources) > 1 and not replay:
         raise IntentlyError("an evaluation takes one source; only --replay takes several files")
 
@@ -139,7 +156,10 @@ def _replay(logs: tuple[str, ...], as_json: bool, report: str | None, **settings
     if as_json:
         print_json(found)
     else:
-        print(*(fill(each, _WIDTH) if isinstance(each, str) else aligned(each) for each in blocks(found)), sep="\n\n")
+        print(
+            *(fill(each, _WIDTH) if isinstance(each, str) else aligned(each) for each in blocks(found)),
+            sep="\n\n",
+        )
 
 
 def _as_text(found: "Evaluation") -> str:

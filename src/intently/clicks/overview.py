@@ -50,7 +50,9 @@ def overview(db: Database, queries: Sequence[str], since: int, limit: int, bias:
         return tuple(LoggedQuery(*row) for row in db.rows(sql, limit))
 
     lists = listed("1"), listed("finds_nothing"), listed("NOT (finds_nothing OR clicks)")
-    return Insights(int(searches), int(clicks), clients, iso_time(first), iso_time(last), *lists, _curves(db, since, bias))
+    return Insights(
+        int(searches), int(clicks), clients, iso_time(first), iso_time(last), *lists, _curves(db, since, bias)
+    )
 
 
 def _curves(db: Database, since: int, bias: PositionBias) -> tuple[Curve, ...]:
@@ -61,7 +63,9 @@ def _curves(db: Database, since: int, bias: PositionBias) -> tuple[Curve, ...]:
         since,
     )
     return tuple(
-        Curve(columns, searches, tuple(bias.curve(columns)[:depth].round(4).tolist()), bias.is_measured(columns))
+        Curve(
+            columns, searches, tuple(bias.curve(columns)[:depth].round(4).tolist()), bias.is_measured(columns)
+        )
         for columns, searches, depth in layouts
     )
 

@@ -7,4 +7,13 @@ from intently.evaluation.report import write_report
 from intently.evaluation.results import Comparison, Evaluation, Outcome
 from intently.evaluation.runs import write_runs
 
-__all__ = ["Comparison", "Evaluation", "Outcome", "Replay", "evaluate", "replay", "write_report", "write_runs"]
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "Outcome",
+    "Replay",
+    "evaluate",
+    "replay",
+    "write_report",
+    "write_runs",
+]

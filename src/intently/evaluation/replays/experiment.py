@@ -1,31 +1,27 @@
 """A replay, from the log to the verdicts."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
 from intently.clicks.overview import iso_time
 from intently.clicks.privacy import configure, oldest_kept
-from intently.core.arrays import Ints
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_RETENTION_DAYS
 from intently.core.reports import OnProgress, Progress, silently
-from intently.core.visits import UNKNOWN, Thing
 from intently.evaluation.replays.gains import scored
 from intently.evaluation.replays.history import (
     HeldOut,
+    Later,
     Split,
-    held_out,
-    keep_earlier,
-    numbers_in,
     read_split,
-    time_of_split,
+    split_off,
 )
-from intently.evaluation.replays.orders import Orderer, check_method
+from intently.evaluation.replays.orders import check_method, reordered
 from intently.evaluation.replays.propensities import curves_of
 from intently.evaluation.replays.results import Replay
 from intently.index import Index
@@ -42,13 +38,13 @@ def replay(
     split: Split = 0.2,
     sample: int = 2000,
     seed: int = 0,
+    columns: Mapping[str, str | int] | None = None,
     progress: OnProgress = silently,
-    **reading: Any,
 ) -> Replay:
     """Learn from a log's earlier part, and estimate what re-ranking would have gained in the later one.
 
-    Without `logs`, it is the index's own, which is never changed. `split` is the share to hold out, or the
-    date from which to. At most `sample` different lists are re-ranked. `reading` is passed to `Index.learn`.
+    `logs` and `columns` are as for `Index.learn`; without them, it is the index's own log. Neither changes that.
+    `split` is the share to hold out, or the date from which to. Up to `sample` different lists are re-ranked.
     """
     names, when = list(dict.fromkeys([methods] if isinstance(methods, str) else methods)), read_split(split)
     for name in names:
@@ -58,64 +54,78 @@ def replay(
     with ExitStack() as stack:
         if not isinstance(index, Index):
             index = stack.enter_context(Index(index, progress=progress, create=False))
-        activity, notes = stack.enter_context(_own_copy(index, logs, reading))
-        db, oldest = activity.writer, oldest_kept(activity)
-        progress(Progress("Splitting the log", 0, None))
-        until = time_of_split(db, when, oldest)
-        later = db.value("SELECT count(*) FROM visits WHERE stamp != 0 AND time >= ?", until)
-        if untimed := db.value("SELECT count(*) FROM visits WHERE stamp = 0"):
-            notes.append(f"Visits without a time are left out: {untimed:,}.")
-        visits, listed_share = held_out(db, until, seed)
-        keep_earlier(db, oldest, until)
-
-        known = [visit for visit in visits if sum(each != UNKNOWN for each in numbers_in(visit.shown)) > 1]
-        chosen = _sampled(clicked := [visit for visit in known if visit.worths], sample)
-        if len(chosen) < len(clicked):
-            notes.append(f"Only a random sample of the held-out lists was re-ranked: {sample:,}.")
-        earlier = index.with_log(activity, until)
-        places = {name: _places(earlier, db, name, chosen, progress) for name in names}
-        kept = [at for at in range(len(chosen)) if all(each[at] is not None for each in places.values())]
-        if not kept:
-            raise QueryError(
-                f"the log is too short: none of its {later:,} held-out visits has a click in a list of the index's pictures"
-            )
-        judged = [chosen[at] for at in kept]
-        curves = curves_of(db, {visit.columns for visit in judged})
-        sql = f"SELECT number FROM topics WHERE clicked_at NOT NULL AND number {AMONG}"
-        taught = {number for (number,) in db.rows(sql, among({visit.topic for visit in known}))}
-        # Lists that were not re-ranked are taken to be lost to the index as often as those that were.
-        lost = {visit.shown for visit in chosen} - {visit.shown for visit in judged}
-        tried, rate = {visit.shown for visit in chosen}, len(judged) / len(chosen)
-        shares = np.array([each.shown not in lost if each.shown in tried else rate for each in known]) * listed_share / len(visits)
-        return Replay(
-            split=iso_time(until) or "",
-            earlier_visits=db.value("SELECT count(*) FROM visits"),
-            held_out_visits=later,
-            replayable=round(float(shares.sum()), 4),
-            with_earlier_clicks=round(float(shares @ [visit.topic in taught for visit in known]), 4),
-            clicked_visits=len(judged),
-            clients=len({visit.client for visit in judged}),
-            is_bias_measured=all(each.is_measured for each in curves.values()),
-            methods={
-                name: scored(judged, [each for at in kept if (each := found[at]) is not None], curves, seed)
-                for name, found in places.items()
-            },
-            notes=tuple(notes),
+        folder = stack.enter_context(TemporaryDirectory())
+        activity = stack.enter_context(closing(Activity(Path(folder) / ACTIVITY)))
+        notes = _import(index, activity, logs, columns) if logs else _copy(index, activity)
+        progress(Progress("Splitting the log"))
+        later = split_off(activity.writer, when, oldest_kept(activity), seed)
+        found = _replayed(
+            index.with_log(activity, later.since), activity.writer, later, names, sample, seed, progress
         )
+    return replace(found, notes=(*notes, *later.notes, *found.notes))
 
 
-@contextmanager
-def _own_copy(index: Index, logs: Sequence[str | Path], reading: dict[str, Any]) -> Iterator[tuple[Activity, list[str]]]:
-    """A log that may be cut up, and notes on how it was read."""
-    with TemporaryDirectory() as folder, closing(Activity(Path(folder) / ACTIVITY)) as activity:
-        notes = []
-        if logs:
-            configure(activity, None, MAX_RETENTION_DAYS)
-            report = index.with_log(activity).learn(*logs, **reading)
-        elif (original := Activity(index.path / ACTIVITY)).exists:
-            with closing(original.connect()) as db:
-                db.rows("VACUUM INTO ?", str(activity.path))
-        yield activity, notes
+def _import(
+    index: Index, activity: Activity, logs: Sequence[str | Path], columns: Mapping[str, str | int] | None
+) -> list[str]:
+    configure(activity, None, MAX_RETENTION_DAYS)
+    report = index.with_log(activity).learn(*logs, columns=columns)
+    skips = [
+        f"Lines skipped ({each.kind}): {each.count:,}, such as {first.location}: {first.reason}"
+        for each in report.skipped
+        for first in each.examples[:1]
+    ]
+    return [*skips, *report.warnings]
+
+
+def _copy(index: Index, activity: Activity) -> list[str]:
+    if (original := Activity(index.path / ACTIVITY)).exists:
+        with closing(original.connect()) as db:
+            db.rows("VACUUM INTO ?", str(activity.path))
+    return []
+
+
+def _replayed(
+    earlier: Index, db: Database, later: Later, names: list[str], sample: int, seed: int, progress: OnProgress
+) -> Replay:
+    tried, places = _sampled(clicked := [each for each in later.visits if each.worths], sample), {}
+    notes = [f"Only a random sample of the held-out lists was re-ranked: {sample:,}."] * (
+        len(tried) < len(clicked)
+    )
+    for name in names:
+        places[name], said = reordered(earlier, db, name, tried, progress)
+        notes += said
+    kept = [at for at in range(len(tried)) if all(each[at] is not None for each in places.values())]
+    if not (judged := [tried[at] for at in kept]):
+        raise QueryError(
+            f"the log is too short: none of its {later.count:,} held-out visits has a click in a list "
+            "of the index's pictures"
+        )
+    curves = curves_of(db, {visit.columns for visit in judged})
+    return Replay(
+        iso_time(later.since) or "",
+        db.value("SELECT count(*) FROM visits"),
+        later.count,
+        *_coverage(db, later, tried, judged),
+        clicked_visits=len(judged),
+        clients=len({visit.client for visit in judged}),
+        is_bias_measured=all(each.is_measured for each in curves.values()),
+        methods={
+            name: scored(judged, [each for at in kept if (each := found[at]) is not None], curves, seed)
+            for name, found in places.items()
+        },
+        notes=tuple(notes),
+    )
+
+
+def _coverage(db: Database, later: Later, tried: list[HeldOut], judged: list[HeldOut]) -> tuple[float, float]:
+    """Lists that were not re-ranked are taken to have left the index as often as those that were."""
+    is_known = {visit.shown: 0.0 for visit in tried} | {visit.shown: 1.0 for visit in judged}
+    known = np.array([is_known.get(visit.shown, len(judged) / len(tried)) for visit in later.visits])
+    sql = f"SELECT number FROM topics WHERE clicked_at NOT NULL AND number {AMONG}"
+    clicked = {number for (number,) in db.rows(sql, among({visit.topic for visit in later.visits}))}
+    taught = known * [visit.topic in clicked for visit in later.visits]
+    return round(later.share * float(known.mean()), 4), round(later.share * float(taught.mean()), 4)
 
 
 def _sampled(visits: list[HeldOut], most: int) -> list[HeldOut]:
@@ -126,15 +136,3 @@ def _sampled(visits: list[HeldOut], most: int) -> list[HeldOut]:
         if len(lists) > most:
             return visits[:at]
     return visits
-
-
-def _places(earlier: Index, db: Database, method: str, visits: list[HeldOut], progress: OnProgress) -> list[Ints | None]:
-    orderer, found = Orderer(earlier, method), {}
-    lists = sorted({(visit.text, visit.shown) for visit in visits})  # a query's clicks are then read once
-    for done, (text, shown) in enumerate(lists):
-        progress(Progress(f"Replaying {method}", done, len(lists)))
-        numbers = numbers_in(shown)
-        rows = db.rows(f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers))
-        things = {number: Thing(*names) for number, *names in rows}
-        found[text, shown] = orderer.places(text, [things.get(each, Thing("", "")) for each in numbers])
-    return [found[visit.text, visit.shown] for visit in visits]

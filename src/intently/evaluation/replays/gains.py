@@ -18,7 +18,9 @@ _SIGNIFICANT = 0.05
 _MOST_LISTED = 100
 
 
-def scored(visits: Sequence[HeldOut], places: Sequence[Ints], curves: Mapping[int, Curves], seed: int) -> Replayed:
+def scored(
+    visits: Sequence[HeldOut], places: Sequence[Ints], curves: Mapping[int, Curves], seed: int
+) -> Replayed:
     """For visits with clicks. `places` gives, for each one's results, where they now stand in the list."""
     logged = np.array([visit.weight * sum(visit.worths.values()) for visit in visits])
     gains = np.array([_gains(*each, curves[each[0].columns]) for each in zip(visits, places, strict=True)])
@@ -51,7 +53,9 @@ def _intervals(clients: Ints, logged: Floats, gains: Floats, seed: int) -> tuple
     return Gain(*gain), Gain(*if_flatter)
 
 
-def _verdict(gain: Gain, if_flatter: Gain, changed: float, clients: int, is_measured: bool) -> tuple[Verdict, str]:
+def _verdict(
+    gain: Gain, if_flatter: Gain, changed: float, clients: int, is_measured: bool
+) -> tuple[Verdict, str]:
     if not changed:
         return "same", "It left every clicked list in the logged order."
     if clients < _FEWEST_CLIENTS:
@@ -84,6 +88,8 @@ def _worse(visits: Sequence[HeldOut], logged: Floats, gains: Floats) -> tuple[Wo
     )
     losses = sorted((gain.sum(), text) for text, (_, gain) in sums.items() if gain.sum() < -1e-9)
     return tuple(
-        WorseQuery(text, len(by_client[text]), float(loss / sums[text][0].sum()), p.get(text, 1) < _SIGNIFICANT)
+        WorseQuery(
+            text, len(by_client[text]), float(loss / sums[text][0].sum()), p.get(text, 1) < _SIGNIFICANT
+        )
         for loss, text in losses[:_MOST_LISTED]
     )

@@ -34,6 +34,31 @@ class HeldOut:
     worths: dict[int, float]  # of its clicks, by their places in the list
 
 
+@dataclass(frozen=True, slots=True)
+class Later:
+    """The held-out part of a log."""
+
+    since: int
+    count: int
+    visits: list[HeldOut]  # those that list known results, or a sample of them, in a random order
+    share: float  # of all its visits, that those stand for
+    notes: list[str]
+
+
+def split_off(db: Database, split: float | datetime, oldest: int, seed: int) -> Later:
+    """Takes the later visits out of the log."""
+    since = _time_of_split(db, split, oldest)
+    later = "FROM visits WHERE time >= ? AND stamp != 0"
+    count = db.value(f"SELECT count(*) {later}", since)
+    listed = db.value(f"SELECT avg(shown NOT NULL AND NOT is_narrowed) {later} AND NOT is_repeat", since) or 0
+    untimed = db.value("SELECT count(*) FROM visits WHERE stamp = 0")
+    visits = _held_out(db, since, seed)
+    known = [visit for visit in visits if np.count_nonzero(numbers_in(visit.shown)) > 1]
+    _keep_earlier(db, oldest, since)
+    notes = [f"Visits without a time are left out: {untimed:,}."] if untimed else []
+    return Later(since, count, known, listed * len(known) / max(len(visits), 1), notes)
+
+
 def read_split(split: Split) -> float | datetime:
     """The share to hold out, or the time from which to."""
     text = str(split).strip()
@@ -43,10 +68,12 @@ def read_split(split: Split) -> float | datetime:
     with suppress(ValueError):
         time = datetime.fromisoformat(text)
         return time.replace(tzinfo=time.tzinfo or UTC)
-    raise QueryError(f"a split is the share to hold out, such as 0.2, or a date such as 2026-03-01; not {text!r}")
+    raise QueryError(
+        f"a split is the share to hold out, such as 0.2, or a date such as 2026-03-01; not {text!r}"
+    )
 
 
-def time_of_split(db: Database, split: float | datetime, oldest: int) -> int:
+def _time_of_split(db: Database, split: float | datetime, oldest: int) -> int:
     """Refuses a log that cannot be replayed."""
     [(visits, listed, timed, first, last)] = db.rows(
         "SELECT count(*), count(shown), total(stamp != 0 AND shown NOT NULL), min(time) FILTER (WHERE stamp != 0), "
@@ -56,13 +83,19 @@ def time_of_split(db: Database, split: float | datetime, oldest: int) -> int:
     if not visits:
         raise QueryError("the log holds no searches; name a log's files, or import them with intently learn")
     if not listed:
-        raise QueryError("the log has only clicks or their totals, and a replay needs the lists that were shown")
+        raise QueryError(
+            "the log has only clicks or their totals, and a replay needs the lists that were shown"
+        )
     if not timed:
-        raise QueryError("the log's searches have no times, so it cannot be split into earlier and later ones")
+        raise QueryError(
+            "the log's searches have no times, so it cannot be split into earlier and later ones"
+        )
     if isinstance(split, datetime):
         time = round(split.timestamp() * 1000)
     else:
-        sql = "SELECT time FROM visits WHERE stamp != 0 AND shown NOT NULL ORDER BY time DESC LIMIT 1 OFFSET ?"
+        sql = (
+            "SELECT time FROM visits WHERE stamp != 0 AND shown NOT NULL ORDER BY time DESC LIMIT 1 OFFSET ?"
+        )
         time = db.value(sql, max(round(timed * split) - 1, 0))
     if not first < time <= last:
         raise QueryError(
@@ -71,15 +104,11 @@ def time_of_split(db: Database, split: float | datetime, oldest: int) -> int:
     return time
 
 
-def held_out(db: Database, since: int, seed: int) -> tuple[list[HeldOut], float]:
-    """The later lists in a random order, or a sample of them, and the share of later visits that have one."""
-    later = "time >= ? AND stamp != 0"
-    share = db.value(
-        f"SELECT avg(shown NOT NULL AND NOT is_narrowed) FROM visits WHERE {later} AND NOT is_repeat", since
-    )
+def _held_out(db: Database, since: int, seed: int) -> list[HeldOut]:
+    """A client's visits on one query are drawn together."""
     sql = (
         "SELECT row, text, topic, client, id, shown, skipped, columns FROM visits "
-        f"WHERE {later} AND shown NOT NULL AND {COUNTED}"
+        f"WHERE time >= ? AND stamp != 0 AND shown NOT NULL AND {COUNTED}"
     )
     rows = heapq.nsmallest(
         _MOST_VISITS,
@@ -91,17 +120,16 @@ def held_out(db: Database, since: int, seed: int) -> tuple[list[HeldOut], float]
     for visit, thing, action in db.stream(sql, among(row[0] for row in rows)):
         actions[visit][thing].append(WORTH[action])
     repeats = Counter((client or row, topic) for row, _, topic, client, *_ in rows)
-    visits = [
+    return [
         HeldOut(
             *(text, topic, client or row, shown, skipped, columns),
             *(1 / repeats[client or row, topic], _worths(shown, actions[row])),
         )
         for row, text, topic, client, _, shown, skipped, columns in rows
     ]
-    return visits, share or 0.0
 
 
-def keep_earlier(db: Database, oldest: int, until: int) -> None:
+def _keep_earlier(db: Database, oldest: int, until: int) -> None:
     """Leave no trace of other visits, not even in which queries count as kin.
 
     Those without a time go too, since they may be later ones.

@@ -1,16 +1,20 @@
 """Re-ordering logged lists, as the re-rank call would."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from intently.core.arrays import Ints
 from intently.core.errors import QueryError
-from intently.core.results import Ranked
+from intently.core.reports import OnProgress, Progress
 from intently.core.visits import Thing
+from intently.evaluation.replays.history import HeldOut, numbers_in
 from intently.index import Index
 from intently.ranking import method_named
 from intently.ranking.method import Need
+from intently.store.database import Database
+from intently.store.records import AMONG, among
 
 WITHOUT_CLICKS = ":clicks=off"
 
@@ -21,25 +25,43 @@ def check_method(name: str) -> None:
         raise QueryError(f"the method {name} needs an example picture, and a replay has only words")
 
 
-class Orderer:
-    """One method, on an index that knows only the earlier visits."""
-
-    def __init__(self, earlier: Index, name: str) -> None:
-        self._method = name.removesuffix(WITHOUT_CLICKS)
-        self._index = earlier if self._method == name else earlier.with_log(until=0)
-
-    def places(self, text: str, things: Sequence[Thing]) -> Ints | None:
-        """Where each result now stands, or None if the index knows fewer than two of them."""
-        names = [thing.key or thing.picture for thing in things]
+def reordered(
+    earlier: Index, db: Database, name: str, visits: Sequence[HeldOut], progress: OnProgress
+) -> tuple[list[Ints | None], list[str]]:
+    """For each visit, where its results now stand, or None if the index knows too few of them. Also notes."""
+    method, found, refusals = name.removesuffix(WITHOUT_CLICKS), {}, Counter[str]()
+    index = earlier if method == name else earlier.with_log(until=0)
+    lists = sorted({(visit.text, visit.shown) for visit in visits})  # a query's clicks are then read once
+    for done, (text, shown) in enumerate(lists):
+        progress(Progress(f"Replaying {name}", done, len(lists)))
+        things = _things(db, numbers_in(shown))
         try:
-            ranked = self._ranked(text, names)
-            # A caller's own picture is known by its id alone, and so is one whose key has gone.
-            if lost := {each.index for each in ranked if each.problem and things[each.index].key}:
-                ranked = self._ranked(text, [things[at].picture if at in lost else name for at, name in enumerate(names)])
-        except QueryError:  # such as for want of clicks on these words, and then a site would show its own order
-            return np.arange(len(things))
-        return np.argsort([each.index for each in ranked]) if sum(not each.problem for each in ranked) > 1 else None
+            found[text, shown] = _places(index, method, text, things)
+        except QueryError as error:  # as for want of clicks, and then a site would show its own order
+            found[text, shown] = np.arange(len(things))
+            refusals[str(error)] += 1
+    notes = [
+        f"Lists that keep their order, since {why}: {count:,} of {len(lists):,}."
+        for why, count in refusals.items()
+    ]
+    return [found[visit.text, visit.shown] for visit in visits], notes
 
-    def _ranked(self, text: str, names: list[str]) -> list[Ranked]:
-        """Nothing is fetched or read for an id, even if it is a URL or a path."""
-        return self._index.rerank(text, [{"id": name} for name in names], method=self._method, paths=False)
+
+def _things(db: Database, numbers: list[int]) -> list[Thing]:
+    rows = db.rows(f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers))
+    known = {number: Thing(key, picture) for number, key, picture in rows}
+    return [known.get(number, Thing("", "")) for number in numbers]
+
+
+def _places(index: Index, method: str, text: str, things: list[Thing]) -> Ints | None:
+    """Nothing is fetched or read for an id, even if it is a URL or a path."""
+    listed = [{"id": thing.key or thing.picture} for thing in things]
+    ranked = index.rerank(text, listed, method=method, paths=False)
+    # A caller's own picture is known by its id alone, and so is one whose key has gone.
+    if lost := [each.index for each in ranked if each.problem and all(things[each.index])]:
+        for at in lost:
+            listed[at] = {"id": things[at].picture}
+        ranked = index.rerank(text, listed, method=method, paths=False)
+    return (
+        np.argsort([each.index for each in ranked]) if sum(not each.problem for each in ranked) > 1 else None
+    )

@@ -7,7 +7,9 @@ from intently.evaluation.tables import Rows
 
 _MOST_LISTED, _QUERY_CHARS = 10, 60
 
-_MEASURED = "The position-bias curve was measured in the earlier part. The flatter one is the flattest that fits it."
+_MEASURED = (
+    "The position-bias curve was measured in the earlier part. The flatter one is the flattest that fits it."
+)
 _ASSUMED = (
     "The position-bias curve is assumed, since too few pictures changed their positions in the earlier part. "
     "The gain's size rests on that, and may lie outside its interval. The flatter curve is half as steep."
@@ -34,7 +36,12 @@ def blocks(replay: Replay) -> Iterator[str | Rows]:
         yield f"{name}: {each.verdict}. {each.reason}"
         if each.worse:
             yield [[f"worse with {name}", "gain", "clients", "evidence"]] + [
-                [query.text[:_QUERY_CHARS], f"{query.gain:+.1%}", f"{query.clients:,}", "clear" if query.is_clear else "may be chance"]
+                [
+                    query.text[:_QUERY_CHARS],
+                    f"{query.gain:+.1%}",
+                    f"{query.clients:,}",
+                    "clear" if query.is_clear else "may be chance",
+                ]
                 for query in each.worse[:_MOST_LISTED]
             ]
 
