@@ -8,7 +8,7 @@ from intently.core.version import VERSION
 if TYPE_CHECKING:
     from intently.core.columns import Columns
     from intently.core.errors import IntentlyError
-    from intently.core.reports import AddReport, ExportReport, Progress, Status
+    from intently.core.reports import AddReport, ExportReport, LearnReport, LogStatus, Progress, Status
     from intently.core.results import Count, Details, Hit, Label, Place, Ranked, Results, Sense, Why
     from intently.index import Index
     from intently.shortcuts import rerank, senses
@@ -24,6 +24,8 @@ __all__ = [
     "Index",
     "IntentlyError",
     "Label",
+    "LearnReport",
+    "LogStatus",
     "Place",
     "Progress",
     "Ranked",

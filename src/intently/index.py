@@ -1,7 +1,7 @@
 """The Python API."""
 
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,15 @@ from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.locations import location_of
 from intently.core.options import Options
-from intently.core.reports import AddReport, ExportReport, OnProgress, SourceStatus, Status, silently
+from intently.core.reports import (
+    AddReport,
+    ExportReport,
+    LearnReport,
+    OnProgress,
+    SourceStatus,
+    Status,
+    silently,
+)
 from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
 from intently.encoding.encoder import Encoder
 from intently.ingest.adding import add
@@ -113,6 +121,16 @@ class Index:
         if said.are_for_a_source and not sources:
             raise SourceError("options are remembered for each source; name the one that these are for")
         return add(self._store, sources, said, ocr, self._model, self._progress, crawls, reads)
+
+    def learn(self, *logs: str | Path, columns: Mapping[str, str | int] | None = None) -> LearnReport:
+        """Import click logs: UBI, Metarank's events or tables. The next search uses them.
+
+        A log is a file, a folder of files, or "-" for standard input. `columns` names a table's columns by
+        their roles, such as {"query": "term", "item": "sku"}. What was imported before counts once.
+        """
+        from intently.clicks.importing import learn
+
+        return learn(self._activity, self._current().crowd.things, logs, columns or {}, self._progress)
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, paths, URLs or pictures (by id), and return the number of places touched."""

@@ -9,6 +9,7 @@ import intently
 from intently.cli import output
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
+from intently.cli.logs import learn, log
 from intently.cli.options import (
     adding_options,
     flag,
@@ -104,5 +105,5 @@ def unhide(targets: tuple[str, ...], path: str | None) -> None:
     say(f"Unhid {output.counted(shown, 'picture')}.{left}")
 
 
-for command in (serve, search, senses, rerank, export, duplicates, evaluate, prepare, methods):
+for command in (serve, search, senses, rerank, export, duplicates, learn, log, evaluate, prepare, methods):
     app.add_command(command)

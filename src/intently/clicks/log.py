@@ -2,12 +2,19 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
 
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
+from intently.clicks.exporting import export_log
+from intently.clicks.forgetting import erase, expire
+from intently.clicks.formats.times import iso_time
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
+from intently.core.errors import BusyError
 from intently.core.limits import MAX_LOGGED_QUERY_CHARS
+from intently.core.reports import LogStatus
 from intently.core.results import Hit, Ranked, Results
 from intently.core.visits import Visit, number_of, topic_of
 from intently.retrieval.syntax import parse
@@ -52,9 +59,10 @@ class Log:
         id = query_id or (shown.query_id if isinstance(shown, Results) else uuid.uuid4().hex)
         if self.is_on:
             text, time = query[:MAX_LOGGED_QUERY_CHARS].encode(errors="replace").decode(), privacy.now()
+            client = self._logged_as(client) if client else None
             matches = shown.matches if isinstance(shown, Results) else sum(each.is_match for each in shown)
             visit = Visit(
-                *(id, time, text, number_of(topic_of(text)), time, client or None, None, offset, columns),
+                *(id, time, text, number_of(topic_of(text)), time, client, None, offset, columns),
                 *(matches, narrowed or not parse(text).words),
             )
             record_visit(self._activity.writer, visit, self._things().shown(shown))
@@ -71,19 +79,39 @@ class Log:
         if self.is_on:
             record_event(self._activity.writer, self._things(), query_id, action, picture, position)
 
+    def status(self) -> LogStatus:
+        counts, first, last = [0, 0, 0, 0], None, None
+        if self._activity.exists:
+            [(*counts, first, last)] = self._activity.reader.rows(
+                "SELECT (SELECT count(*) FROM visits), (SELECT count(*) FROM events), "
+                "(SELECT count(*) FROM topics), (SELECT count(DISTINCT client) FROM visits WHERE client NOT NULL), "
+                "(SELECT min(time) FROM visits), (SELECT max(time) FROM visits)"
+            )
+        visits, events, queries, clients = counts
+        times = (iso_time(each) if each else None for each in (first, last))
+        return LogStatus(self.is_on, self.retention_days, visits, events, queries, clients, *times)
+
+    def export(self, path: str | Path) -> int:
+        """Write the log as UBI 1.3.0 JSON lines, to a file or to "-", and return the number of visits."""
+        return export_log(self._activity, self._things(), path)
+
     def forget(self, client: str) -> int:
         """Delete a client's visits and all that was learned from them, and return how many there were."""
-        return self._forget("client = ?", client.encode(errors="replace").decode())
+        if not self._activity.exists:
+            return 0
+        return erase(self._activity, "client = ?", self._logged_as(client.encode(errors="replace").decode()))
 
     def forget_all(self) -> int:
-        return self._forget("1")
+        return erase(self._activity, "1") if self._activity.exists else 0
 
     def tidy(self) -> None:
         """Delete the visits that are past the retention. No search uses them meanwhile."""
-        self._forget("time < ?", privacy.oldest_kept(self._activity))
+        if self._activity.exists:
+            with suppress(BusyError), self._activity.alone(0), closing(self._activity.connect()) as db:
+                expire(db, privacy.oldest_kept(self._activity))  # an import that has the turn does it itself
 
-    def _forget(self, choice: str, *parameters: object) -> int:
-        return privacy.forget(self._activity.writer, choice, *parameters) if self._activity.exists else 0
+    def _logged_as(self, client: str) -> str:
+        return privacy.pseudonyms(self._activity.writer)(client)
 
     def _refit_if_stale(self) -> None:
         if is_stale(self._activity.writer):

@@ -1,19 +1,24 @@
-"""Whether visits are logged, for how long they are kept, and forgetting them."""
+"""Whether visits are logged, for how long they are kept, and under which names."""
 
+import hashlib
+import json
+import re
+import secrets
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, lru_cache
+from ipaddress import ip_address
 
-from intently.clicks.bias import refit
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_RETENTION_DAYS
 from intently.core.visits import DAY
-from intently.store.activity import Activity, set_setting, tick
+from intently.store.activity import Activity, set_setting, setting
 from intently.store.database import Database
-from intently.store.records import AMONG, among
-from intently.store.visits import count_clicks, count_visits
 
 USUAL_RETENTION_DAYS = 730
 
-_BATCH = 2000  # visits in one transaction, so that a click never waits long
+_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}|::|([0-9a-fA-F]{1,4}:){7}")
 
 
 def now() -> int:
@@ -40,20 +45,20 @@ def configure(activity: Activity, on: bool | None, days: int | None) -> None:
             set_setting(activity.writer, name, value)
 
 
-def forget(db: Database, choice: str, *parameters: object) -> int:
-    """Delete the visits that `choice` holds for, and all that was worked out from them."""
-    count, sql = 0, f"SELECT row FROM visits WHERE {choice} LIMIT {_BATCH}"
-    while db.value(sql, *parameters):
-        with db.transaction():
-            gone = db.rows(f"DELETE FROM visits WHERE row IN ({sql}) RETURNING topic", *parameters)
-            count, topics = count + len(gone), {topic for (topic,) in gone}
-            count_visits(db, topics)
-            count_clicks(db, topics)
-            db.rows(f"DELETE FROM topics WHERE number {AMONG} AND NOT visits", among(topics))
-            db.rows("DELETE FROM settings WHERE name IN ('bias', 'fitted')")
-            tick(db, "edition"), tick(db, "forgettings")
-    if count:
-        db.rows("DELETE FROM things WHERE NOT EXISTS (SELECT 1 FROM visits)")
-        refit(db)
-        db.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the old pages would stay in the write-ahead log
-    return count
+def pseudonyms(db: Database) -> Callable[[str], str]:
+    """Gives the name under which a client is logged: its own, unless that holds an IP address."""
+
+    @cache
+    def key() -> bytes:
+        db.rows("INSERT OR IGNORE INTO settings VALUES ('key', ?)", json.dumps(secrets.token_hex(16)))
+        return bytes.fromhex(setting(db, "key"))
+
+    @lru_cache(1024)
+    def hidden(client: str) -> str:
+        if not _ADDRESS.search(client):
+            return client
+        with suppress(ValueError):
+            client = str(ip_address(client))
+        return hashlib.blake2b(client.encode(errors="replace"), digest_size=12, key=key()).hexdigest()
+
+    return lambda client: hidden(client) if "." in client or ":" in client else client

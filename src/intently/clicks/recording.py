@@ -44,11 +44,11 @@ def record_event(
     if action not in WORTH:
         raise QueryError(f"there is no action {action!r}; choose from {', '.join(WORTH)}")
     _check_name(visit_id)
-    sql = "SELECT row, topic, shown, skipped FROM visits WHERE id = ? ORDER BY time DESC LIMIT 1"
+    sql = "SELECT row, topic, shown, skipped, client, is_repeat FROM visits WHERE id = ? ORDER BY time DESC LIMIT 1"
     with db.transaction():
         if not (found := db.rows(sql, visit_id)):
             raise NotFoundError(f"the log has no search with the id {visit_id!r}")
-        [(visit, topic, listed, skipped)] = found
+        [(visit, topic, listed, skipped, client, is_repeat)] = found
         shown = dict(enumerate(np.frombuffer(listed or b"", "<i8").tolist(), skipped + 1))
         number = _named(db, things, name, shown, position) if name else shown.get(position or 0)
         if not number:
@@ -57,6 +57,10 @@ def record_event(
             )
         at = next((at for at, each in shown.items() if each == number), 0)
         put_event(db, visit, number, action, now(), at)
+        if is_repeat:  # it may now count in place of one without events
+            db.rows("UPDATE visits SET is_repeat = 0 WHERE row = ?", visit)
+            mark_repeats(db, [(client, topic)])
+            count_visits(db, [topic])
         count_clicks(db, [topic])
 
 

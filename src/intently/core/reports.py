@@ -104,3 +104,38 @@ class ExportReport:
     exported: int = 0
     copies: int = 0  # near-copies that were left out
     skipped: list[Skipped] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class SkippedLines:
+    """How many of a log's lines are "broken", "too old", or have "no query" or an "unknown picture"."""
+
+    kind: str
+    count: int
+    examples: list[Skipped]
+
+
+@dataclass(frozen=True, slots=True)
+class LearnReport:
+    """What one `learn` did. `visits` and `events` count those that the index did not have."""
+
+    lines: int
+    visits: int
+    events: int
+    ignored: dict[str, int]  # by action, the lines that say nothing about a result
+    skipped: list[SkippedLines]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class LogStatus:
+    """The click log's settings, what it holds, and the times of its first and last visits."""
+
+    is_on: bool
+    retention_days: int
+    visits: int
+    events: int
+    queries: int
+    clients: int
+    first: str | None
+    last: str | None

@@ -31,6 +31,7 @@ def m001_visits_and_events(db: sqlite3.Connection) -> None:
         UNIQUE (id, stamp, text)
     );
     CREATE INDEX visits_counted ON visits (topic, time, id, client) WHERE NOT (is_narrowed OR is_repeat);
+    CREATE INDEX visits_narrowed ON visits (topic) WHERE is_narrowed;
     CREATE INDEX visits_by_time ON visits (time);
     CREATE INDEX visits_by_client ON visits (client, topic, is_repeat) WHERE client NOT NULL;
 

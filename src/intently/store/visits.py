@@ -13,6 +13,7 @@ NEWEST_FIRST = "ORDER BY time DESC, id DESC"
 
 _LATEST = f"FROM visits WHERE topic = topics.number AND {COUNTED} {NEWEST_FIRST} LIMIT {VISITS_LEARNED_FROM}"
 _HAS_EVENTS = "EXISTS (SELECT 1 FROM events WHERE visit = row)"
+_BEST_FIRST = f"ORDER BY {_HAS_EVENTS} DESC, time DESC, id DESC"
 
 
 def put_things(db: Database, things: Iterable[Thing]) -> None:
@@ -37,8 +38,17 @@ def mark_repeats(db: Database, pairs: Iterable[tuple[str, int]]) -> None:
     own = "client = ?1 AND topic = ?2 AND is_repeat = 0 AND NOT is_narrowed"
     db.each(
         f"UPDATE visits SET is_repeat = 1 WHERE row IN (SELECT row FROM visits WHERE {own} "
-        f"ORDER BY {_HAS_EVENTS} DESC, time DESC, id DESC LIMIT -1 OFFSET {VISITS_OF_A_CLIENT})",
+        f"{_BEST_FIRST} LIMIT -1 OFFSET {VISITS_OF_A_CLIENT})",
         pairs,
+    )
+
+
+def remark_repeats(db: Database, pairs: Iterable[tuple[str, int]]) -> None:
+    """Mark them afresh, among all the client's visits, when some have gone or have gained events."""
+    own = "client = ?1 AND topic = ?2 AND NOT is_narrowed"
+    best = f"SELECT row FROM visits WHERE {own} {_BEST_FIRST} LIMIT {VISITS_OF_A_CLIENT}"
+    db.each(
+        f"UPDATE visits SET is_repeat = NOT is_repeat WHERE {own} AND is_repeat = (row IN ({best}))", pairs
     )
 
 

@@ -11,7 +11,7 @@ from intently.core.files import read_text
 from intently.core.limits import MAX_CELL_CHARS
 from intently.sources.tables.headers import HEAD_ROWS, Records, header_among, names_paths, usual_width
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 
 
 def read_delimited(location: str) -> Records:
@@ -53,7 +53,7 @@ def _records(location: str, text: str, delimiter: str, quoting: Any) -> Iterator
 def _layout(text: str) -> tuple[str, int]:
     """Find the delimiter, and the header's number among the rows that are not empty."""
     start, choices = text[: 1 << 16], []
-    for delimiter in _DELIMITERS:
+    for delimiter in DELIMITERS:
         filled = (
             row
             for row in csv.reader(io.StringIO(start, newline=None), delimiter=delimiter)

@@ -1,0 +1,81 @@
+"""Deleting visits, with all that was worked out from them."""
+
+import time
+from contextlib import closing
+
+import numpy as np
+
+from intently.clicks.bias import refit
+from intently.core.errors import BusyError
+from intently.store import activity as shared
+from intently.store.activity import Activity, SharedDatabase, tick
+from intently.store.records import AMONG, among
+from intently.store.visits import count_clicks, count_visits, remark_repeats
+
+_BATCH = 2000  # visits in one transaction, so that a click never waits long
+
+
+def erase(activity: Activity, choice: str, *parameters: object) -> int:
+    """Leave no byte of the visits that `choice` holds for. Running it again completes one that was killed."""
+    with activity.alone(), closing(activity.connect()) as db:
+        count = _delete(db, choice, *parameters)
+        if not (count or shared.setting(db, "is erasing")):
+            return 0
+        _sweep(db)
+        db.rows("VACUUM")  # SQLite zeroes a deleted row, but not the copies left where pages were split
+        deadline = time.monotonic() + shared.PATIENCE_SECONDS
+        while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # or the old pages stay in the write-ahead log
+            if time.monotonic() > deadline:
+                raise BusyError(
+                    f"the visits are forgotten, but their bytes stay while another program reads {activity.path}; "
+                    "close it, and forget again"
+                )
+            time.sleep(0.02)
+        db.rows("DELETE FROM settings WHERE name = 'is erasing'")
+    return count
+
+
+def expire(db: SharedDatabase, oldest: int) -> None:
+    if _delete(db, "time < ?", oldest):
+        _sweep(db)
+        db.rows("PRAGMA main.wal_checkpoint(TRUNCATE)")
+
+
+def _delete(db: SharedDatabase, choice: str, *parameters: object) -> int:
+    count, sql = 0, f"SELECT row FROM visits WHERE {choice} LIMIT {_BATCH}"
+    while db.value(sql, *parameters):
+        with db.yielding():
+            gone = db.rows(f"DELETE FROM visits WHERE row IN ({sql}) RETURNING client, topic", *parameters)
+            count, topics = count + len(gone), {topic for _, topic in gone}
+            remark_repeats(db, {pair for pair in gone if pair[0]})
+            count_visits(db, topics)
+            count_clicks(db, topics)
+            db.rows(
+                f"DELETE FROM topics WHERE number {AMONG} AND NOT visits AND NOT EXISTS ("
+                "SELECT 1 FROM visits WHERE topic = number AND is_narrowed)",
+                among(topics),
+            )
+            db.rows("DELETE FROM settings WHERE name IN ('bias', 'fitted')")
+            shared.set_setting(db, "is erasing", True)
+            tick(db, "edition"), tick(db, "forgettings")
+    return count
+
+
+def _sweep(db: SharedDatabase) -> None:
+    """Take out the things that no visit names any more, and fit the position bias to what is left."""
+    unused = {number for (number,) in db.rows("SELECT number FROM things")}
+    last = _strike_shown(db, unused, 0)
+    with db.transaction():
+        _strike_shown(db, unused, last)
+        if unused:
+            sql = f"DELETE FROM things WHERE number {AMONG} AND number NOT IN (SELECT thing FROM events)"
+            db.rows(sql, among(unused))
+    refit(db)
+
+
+def _strike_shown(db: SharedDatabase, unused: set[int], last: int) -> int:
+    sql = f"SELECT row, shown FROM visits WHERE row > ? AND shown NOT NULL ORDER BY row LIMIT {_BATCH}"
+    while unused and (rows := db.rows(sql, last)):
+        unused.difference_update(np.frombuffer(b"".join(shown for _, shown in rows), "<i8").tolist())
+        last = rows[-1][0]
+    return last

@@ -1,0 +1,1 @@
+"""Readers of click logs, which yield plain records and know nothing of the index."""

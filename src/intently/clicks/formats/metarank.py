@@ -1,0 +1,81 @@
+"""Metarank's rankings and interactions."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from intently.clicks.formats.records import (
+    BrokenError,
+    Event,
+    Ignored,
+    Name,
+    Records,
+    Search,
+    action_named,
+    id_of,
+)
+from intently.clicks.formats.times import time_of
+
+_QUERY_FIELDS = ("query", "user_query", "search_query", "search", "q", "keywords")
+_OTHER_EVENTS = ("item", "metadata", "user")
+
+
+class _Field(Struct, gc=False):
+    name: str
+    value: Any = None
+
+
+class _Item(Struct, gc=False):
+    id: Name
+    label: float | None = None  # `relevancy` is left alone, since it often holds the engine's own score
+
+
+class _Record(Struct, gc=False):
+    event: str | None = None
+    id: Name | None = None
+    timestamp: str | float | None = None
+    user: Name | None = None
+    session: Name | None = None
+    fields: list[_Field] | None = None
+    items: list[_Item] | None = None
+    type: str | None = None
+    item: Name | None = None
+    ranking: Name | None = None
+
+
+_decode = Decoder(_Record).decode
+
+
+def read_metarank(query_field: str | None, text: str) -> Records | None:
+    """None if the record is of another format."""
+    record = _decode(text)
+    if record.event == "ranking":
+        return _ranking(record, (query_field,) if query_field else _QUERY_FIELDS)
+    if record.event != "interaction":
+        return (Ignored(record.event),) if record.event in _OTHER_EVENTS else None
+    if record.type is None or record.item is None:
+        raise BrokenError("an interaction needs a type and an item")
+    if not (action := action_named(record.type)):
+        return (Ignored(record.type),)
+    return (Event(id_of(record.ranking), time_of(record.timestamp), _client(record), record.item, action),)
+
+
+def _ranking(record: _Record, query_fields: tuple[str, ...]) -> Records:
+    if not (id := id_of(record.id)) or record.items is None:
+        raise BrokenError("a ranking needs an id and items")
+    fields = {field.name: field.value for field in record.fields or ()}
+    for name in query_fields:
+        if isinstance(text := fields.get(name), str):
+            break
+    else:
+        raise BrokenError(f"the ranking has no field {query_fields[0]!r}; name it with --column query=NAME")
+    time, client = time_of(record.timestamp), _client(record)
+    judged = [
+        Event(id, time, client, each.id, "click") for each in record.items if each.label and each.label > 0
+    ]
+    return (Search(id, time, text, client, [each.id for each in record.items]), *judged)
+
+
+def _client(record: _Record) -> str:
+    return id_of(record.session if record.user in (None, "") else record.user)

@@ -1,0 +1,102 @@
+"""What every format of log comes to. A time is in milliseconds, and 0 if it is not given."""
+
+from functools import lru_cache
+
+from msgspec import Struct
+
+from intently.core.limits import MAX_LOGGED_NAME_CHARS
+from intently.core.visits import number_of
+from intently.sources.tables.headers import plain_name
+
+SHOWN = "shown"  # the action of an impression
+NO_ORDINAL = -1
+MOST = 10**9  # of an ordinal, an offset or a count
+
+_SPELLINGS = {
+    SHOWN: "impression impressions view viewed shown",
+    "click": "click clicks clicked clickthrough itemclick productclick resultclick selectitem watch",
+    "like": "like liked favorite favourite wishlist addtowishlist thumbsup",
+    "dislike": "dislike disliked thumbsdown",
+    "add_to_cart": "addtocart addedtocart cart cartadd addcart addtobasket basket addtobag",
+    "purchase": "purchase purchased buy bought order ordered conversion transaction",
+}
+_ACTIONS = {spelling: action for action, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+
+Name = str | int
+
+
+class BrokenError(ValueError):
+    """Why a line cannot be read."""
+
+
+class Search(Struct, gc=False):
+    id: str
+    stamp: int
+    text: str
+    client: str
+    hits: list[Name] | None = None
+    skipped: int = 0
+    columns: int = 0
+    matches: int = -1
+    is_narrowed: bool = False
+    is_undated: bool = False  # its time is only that of an earlier import
+
+
+class Event(Struct, gc=False):
+    search: str
+    time: int
+    client: str
+    item: Name
+    action: str
+    ordinal: int = NO_ORDINAL
+    count: int = 1
+    spot: float = 0.0  # orders the impressions that have coordinates and no ordinal
+
+
+class Total(Struct, gc=False):
+    """Clicks that belong to no known visit. A count of 0 stands for a row that is one click."""
+
+    text: str
+    time: int
+    item: Name
+    action: str
+    count: int
+
+
+class Ignored(Struct, gc=False):
+    kind: str
+
+
+class Broken(Struct, gc=False):
+    reason: str
+
+
+Record = Search | Event | Total | Ignored | Broken
+Records = tuple[Record, ...]
+Line = tuple[int, Records]  # with its number
+
+
+@lru_cache(256)
+def action_named(spelling: str) -> str | None:
+    return _ACTIONS.get(plain_name(spelling))
+
+
+def id_of(given: Name | None) -> str:
+    id = "" if given is None else str(given)
+    if len(id) > MAX_LOGGED_NAME_CHARS or not id.isprintable():
+        raise BrokenError(f"an id is up to {MAX_LOGGED_NAME_CHARS} printable characters")
+    return id
+
+
+def derived_id(*parts: object) -> str:
+    """For a search that has none, so that it is the same search when its log is read again."""
+    return f"{number_of(repr(parts)) % (1 << 64):016x}"
+
+
+def whole(value: object, otherwise: int, least: int = 0, most: int = MOST) -> int:
+    """Free-form attributes may mean something else to their writer, so an odd one is passed over."""
+    if value is None:
+        return otherwise
+    if isinstance(value, str) and value.isdecimal() and len(value) < 11:
+        value = int(value)
+    return int(value) if isinstance(value, int | float) and least <= value <= most else otherwise

@@ -1,0 +1,110 @@
+"""A table's rows, as totals of clicks or as what each visit showed."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
+
+from intently.clicks.formats.records import (
+    MOST,
+    NO_ORDINAL,
+    SHOWN,
+    BrokenError,
+    Event,
+    Ignored,
+    Record,
+    Records,
+    Search,
+    Total,
+    action_named,
+    derived_id,
+    id_of,
+)
+from intently.clicks.formats.times import time_of
+from intently.core.visits import DAY
+from intently.sources.tables.headers import PATH_COLUMNS, plain_name
+
+# The usual names of each role's column, in order of preference.
+ROLES = {
+    "query": "query userquery searchquery querytext searchterm searchterms keyword keywords search term q",
+    "item": "item itemid objectid imageid imagekey pictureid picture photoid photo productid product sku "
+    f"docid documentid doc resultid result key {' '.join(PATH_COLUMNS)} id",
+    "clicks": "clicks clickcount numclicks nclicks totalclicks clicked isclicked isclick click count",
+    "position": "position pos rank ordinal",
+    "visit": "visit visitid queryid searchid requestid rankingid sessionid session sessid",
+    "client": "client clientid userid user visitorid visitor customerid anonid ip ipaddress",
+    "time": "time timestamp datetime eventtime querytime createdat ts date day",
+    "action": "action actionname eventtype eventname event interaction",
+}
+_ANSWERS = dict.fromkeys(("true", "yes", "y", "t"), 1) | dict.fromkeys(("false", "no", "n", "f", "", "-"), 0)
+_WHOLE = re.compile(r"(\d{1,10}|[1-9]\d{0,2}(?:[,.' \xa0\u202f]\d{3}){1,3})(?:[.,]00?)?")
+
+Pseudonym = Callable[[str], str]
+
+
+def roles_in(header: Sequence[str], said: Mapping[str, str]) -> dict[str, int]:
+    """Each role's column. One that is `said` goes by its name, or by its number from 1."""
+    places = {str(at + 1): at for at in range(len(header))}
+    places |= {plain_name(name): at for at, name in reversed([*enumerate(header)])}
+    roles = {role: places[plain_name(name)] for role, name in said.items() if plain_name(name) in places}
+    for role, usual in ROLES.items():
+        free = [
+            places[name] for name in usual.split() if name in places and places[name] not in roles.values()
+        ]
+        if free and role not in said:
+            roles[role] = free[0]
+    return roles
+
+
+class Rows:
+    """Reads the rows under one header. Those that name no visit and no client are totals."""
+
+    def __init__(self, roles: Mapping[str, int], pseudonym: Pseudonym) -> None:
+        self._cells = itemgetter(*(roles.get(role, -1) for role in ROLES))
+        self._pseudonym, self._width = pseudonym, max(roles.values()) + 1
+        self._has_visits, self._has_clicks = "visit" in roles or "client" in roles, "clicks" in roles
+        self._has_actions = "action" in roles
+        self._latest: tuple[object, str] = (None, "")
+
+    def read(self, cells: list[str]) -> Records:
+        cells += [""] * (max(self._width - len(cells), 0) + 1)  # the last serves the roles without a column
+        text, item, clicks, position, visit, client, when, said = self._cells(cells)
+        if not item:
+            raise BrokenError("the row names no picture")
+        count, time = _whole(clicks) if self._has_clicks else 1, _time_of(when)
+        action = (
+            action_named(said) if said else SHOWN if self._has_actions and not self._has_clicks else "click"
+        )
+        if not action:
+            return (Ignored(said),)
+        if not self._has_visits:
+            if not text:
+                raise BrokenError("the row has no query")
+            if not count or action == SHOWN:
+                return (Ignored("no clicks"),)
+            return (Total(text, time, item, action, count if self._has_clicks else 0),)
+
+        # A visit's rows may each have a time of their own, and its number may return on another day.
+        client, records = self._pseudonym(id_of(client)), list[Record]()
+        if (identity := (visit, text, client, time // DAY if visit else time)) != self._latest[0]:
+            self._latest = identity, derived_id(*identity)
+            records.append(Search(self._latest[1], 0, text, client))
+        id, ordinal = self._latest[1], _whole(position) if position else NO_ORDINAL
+        if self._has_clicks or action == SHOWN:
+            records.append(Event(id, time, client, item, SHOWN, ordinal))
+        if count and action != SHOWN:
+            records.append(Event(id, time, client, item, action, ordinal))
+        return tuple(records)
+
+
+_time_of = lru_cache(64)(time_of)
+
+
+@lru_cache(4096)
+def _whole(cell: str) -> int:
+    """No count has three decimals, so those are thousands."""
+    if cell.casefold() in _ANSWERS:
+        return _ANSWERS[cell.casefold()]
+    if (found := _WHOLE.fullmatch(cell)) and (number := int(re.sub(r"\D", "", found[1]))) <= MOST:
+        return number
+    raise BrokenError(f"{cell[:40]!r} is not a whole number from 0 to {MOST:,}")

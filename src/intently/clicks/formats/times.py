@@ -1,0 +1,57 @@
+"""Times as logs write them. One without a zone is in UTC."""
+
+import re
+import warnings
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from intently.clicks.formats.records import BrokenError
+from intently.core.dates import is_ambiguous, period_of
+
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+_COUNT = re.compile(r"\d{9,19}(\.\d*)?")
+
+
+def time_of(given: str | float | None) -> int:
+    """In milliseconds since 1970, or 0 if none is given."""
+    if not given:
+        return 0
+    if not isinstance(given, str):
+        return _of_count(given)
+    if given[4:5] != "-" and _COUNT.fullmatch(given):
+        return _of_count(float(given))
+    try:
+        moment = datetime.fromisoformat(given)
+    except ValueError:
+        moment = _as_people_write(given[:100])
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND or -1
+
+
+def iso_time(time: int) -> str:
+    return (_EPOCH + time * _MILLISECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _of_count(count: float) -> int:
+    """Its size tells seconds from their thousandths, millionths and billionths."""
+    if not 1e8 <= count < 1e20:
+        raise BrokenError(f"{str(count)[:30]} is not a time")
+    while count >= 1e14:
+        count //= 1000
+    return round(count * 1000 if count < 1e11 else count)
+
+
+@lru_cache(1024)
+def _as_people_write(text: str) -> datetime:
+    from dateutil.parser import parse
+
+    if is_ambiguous(text):
+        raise BrokenError(f"day and month could be either way round in {text!r}; write it as 2026-03-01")
+    try:
+        if (period := period_of(text)) and period[0] == period[1]:
+            with warnings.catch_warnings(action="error"):  # of a zone that it does not know
+                moment = parse(text)
+            moment.utcoffset()  # refuses one that is out of range
+            return moment
+    except (ValueError, ArithmeticError, Warning):
+        pass
+    raise BrokenError(f"{text!r} is not a time; write it as 2026-03-01T10:00:00Z")

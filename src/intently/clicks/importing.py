@@ -1,0 +1,54 @@
+"""Importing logs: all are read into the stage, and only then merged, so a refusal changes nothing."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from intently.clicks import privacy
+from intently.clicks.bias import refit
+from intently.clicks.forgetting import expire
+from intently.clicks.formats.reading import STANDARD_INPUT, check_roles, logs_at, read_log
+from intently.clicks.intake import Intake
+from intently.clicks.merging import Merger
+from intently.clicks.tally import TOO_OLD, Tally
+from intently.clicks.things import Things
+from intently.core.errors import SourceError
+from intently.core.reports import LearnReport, OnProgress, Progress
+from intently.store.activity import Activity
+from intently.store.staging import staging
+
+
+def learn(
+    activity: Activity,
+    things: Things,
+    logs: Sequence[str | Path],
+    columns: Mapping[str, str | int],
+    progress: OnProgress,
+) -> LearnReport:
+    if not (files := logs_at(logs)):
+        raise SourceError("name a log to learn from")
+    check_roles(said := {role: str(name) for role, name in columns.items()})
+    tally = Tally(["standard input" if each == STANDARD_INPUT else each for each in files])
+    with staging(activity) as db:
+        pseudonym, oldest = privacy.pseudonyms(db), privacy.oldest_kept(activity)
+        intake = Intake(db, things, pseudonym, tally)
+        for number, file in enumerate(files):
+            for lines in intake.take(number, read_log(file, said, pseudonym)):
+                progress(Progress("Reading logs", lines))
+        expire(db, oldest)
+        visits, events = Merger(db, privacy.now(), oldest, tally, progress).merge()
+        refit(db)
+
+    warnings = []
+    if intake.partly_known:
+        warnings.append(
+            f"pictures that the index lacks are in {intake.partly_known:,} of the lists of results, such as "
+            f"{intake.first_partly_known}; add them and learn again to fill their places"
+        )
+    if any(each.kind == TOO_OLD for each in tally.skipped):
+        warnings.append(
+            f"visits are kept for {privacy.retention_days(activity):,} days; to learn from older ones, "
+            "run `intently log keep DAYS` and learn again"
+        )
+    return LearnReport(
+        intake.lines, visits, events, dict(tally.ignored.most_common()), tally.skipped, warnings
+    )
