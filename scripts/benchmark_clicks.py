@@ -11,6 +11,7 @@ import argparse
 import json
 import multiprocessing
 import random
+import re
 import resource
 import shutil
 import tempfile
@@ -26,8 +27,8 @@ from statistics import median, quantiles
 from intently import Index
 
 HEADS, TIMED = 200, 40
-THINGS = files("intently.encoding").joinpath("data/things.txt").read_text("utf-8").splitlines()
-WORDS = random.Random(0).sample([each for each in THINGS if each.isalpha()], 1000)
+THINGS = files("intently.encoding").joinpath("data/things.txt").read_text("utf-8")
+WORDS = random.Random(0).sample(sorted(set(re.findall("^[a-z]+", THINGS, re.MULTILINE))), 1000)
 
 
 def visits(ids, heads):
@@ -113,8 +114,8 @@ def added_milliseconds(home, groups):
             for case, found in times.items():
                 added, without = [one - other for one, other in found], median(other for _, other in found)
                 print(
-                    f"{group} query, {case}: {without:.1f} ms without the log; clicks add {median(added):.1f} ms "
-                    f"(median), {quantiles(added, n=10)[-1]:.1f} ms (90th percentile)"
+                    f"{group} query, {case}: {without:.1f} ms without the log; clicks add "
+                    f"{median(added):.1f} ms (median), {quantiles(added, n=10)[-1]:.1f} ms (90th percentile)"
                 )
 
 

@@ -8,6 +8,7 @@ from intently.core.version import VERSION
 if TYPE_CHECKING:
     from intently.core.columns import Columns
     from intently.core.errors import IntentlyError
+    from intently.core.insights import Insights
     from intently.core.reports import AddReport, ExportReport, LearnReport, LogStatus, Progress, Status
     from intently.core.results import Count, Details, Hit, Label, Place, Ranked, Results, Sense, Why
     from intently.index import Index
@@ -22,6 +23,7 @@ __all__ = [
     "ExportReport",
     "Hit",
     "Index",
+    "Insights",
     "IntentlyError",
     "Label",
     "LearnReport",
@@ -38,7 +40,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that `intently --help` and the decoder processes do not pay for NumPy.
-_HOMES = ("core.errors", "core.columns", "core.reports", "core.results", "shortcuts")
+_HOMES = ("core.errors", "core.columns", "core.reports", "core.results", "core.insights", "shortcuts")
 
 
 def __getattr__(name: str) -> Any:

@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from intently.answers.completing import completions
 from intently.answers.counting import counts_of
 from intently.answers.details import Wanted, details_of, looked_up
 from intently.answers.export import export
+from intently.answers.insights import insights_of
 from intently.answers.listed import Candidate
 from intently.answers.pages import page
 from intently.answers.preparing import expect_clicks, load, prepare
@@ -20,6 +22,7 @@ from intently.clicks.crowd import Crowd
 from intently.clicks.log import Log
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
+from intently.core.insights import Insights
 from intently.core.locations import location_of
 from intently.core.options import Options
 from intently.core.reports import (
@@ -99,7 +102,7 @@ class Index:
     @property
     def log(self) -> Log:
         """The click log: recording, settings, forgetting and export."""
-        return Log(self._activity, lambda: self._current().crowd.things)
+        return Log(self._activity, lambda: self._current().crowd.things, self._store.cache)
 
     def add(
         self,
@@ -247,8 +250,12 @@ class Index:
         return list(self._current().snapshot.shown_columns)
 
     def suggest(self, typed: str, limit: int = 8) -> list[str]:
-        """Complete a query with the collection's words, and with things that the model sees in it."""
-        return self._current().suggestions.complete(typed, max(limit, 0))
+        """Complete a query with past ones that several people made, and with the collection's words."""
+        return completions(self._current(), typed, max(limit, 0))
+
+    def insights(self, *queries: str, days: int | None = None, limit: int = 20) -> Insights:
+        """Sum up the click log, or its last `days`. Named queries get their own figures and goals."""
+        return insights_of(self._current(), queries, days, limit)
 
     def look_up(self, *pictures: Wanted) -> list[Hit]:
         """The hits for ids. Where products share a photo, a pair of id and key says which is meant."""

@@ -9,6 +9,7 @@ import intently
 from intently.cli import output
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
+from intently.cli.insights import insights
 from intently.cli.logs import learn, log
 from intently.cli.options import (
     adding_options,
@@ -105,5 +106,18 @@ def unhide(targets: tuple[str, ...], path: str | None) -> None:
     say(f"Unhid {output.counted(shown, 'picture')}.{left}")
 
 
-for command in (serve, search, senses, rerank, export, duplicates, learn, log, evaluate, prepare, methods):
+for command in (
+    serve,
+    search,
+    senses,
+    rerank,
+    export,
+    duplicates,
+    learn,
+    log,
+    insights,
+    evaluate,
+    prepare,
+    methods,
+):
     app.add_command(command)

@@ -65,8 +65,9 @@ def _records(visit: Visit, names: list[str], events: list[list[Any]]) -> Iterato
     common = {"application": "intently", "query_id": visit.id}
     common |= {"client_id": visit.client} if visit.client else {}
     said = {"offset": visit.skipped, "columns": visit.columns, "narrowed": bool(visit.is_narrowed)}
-    said = {name: value for name, value in (said | {"undated": not visit.stamp}).items() if value}
+    said = {name: value for name, value in said.items() if value}
     said |= {} if visit.matches is None else {"matches": visit.matches}
+    said |= {} if visit.stamp == visit.time else {"intently_stamp": visit.stamp}
     shown = len(names) - len(events)
     hits = {} if visit.shown is None else {"query_response_hit_ids": names[:shown]}
     yield {

@@ -27,8 +27,8 @@ def erase(activity: Activity, choice: str, *parameters: object) -> int:
         while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # or the old pages stay in the write-ahead log
             if time.monotonic() > deadline:
                 raise BusyError(
-                    f"the visits are forgotten, but their bytes stay while another program reads {activity.path}; "
-                    "close it, and forget again"
+                    f"the visits are forgotten, but their bytes stay while another program reads "
+                    f"{activity.path}; close it, and forget again"
                 )
             time.sleep(0.02)
         db.rows("DELETE FROM settings WHERE name = 'is erasing'")

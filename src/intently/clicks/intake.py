@@ -42,7 +42,7 @@ class Intake:
             for record in records:
                 if type(record) is Event and record.time <= latest:
                     events.append((origin, record))
-                elif type(record) is Search and record.stamp <= latest:
+                elif type(record) is Search and record.time <= latest >= record.stamp:
                     searches.append((origin, record))
                     hits += len(record.hits or ())
                 elif type(record) is Total and record.time <= latest:
@@ -103,7 +103,7 @@ class Intake:
         text = search.text[:MAX_LOGGED_QUERY_CHARS]
         topic, is_wordless = self._topics.get(text) or self._topic(text)
         return (
-            *(search.id, 0 if search.is_undated else search.stamp, text, topic, search.stamp),
+            *(search.id, search.stamp, text, topic, search.time),
             *(self._pseudonym(search.client), 0 if search.hits is None else bytearray(shown)),
             *(
                 search.skipped,
@@ -119,7 +119,8 @@ class Intake:
         packed, pseudonym, number = self._packed, self._pseudonym, int.from_bytes
         return [
             (
-                each.search, each.time, pseudonym(each.client), number(packed[each.item], "little", signed=True),
+                each.search, each.time, pseudonym(each.client),
+                number(packed[each.item], "little", signed=True),
                 each.action, each.ordinal, each.count, each.spot, origin,
             )
             for origin, each in events

@@ -19,13 +19,14 @@ from intently.core.results import Hit, Ranked, Results
 from intently.core.visits import Visit, number_of, topic_of
 from intently.retrieval.syntax import parse
 from intently.store.activity import Activity
+from intently.store.cache import Cache
 
 
 class Log:
     """Who searched for what, and what they chose. It lies in the index's folder, and holds no addresses."""
 
-    def __init__(self, activity: Activity, things: Callable[[], Things]) -> None:
-        self._activity, self._things = activity, things
+    def __init__(self, activity: Activity, things: Callable[[], Things], cache: Cache) -> None:
+        self._activity, self._things, self._cache = activity, things, cache
 
     @property
     def is_on(self) -> bool:
@@ -84,7 +85,8 @@ class Log:
         if self._activity.exists:
             [(*counts, first, last)] = self._activity.reader.rows(
                 "SELECT (SELECT count(*) FROM visits), (SELECT count(*) FROM events), "
-                "(SELECT count(*) FROM topics), (SELECT count(DISTINCT client) FROM visits WHERE client NOT NULL), "
+                "(SELECT count(*) FROM topics), "
+                "(SELECT count(DISTINCT client) FROM visits WHERE client NOT NULL), "
                 "(SELECT min(time) FROM visits), (SELECT max(time) FROM visits)"
             )
         visits, events, queries, clients = counts
@@ -99,16 +101,21 @@ class Log:
         """Delete a client's visits and all that was learned from them, and return how many there were."""
         if not self._activity.exists:
             return 0
-        return erase(self._activity, "client = ?", self._logged_as(client.encode(errors="replace").decode()))
+        return self._erase("client = ?", self._logged_as(client.encode(errors="replace").decode()))
 
     def forget_all(self) -> int:
-        return erase(self._activity, "1") if self._activity.exists else 0
+        return self._erase("1") if self._activity.exists else 0
 
     def tidy(self) -> None:
         """Delete the visits that are past the retention. No search uses them meanwhile."""
         if self._activity.exists:
             with suppress(BusyError), self._activity.alone(0), closing(self._activity.connect()) as db:
                 expire(db, privacy.oldest_kept(self._activity))  # an import that has the turn does it itself
+
+    def _erase(self, choice: str, *parameters: object) -> int:
+        if count := erase(self._activity, choice, *parameters):
+            self._cache.keep_only(-1)  # what searches keep there shows which words were asked for
+        return count
 
     def _logged_as(self, client: str) -> str:
         return privacy.pseudonyms(self._activity.writer)(client)

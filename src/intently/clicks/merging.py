@@ -40,15 +40,16 @@ class Merger:
         """Each total is a visit with one event. Its id puts larger ones first among a query's latest."""
         self._db.rows(
             "CREATE TABLE stage.summed AS SELECT printf('%010d-%016x', total, digest) AS id, * FROM ("
-            f"SELECT *, iif(count, count, min(count(*), {MOST})) AS total FROM totals GROUP BY digest, count, file)"
+            f"SELECT *, iif(count, count, min(count(*), {MOST})) AS total "
+            "FROM totals GROUP BY digest, count, file)"
         )
         self._db.rows(
-            "INSERT INTO searches SELECT id, stamp, text, topic, stamp, '', 0, 0, 0, -1, is_narrowed, origin "
+            "INSERT INTO searches SELECT id, 0, text, topic, time, '', 0, 0, 0, -1, is_narrowed, origin "
             "FROM summed"
         )
         self._db.rows(
-            "INSERT INTO acts SELECT id, stamp, '', thing, action, -1, total, 0, origin FROM summed "
-            "WHERE NOT stamp OR stamp >= ?",
+            "INSERT INTO acts SELECT id, time, '', thing, action, -1, total, 0, origin FROM summed "
+            "WHERE NOT time OR time >= ?",
             self._oldest,
         )
 
@@ -60,7 +61,8 @@ class Merger:
             f"SELECT 1 FROM acts WHERE {told} LIMIT 1"
         ):
             db.rows(
-                "UPDATE searches SET time = iif(time, time, earliest), client = iif(client = '', sole, client) "
+                "UPDATE searches SET time = iif(time, time, earliest), "
+                "client = iif(client = '', sole, client) "
                 "FROM (SELECT search, coalesce(min(nullif(time, 0)), 0) AS earliest, "
                 "iif(min(client) = max(client), min(client), '') AS sole FROM acts GROUP BY 1) "
                 f"WHERE search = id AND {lacking}"
@@ -79,8 +81,9 @@ class Merger:
                 last = db.value("SELECT max(row) FROM visits") or 0
                 db.rows(
                     f"INSERT INTO main.visits ({columns}) SELECT id, stamp, text, topic, iif(time, time, ?), "
-                    "nullif(client, ''), nullif(shown, 0), skipped, columns, nullif(matches, -1), is_narrowed "
-                    f"FROM {batch} ON CONFLICT DO UPDATE SET shown = filled(shown, excluded.shown) "
+                    "nullif(client, ''), nullif(shown, 0), skipped, columns, nullif(matches, -1), "
+                    f"is_narrowed FROM {batch} "
+                    "ON CONFLICT DO UPDATE SET shown = filled(shown, excluded.shown) "
                     "WHERE shown IS NOT excluded.shown",
                     self._now,
                 )
@@ -133,13 +136,15 @@ class Merger:
         for batch in self._ranges("events", "placed", _EVENTS):
             with self._db.yielding():
                 self._db.rows(
-                    "INSERT OR IGNORE INTO main.events SELECT visit, thing, action, iif(new.time, new.time, visits.time), "
+                    "INSERT OR IGNORE INTO main.events SELECT visit, thing, action, "
+                    "iif(new.time, new.time, visits.time), "
                     "iif(instr(shown, packed), instr(shown, packed) / 8 + 1 + skipped, "
                     f"iif(ordinal < 0, 0, ordinal + 1 - ?1)), count FROM (SELECT * FROM {batch}) AS new "
                     "CROSS JOIN visits ON row = visit CROSS JOIN named ON number = thing "
                     f"WHERE action != '{SHOWN}' AND (visit > ?2 OR key = '' OR NOT EXISTS ("
                     "SELECT 1 FROM events JOIN main.things ON things.number = events.thing "
-                    "WHERE events.visit = new.visit AND events.action = new.action AND things.key = named.key))",
+                    "WHERE events.visit = new.visit AND events.action = new.action "
+                    "AND things.key = named.key))",
                     *(self._first, before),
                 )
                 added += self._db.value("SELECT changes()")

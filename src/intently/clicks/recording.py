@@ -44,9 +44,9 @@ def record_event(
     if action not in WORTH:
         raise QueryError(f"there is no action {action!r}; choose from {', '.join(WORTH)}")
     _check_name(visit_id)
-    sql = "SELECT row, topic, shown, skipped, client, is_repeat FROM visits WHERE id = ? ORDER BY time DESC LIMIT 1"
+    sql = "SELECT row, topic, shown, skipped, client, is_repeat FROM visits WHERE id = ?"
     with db.transaction():
-        if not (found := db.rows(sql, visit_id)):
+        if not (found := db.rows(f"{sql} ORDER BY time DESC LIMIT 1", visit_id)):
             raise NotFoundError(f"the log has no search with the id {visit_id!r}")
         [(visit, topic, listed, skipped, client, is_repeat)] = found
         shown = dict(enumerate(np.frombuffer(listed or b"", "<i8").tolist(), skipped + 1))

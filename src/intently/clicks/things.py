@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from intently.store.activity import Activity
 from intently.store.records import AMONG, among
 
 _ID = re.compile("[0-9a-fA-F]{16,64}")
-_MOST_KEPT = 200_000
+_MOST_KEPT, _FEW = 200_000, 200
 
 
 class Things:
@@ -45,8 +46,9 @@ class Things:
         known = by_key | snapshot.places_with_ids([name for name in names if len(name) == 64])
         found = []
         for name in names:
-            owners = self._owners(known.get(name) or self._places_named(name))
-            is_clear = name not in by_key or len(set(candidates.groups[owners].tolist())) == 1
+            places = known.get(name) or self._places_named(name, len(names) > _FEW)
+            owners = self._owners(places) if places else []
+            is_clear = name not in by_key or len(owners) == 1 or len(set(candidates.groups[owners].tolist())) == 1
             found.append(owners[0] if owners and is_clear else -1)
         return self.of_found(found)
 
@@ -58,10 +60,12 @@ class Things:
         """A candidate for each of the log's numbers, or -1 for a thing that the index does not show."""
         return np.array(self._of_number.get(numbers.tolist(), self._find), np.int64)
 
-    def _places_named(self, name: str) -> Sequence[int]:
+    def _places_named(self, name: str, is_among_many: bool) -> Sequence[int]:
         snapshot = self._snapshot
         if _ID.fullmatch(name) and (places := snapshot.places_showing(name)):
             return places
+        if is_among_many and hash(_last_part(name)) not in self._last_parts:
+            return ()
         if is_url(name) or os.path.isabs(name):
             return snapshot.places_at(name)
         if not os.path.splitext(name)[1]:
@@ -69,6 +73,12 @@ class Things:
         paths = (os.path.join(root, name.replace("\\", os.sep)) for root in snapshot.roots)
         found = [places for path in paths if (places := snapshot.places_at(path))]
         return found[0] if len(found) == 1 else ()
+
+    @cached_property
+    def _last_parts(self) -> set[int]:
+        """Rules most unknown paths and URLs out, which is far quicker than resolving each."""
+        rows = self._snapshot.store.catalogue.db.stream("SELECT location FROM places")
+        return {hash(_last_part(os.fsdecode(location))) for (location,) in rows}
 
     def _owners(self, places: Sequence[int]) -> list[int]:
         return sorted(
@@ -110,3 +120,7 @@ class Things:
             keyed, showing = by_key.get(key, []), by_id.get(picture) or snapshot.places_showing(picture)
             found.append(min(self._owners([*{*keyed} & {*showing}] or keyed or showing), default=-1))
         return found
+
+
+def _last_part(location: str) -> str:
+    return location.replace("\\", "/").rpartition("/")[2]

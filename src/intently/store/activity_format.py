@@ -55,6 +55,7 @@ def m001_visits_and_events(db: sqlite3.Connection) -> None:
         space TEXT,               -- of the vector
         vector BLOB               -- little-endian float16
     );
+    CREATE INDEX topics_shared ON topics (visits DESC, text, people) WHERE people >= 3;
 
     CREATE TABLE favourites (     -- worked out likewise
         topic INTEGER NOT NULL REFERENCES topics ON DELETE CASCADE,

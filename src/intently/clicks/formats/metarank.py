@@ -74,7 +74,7 @@ def _ranking(record: _Record, query_fields: tuple[str, ...]) -> Records:
     judged = [
         Event(id, time, client, each.id, "click") for each in record.items if each.label and each.label > 0
     ]
-    return (Search(id, time, text, client, [each.id for each in record.items]), *judged)
+    return (Search(id, time, time, text, client, [each.id for each in record.items]), *judged)
 
 
 def _client(record: _Record) -> str:

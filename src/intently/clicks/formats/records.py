@@ -31,7 +31,8 @@ class BrokenError(ValueError):
 
 class Search(Struct, gc=False):
     id: str
-    stamp: int
+    stamp: int  # with its id and text, tells it from others
+    time: int
     text: str
     client: str
     hits: list[Name] | None = None
@@ -39,7 +40,6 @@ class Search(Struct, gc=False):
     columns: int = 0
     matches: int = -1
     is_narrowed: bool = False
-    is_undated: bool = False  # its time is only that of an earlier import
 
 
 class Event(Struct, gc=False):

@@ -76,8 +76,8 @@ class Tables:
     def _refusal(self) -> SourceError:
         asked = "".join(f", and {name!r}" for name in self._said.values())
         return SourceError(
-            f"{self._name} is not UBI, Metarank or Clickture, and has no header with a query and an item{asked}; "
-            "name its columns, as in --column query=NAME --column item=NAME"
+            f"{self._name} is not UBI, Metarank or Clickture, and has no header with a query and an "
+            f"item{asked}; name its columns, as in --column query=NAME --column item=NAME"
         )
 
 

@@ -49,7 +49,7 @@ class _QueryAttributes(Struct, gc=False):
     columns: Any = None
     matches: Any = None
     narrowed: Any = None
-    undated: Any = None
+    intently_stamp: int | None = None  # in our own exports, where it is not the time
 
 
 class _Extensions(Struct, gc=False):
@@ -109,11 +109,14 @@ def _search(record: _Record) -> Search:
     text, time = str(record.user_query), time_of(record.timestamp)
     hits = record.query_response_object_ids or None
     hits = hits if record.query_response_hit_ids is None else record.query_response_hit_ids
-    search = Search(id_of(record.query_id) or derived_id(text, time, hits), time, text, _client(record), hits)
+    search = Search(
+        id_of(record.query_id) or derived_id(text, time, hits), time, time, text, _client(record), hits
+    )
     if isinstance(said := record.query_attributes, _QueryAttributes):
         search.skipped, search.matches = whole(said.offset, 0), whole(said.matches, -1)
         search.columns = whole(said.columns, 0, most=MAX_COLUMNS)
-        search.is_narrowed, search.is_undated = said.narrowed in (True, "true"), said.undated is True
+        search.is_narrowed = said.narrowed in (True, "true")
+        search.stamp = whole(said.intently_stamp, time, most=time)
     return search
 
 
