@@ -1,4 +1,4 @@
-"""How often a replay's interval holds the true gain, with simulated visitors. It prints docs/evaluating.md's table.
+"""How often a replay's interval holds the true gain, with simulated visitors.
 
     python scripts/replay_check.py [LOGS]
 
@@ -97,7 +97,8 @@ def _row(name: str, shuffled: float, logs: int) -> str:
     mean = np.mean([each.gain.estimate for each in found])
     covered = sum(each.gain.low <= truth <= each.gain.high for each in found)
     better = sum(each.verdict.endswith("better") for each in found)
-    return f"| {name} | {'varied' if shuffled else 'fixed'} | {truth:+.0%} | {mean:+.0%} | {covered} | {better} |"
+    positions = "varied" if shuffled else "fixed"
+    return f"| {name} | {positions} | {truth:+.0%} | {mean:+.0%} | {covered} | {better} |"
 
 
 if __name__ == "__main__":

@@ -1,19 +1,34 @@
 """What the log tells its owner, and what it suggests to others."""
 
 import json
+import shutil
 
 import pytest
 
-from intently import IntentlyError
+from helpers import ColourEncoder, save
+from intently import Index, IntentlyError
 from intently.clicks import privacy
 from intently.core.visits import DAY
 
 
-@pytest.fixture
-def shop(index, manifest):
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built")
     kinds = [("red", "apple cherry")] * 6 + [("lime", "apple frog")] * 6 + [("blue", "apricot jam")] * 2
-    index.add(manifest(*({"paint": paint, "caption": caption} for paint, caption in kinds)))
-    return index
+    lines = [
+        "path,caption",
+        *(f"{save(folder / f'{at}.png', paint).name},{text}" for at, (paint, text) in enumerate(kinds)),
+    ]
+    (folder / "manifest.csv").write_text("\n".join(lines))
+    with Index(folder / "index", model=ColourEncoder()) as index:
+        index.add(folder / "manifest.csv", ocr=False)
+    return folder / "index"
+
+
+@pytest.fixture
+def shop(built, tmp_path, encoder):
+    with Index(shutil.copytree(built, tmp_path / "index"), model=encoder) as copy:
+        yield copy
 
 
 @pytest.fixture
@@ -135,7 +150,7 @@ def test_each_layout_has_a_curve(shop):
 
 @pytest.mark.parametrize("options", [{"days": 0}, {"days": 10**20}, {"limit": -1}, {"limit": 10**20}])
 def test_bad_numbers_are_refused(shop, options):
-    with pytest.raises(IntentlyError, match="from [01] to"):
+    with pytest.raises(IntentlyError, match=r"from [01] to"):
         shop.insights(**options)
 
 

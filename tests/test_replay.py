@@ -1,12 +1,14 @@
 """Replaying a log, checked against simulated visitors whose true gain is known."""
 
 import json
+import shutil
 from contextlib import closing
 
 import numpy as np
 import pytest
 
-from intently import IntentlyError
+from helpers import ColourEncoder, save
+from intently import Index, IntentlyError
 from intently.core.visits import Thing
 from intently.evaluation import replay
 from intently.evaluation.replays.history import split_off
@@ -85,13 +87,28 @@ def test_a_few_clients_get_no_verdict():
     assert found.gain.low > 0 and found.verdict == "unclear" and "has 5" in found.reason
 
 
-@pytest.fixture
-def things(index, manifest):
-    """Those that people want are the green ones."""
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built")
     paints = ["lime" if appeal > 0.1 else "red" for appeal in APPEALS]
-    index.add(
-        manifest(*({"id": f"k{at}", "paint": each, "caption": "apple"} for at, each in enumerate(paints)))
-    )
+    lines = [
+        "id,path,caption",
+        *(f"k{at},{save(folder / f'{at}.png', paint).name},apple" for at, paint in enumerate(paints)),
+    ]
+    (folder / "manifest.csv").write_text("\n".join(lines))
+    with Index(folder / "index", model=ColourEncoder()) as index:
+        index.add(folder / "manifest.csv", ocr=False)
+    return folder / "index"
+
+
+@pytest.fixture
+def index(built, tmp_path, encoder):
+    with Index(shutil.copytree(built, tmp_path / "index"), model=encoder) as copy:
+        yield copy
+
+
+@pytest.fixture
+def things(index):
     return [Thing(hit.key, hit.id) for hit in sorted(index.search("apple"), key=lambda hit: hit.key)]
 
 

@@ -15,14 +15,16 @@ FOUND_NOTHING = "coalesce(matches = 0, length(shown) = 0 AND skipped = 0, 0)"
 _SUMS = f"""
 CREATE TEMP TABLE sums AS
 WITH pages AS (
-    SELECT topic, client, time, is_narrowed, skipped = 0 AS is_first, shown NOT NULL OR stamp != 0 AS is_search,
+    SELECT topic, client, time, is_narrowed, skipped = 0 AS is_first,
+        shown NOT NULL OR stamp != 0 AS is_search,
         NOT is_narrowed AND {FOUND_NOTHING} AS is_empty,
         (SELECT coalesce(sum(count), 0) FROM events WHERE visit = row AND action != 'dislike') AS clicks
     FROM visits WHERE {{choice}} LIMIT -1 OFFSET 0  -- or each use of `clicks` would read the events again
 )
 SELECT topic, sum(is_first) AS searches, count(DISTINCT client) AS clients, sum(clicks) AS clicks,
     sum(is_first AND is_search AND clicks) * 1.0 / sum(is_first AND is_search) AS click_rate,
-    count(DISTINCT client) + total(iif(client IS NULL AND is_first, iif(is_search, 1, max(clicks, 1)), 0)) AS people,
+    count(DISTINCT client)  -- a search without a client is one of its own, and so is each click of a total
+        + total(iif(client IS NULL AND is_first, iif(is_search, 1, max(clicks, 1)), 0)) AS people,
     2 * sum(is_first AND is_empty) > sum(is_first AND NOT is_narrowed) AS finds_nothing,
     min(time) AS first, max(time) AS last
 FROM pages GROUP BY topic
@@ -44,7 +46,8 @@ def overview(db: Database, queries: Sequence[str], since: int, limit: int, bias:
 
     def listed(kind: str) -> tuple[LoggedQuery, ...]:
         sql = (
-            "SELECT text, searches, clients, clicks, click_rate FROM sums CROSS JOIN topics ON number = topic "
+            "SELECT text, searches, clients, clicks, click_rate "
+            "FROM sums CROSS JOIN topics ON number = topic "
             f"WHERE text != '' AND {kind} ORDER BY sums.people DESC, clicks DESC, text LIMIT ?"
         )
         return tuple(LoggedQuery(*row) for row in db.rows(sql, limit))

@@ -43,7 +43,7 @@ def replay(
 ) -> Replay:
     """Learn from a log's earlier part, and estimate what re-ranking would have gained in the later one.
 
-    `logs` and `columns` are as for `Index.learn`; without them, it is the index's own log. Neither changes that.
+    `logs` and `columns` are as for `Index.learn`; without them it reads the index's own log.
     `split` is the share to hold out, or the date from which to. Up to `sample` different lists are re-ranked.
     """
     names, when = list(dict.fromkeys([methods] if isinstance(methods, str) else methods)), read_split(split)

@@ -42,7 +42,7 @@ def _gains(visit: HeldOut, places: Ints, curves: Curves) -> Floats:
 
 def _intervals(clients: Ints, logged: Floats, gains: Floats, seed: int) -> tuple[Gain, Gain]:
     """A bootstrap over clients, in which each round also takes another of the plausible curves."""
-    random, logged = np.random.default_rng(seed), np.bincount(clients, logged)
+    random, logged = np.random.default_rng(seed), np.bincount(clients, logged).astype(float)
     by_curve = np.array([np.bincount(clients, column) for column in gains.T])
     rounds = np.empty((_ROUNDS, 2))
     for round in range(_ROUNDS):

@@ -76,8 +76,9 @@ def read_split(split: Split) -> float | datetime:
 def _time_of_split(db: Database, split: float | datetime, oldest: int) -> int:
     """Refuses a log that cannot be replayed."""
     [(visits, listed, timed, first, last)] = db.rows(
-        "SELECT count(*), count(shown), total(stamp != 0 AND shown NOT NULL), min(time) FILTER (WHERE stamp != 0), "
-        "max(time) FILTER (WHERE stamp != 0) FROM visits WHERE time >= ?",
+        "SELECT count(*), count(shown), total(stamp != 0 AND shown NOT NULL), "
+        "min(time) FILTER (WHERE stamp != 0), max(time) FILTER (WHERE stamp != 0) "
+        "FROM visits WHERE time >= ?",
         oldest,
     )
     if not visits:

@@ -34,7 +34,7 @@ class Curves:
     is_measured: bool
 
     def ratios(self, old: Ints, new: Ints) -> Floats:
-        """How much likelier each result is to be seen, under each plausible curve and then the flatter one."""
+        """How much likelier each result is to be seen, by each plausible curve and then the flatter one."""
         chances = np.vstack([self.plausible, self.flatter]).T.clip(_LEAST_CHANCE)
         ratios: Floats = chances[new.clip(1, DEPTH) - 1] / chances[old.clip(1, DEPTH) - 1]
         return ratios
@@ -53,7 +53,7 @@ def _curves(seen: Impressions, bias: PositionBias, layout: int) -> Curves:
     smooth, pairs = assumed(layout), seen.items[inside]
     if bias.is_measured(layout):
         has_moved = np.bincount(np.unique(pairs * DEPTH + at) // DEPTH)[pairs] > 1
-        bumps = _bumps(bias.curve(layout), smooth, np.bincount(at, is_clicked & has_moved, DEPTH))
+        bumps = _bumps(bias.curve(layout), smooth, np.bincount(at[is_clicked & has_moved], minlength=DEPTH))
         powers = _powers(smooth, bumps, pairs, at, is_clicked)
         if np.ptp(powers) < _MOST_DOUBT:
             flattest = _powers(smooth, np.ones(DEPTH), pairs, at, is_clicked)[0]
@@ -63,7 +63,7 @@ def _curves(seen: Impressions, bias: PositionBias, layout: int) -> Curves:
     return Curves(smooth ** powers[:, None], smooth ** (np.median(powers) / 2), False)
 
 
-def _bumps(fitted: Floats, smooth: Floats, clicks: Floats) -> Floats:
+def _bumps(fitted: Floats, smooth: Floats, clicks: Ints) -> Floats:
     """What no power of the smooth curve explains, shrunk by the noise that so many clicks leave in it."""
     if (positions := np.count_nonzero(clicks)) < 4:
         return np.ones(DEPTH)
