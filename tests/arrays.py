@@ -6,6 +6,7 @@ import numpy as np
 
 from helpers import drawn
 from intently.core.arrays import best_first, unit
+from intently.core.clicks import Clicks, Counts
 from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR
 from intently.core.vocabulary import Vocabulary
@@ -108,6 +109,15 @@ class Member:
 
     def text(self):
         return self.collection.texts([self.number])[0]
+
+
+def clicks_of(*visits, totals=False):
+    """Each visit is the candidates that one client clicked, of some that all were sure to look at."""
+    items, choices = np.unique(np.concatenate(visits), return_inverse=True)
+    clicked, none = np.bincount(choices).astype(float), np.zeros(len(items))
+    shown, choosers = none + len(visits), np.repeat(np.arange(len(visits)), list(map(len, visits)))
+    columns = [*[none] * 5, clicked, clicked] if totals else [shown, shown, none, *[clicked] * 3, none]
+    return Clicks(items, Counts(*columns), choosers, choices)
 
 
 def planted(*sizes, noise=0.05, dimensions=32, seed=0):

@@ -1,16 +1,19 @@
 """The conformance suite, which every method inherits, and each method's own test."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from arrays import Arrays, Member, ranked
+from arrays import Arrays, Member, clicks_of, ranked
 from helpers import drawn, names, save
 from intently import IntentlyError
 from intently.core.arrays import unit
 from intently.core.query import VECTOR, Query
 from intently.imaging.classic import CLASSIC_PARTS, classic_parts
 from intently.ranking import GROUPERS, METHODS
+from intently.ranking.method import Need
 from intently.ranking.naming import names_of
 from intently.retrieval.smoothing import smoothed
 
@@ -24,6 +27,16 @@ QUERIES = {
     "only dislike": Query(unlike=(B,)),
     "liked and disliked": Query("x", like=(A, B), unlike=(A,)),
 }
+# On the pools below, the first candidates are the unread ones, and the last lie beyond a pool that is cut short.
+CLICKS = {
+    "few clicks": clicks_of([0], [1, 12]),
+    "many clicks": clicks_of(*(np.arange(client % 3, 60, 1 + client) for client in range(30))),
+    "clicks on the first": clicks_of([0, 1], [1, 2, 3], [0, 3]),
+    "totals": clicks_of([1], [11], [11], [15], [19], totals=True),
+}
+QUERIES |= {name: Query("x", clicks=clicks) for name, clicks in CLICKS.items()}
+QUERIES["clicks and like"] = Query("x", like=(A,), clicks=CLICKS["many clicks"])
+QUERIES["totals and like"] = Query("x", like=(A,), clicks=CLICKS["totals"])
 POOLS = {
     "empty": Arrays(0),
     "one": Arrays(1),
@@ -38,17 +51,39 @@ POOLS = {
 }
 
 
+def within(query, collection):
+    """The query, with only its clicks on candidates that the collection has."""
+    if not (clicks := query.clicks):
+        return query
+    return replace(
+        query, clicks=clicks.among(np.where(clicks.items < len(collection.prior), clicks.items, -1)) or None
+    )
+
+
+def reads(method, query):
+    """Methods that ignore clicks meet one query that has them."""
+    return (
+        method.name in ("auto", "mmr")
+        or Need.CLICKS in method.needs
+        or not QUERIES[query].clicks
+        or query == "clicks and like"
+    )
+
+
 @pytest.mark.parametrize("collection", POOLS.values(), ids=POOLS)
-@pytest.mark.parametrize("query", QUERIES.values(), ids=QUERIES)
-@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+@pytest.mark.parametrize(
+    ("method", "query"),
+    [(name, query) for name, method in METHODS.items() for query in QUERIES if reads(method, query)],
+)
 def test_conformance(method, query, collection):
     """A method ranks every candidate, finitely and repeatably, or else says what it lacks."""
-    pool = collection.pool()
+    method, query, pool = METHODS[method], within(QUERIES[query], collection), collection.pool()
     if missing := [need for need in method.needs if not need.is_met(query)]:
         with pytest.raises(IntentlyError, match=f"{method.name} needs {missing[0].value[:10]}"):
             method(query, pool)
         return
     ranking, again = method(query, pool), method(query, pool)
+    assert not len((ranking.pool or pool).lacking(pool.candidates)) or Need.CLICKS not in method.needs
     pool = ranking.pool or pool
     assert len(set(pool.candidates)) == len(pool) and not np.isnan(ranking.evidence).any()
     assert ranking.scores.shape == ranking.matches.shape == (len(pool),) and ranking.matches.dtype == bool
@@ -59,16 +94,16 @@ def test_conformance(method, query, collection):
     assert (np.diff(ranking.falling_scores()[order]) <= 0).all() and (
         np.diff(1 * ranking.matches[order]) <= 0
     ).all()
-    if collection is POOLS["identical"]:
+    if collection is POOLS["identical"] and not query.clicks:
         assert np.ptp(ranking.scores) < 1e-4
 
 
 @pytest.mark.parametrize("collection", POOLS.values(), ids=POOLS)
-@pytest.mark.parametrize("query", ["nothing", "words", "words and like"])
+@pytest.mark.parametrize("query", ["nothing", "words", "words and like", *CLICKS])
 @pytest.mark.parametrize("grouper", GROUPERS.values(), ids=GROUPERS)
 def test_grouper_conformance(grouper, query, collection):
     """A grouper puts each match in one group, repeatably, and each group gets a name of its own."""
-    query = QUERIES[query]
+    query = within(QUERIES[query], collection)
     if not all(need.is_met(query) for need in grouper.needs):
         with pytest.raises(IntentlyError, match=f"{grouper.name} needs"):
             grouper(query, collection.pool())
@@ -77,7 +112,7 @@ def test_grouper_conformance(grouper, query, collection):
     assert groups == again and all(groups)
     assert sorted(each for group in groups for each in group) == sorted(collection.matches())
     assert len(set(names_of(list(map(np.array, groups)), query.words, collection))) == len(groups)
-    if collection is POOLS["identical"]:
+    if collection is POOLS["identical"] and not query.clicks:
         assert len(groups) == 1
 
 

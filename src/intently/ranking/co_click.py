@@ -31,7 +31,9 @@ def rank(query: Query, pool: Pool) -> Ranking:
         notes.append("too few pictures were clicked together to learn a distance, so it is the plain one")
     distances = squared_distances(known.vectors * scale, examples * scale).min(axis=1)
     among = np.isin(np.arange(len(known)), clicks.results)
-    return clicks.ranking(standardised(known, together, among) + standardised(known, -distances, among), *notes)
+    return clicks.ranking(
+        standardised(known, together, among) + standardised(known, -distances, among), *notes
+    )
 
 
 def learned_weights(vectors: Floats, triplets: Ints) -> Floats:

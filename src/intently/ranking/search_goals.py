@@ -1,5 +1,6 @@
 """M28: what people mean by a query, from what they click together (Lu, Yang, Lin, Zha and Chen, 2014)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from intently.ranking.likeness import min_max
 from intently.ranking.method import Grouper, Need
 from intently.ranking.together import chosen_by, co_clicks
 
-_COUNTS, _MOST_RISK = range(2, 9), 0.8
+_COUNTS, _MOST_RISK, _FOLDS = range(2, 9), 0.9, 2
 _MOST_CLICKED = 300
 
 
@@ -47,20 +48,31 @@ def goals_of(clicks: Clicks, collection: Collection) -> list[Goal]:
 
 
 def _least_risky(vectors: Floats, chosen: Floats) -> Ints:
-    """The risk is the share of co-clicked pairs that are parted, plus that of other pairs that are joined."""
-    is_pair = ~np.eye(len(vectors), dtype=bool)
-    together, one_goal = co_clicks(chosen, chosen) * is_pair, np.zeros(len(vectors), np.int64)
-    is_tied, is_other = together > 0, (together == 0) & is_pair
-    if not (is_tied.any() and is_other.any()):
-        return one_goal
+    """The risk is taken on clients that the clustering has not seen, or even random clicks would show goals."""
+    looks, folds = kernel(vectors)(vectors, vectors), np.arange(len(chosen)) % _FOLDS
+    risks = [
+        [
+            _risk(labels, chosen[folds == fold])
+            for labels in _clusterings(looks, chosen[folds != fold], _COUNTS)
+        ]
+        for fold in range(_FOLDS)
+    ]
+    risk, count = min(zip(np.mean(risks, axis=0), _COUNTS, strict=True))
+    return _clusterings(looks, chosen, [count])[0] if risk <= _MOST_RISK else np.zeros(len(vectors), np.int64)
 
-    def risk(labels: Ints) -> float:
-        is_joined = labels == labels[:, None]
-        return float(np.average(~is_joined, weights=together) + is_joined[is_other].mean())
 
-    affinities = (kernel(vectors)(vectors, vectors) + min_max(together) + ~is_pair) / 2
-    best = min(spectral_clusters(affinities, _COUNTS), key=risk)
-    return best if risk(best) <= _MOST_RISK else one_goal
+def _clusterings(looks: Floats, chosen: Floats, counts: Sequence[int]) -> list[Ints]:
+    itself = np.eye(len(looks))
+    return spectral_clusters((looks + min_max(co_clicks(chosen, chosen) * (1 - itself)) + itself) / 2, counts)
+
+
+def _risk(labels: Ints, chosen: Floats) -> float:
+    """The share of co-clicked pairs that are parted, plus the share of other pairs that are joined."""
+    pairs = np.triu_indices(len(labels), 1)
+    is_tied, is_joined = (chosen.T @ chosen)[pairs] > 0, (labels == labels[:, None])[pairs]
+    if is_tied.all() or not is_tied.any():
+        return 1.0
+    return float(1 - is_joined[is_tied].mean() + is_joined[~is_tied].mean())
 
 
 def group(query: Query, pool: Pool, members: Ints) -> list[Ints]:
