@@ -13,7 +13,7 @@ from intently.core.errors import QueryError
 from intently.core.visits import WORTH, number_of
 from intently.store.database import Database
 from intently.store.records import AMONG, among
-from intently.store.visits import COUNTED, count_clicks, count_visits, mark_repeats
+from intently.store.visits import COUNTED, count_clicks, count_visits, remark_repeats
 
 Split = float | str | date
 
@@ -141,8 +141,7 @@ def _keep_earlier(db: Database, oldest: int, until: int) -> None:
         repeaters = db.rows("SELECT DISTINCT client, topic FROM visits WHERE is_repeat")
         topics = [topic for (topic,) in db.rows(f"SELECT DISTINCT topic FROM visits WHERE {others}")]
         db.rows(f"DELETE FROM visits WHERE {others}")
-        db.rows("UPDATE visits SET is_repeat = 0 WHERE is_repeat")
-        mark_repeats(db, repeaters)
+        remark_repeats(db, repeaters)
         count_visits(db, topics)
         count_clicks(db, topics)
 
