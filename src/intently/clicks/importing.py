@@ -35,7 +35,8 @@ def learn(
             for lines in intake.take(number, read_log(file, said, pseudonym)):
                 progress(Progress("Reading logs", lines))
         expire(db, oldest)
-        visits, events = Merger(db, privacy.now(), oldest, tally, progress).merge()
+        merger = Merger(db, tally, progress)
+        merger.merge(privacy.now(), oldest)
         refit(db)
 
     warnings = []
@@ -50,5 +51,5 @@ def learn(
             "run `intently log keep DAYS` and learn again"
         )
     return LearnReport(
-        intake.lines, visits, events, dict(tally.ignored.most_common()), tally.skipped, warnings
+        intake.lines, merger.visits, merger.events, dict(tally.ignored.most_common()), tally.skipped, warnings
     )

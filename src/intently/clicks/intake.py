@@ -1,7 +1,6 @@
 """Staging a log's records, with the log's numbers for their pictures and queries."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
 
 from intently.clicks.formats.records import SHOWN, Event, Ignored, Line, Name, Search, Total
 from intently.clicks.privacy import now
@@ -14,7 +13,7 @@ from intently.retrieval.syntax import parse
 from intently.store.database import Database
 from intently.store.staging import stage
 
-_BATCH_LINES, _BATCH_HITS = 2000, 50_000
+_BATCH_LINES, _BATCH_NAMES = 1000, 20_000
 _MOST_KEPT = 200_000  # names, and queries
 _LONGEST_NAME = 2048
 _NOTHING = UNKNOWN.to_bytes(8)
@@ -23,116 +22,109 @@ Row = tuple[object, ...]
 
 
 class Intake:
+    """A record becomes a row at once. One with a new name waits until a batch of names is looked up."""
+
     def __init__(self, db: Database, things: Things, pseudonym: Callable[[str], str], tally: Tally) -> None:
         self._db, self._things, self._pseudonym, self._tally = db, things, pseudonym, tally
-        self._packed, self._topics = dict[Name, bytes](), dict[str, tuple[int, int]]()
-        self._spelled, self._latest = list[Row](), now() + DAY  # a time without a zone may be hours ahead
+        self._numbers, self._packed = dict[Name, int](), dict[Name, bytes]()  # by name
+        self._topics, self._latest = dict[str, tuple[int, int]](), now() + DAY  # a zone may be left out
+        self._searches, self._acts, self._totals, self._spelled = (list[Row]() for _ in range(4))
+        self._waiting, self._new = list[tuple[int, Search | Event | Total]](), set[Name]()
         self.lines, self.partly_known, self.first_partly_known = 0, 0, ""
 
     def take(self, file: int, lines: Iterator[Line]) -> Iterator[int]:
         """Yields the number of lines so far, now and then."""
-        searches, events, totals = (
-            list[tuple[int, Search]](),
-            list[tuple[int, Event]](),
-            list[tuple[int, Total]](),
-        )
-        first, latest, hits = file << LINE_BITS, self._latest, 0
+        first, latest = file << LINE_BITS, self._latest
         for line, records in lines:
-            origin = first + line
             for record in records:
                 if type(record) is Event and record.time <= latest:
-                    events.append((origin, record))
+                    self._event(first + line, record)
                 elif type(record) is Search and record.time <= latest >= record.stamp:
-                    searches.append((origin, record))
-                    hits += len(record.hits or ())
+                    self._search(first + line, record)
                 elif type(record) is Total and record.time <= latest:
-                    totals.append((origin, record))
+                    self._total(first + line, record)
                 elif isinstance(record, Ignored):
                     self._tally.ignore(record.kind)
                 else:
-                    self._tally.skip(BROKEN, origin, getattr(record, "reason", "its time is in the future"))
+                    self._tally.skip(BROKEN, first + line, getattr(record, "reason", "its time is in the future"))
                     break
             self.lines += 1
-            if not self.lines % _BATCH_LINES or hits > _BATCH_HITS:
-                self._stage(searches, events, totals)
-                searches, events, totals, hits = [], [], [], 0
+            if not self.lines % _BATCH_LINES or len(self._new) > _BATCH_NAMES:
+                self._stage()
                 yield self.lines
-        self._stage(searches, events, totals)
+        self._stage()
 
-    def _stage(
-        self,
-        searches: list[tuple[int, Search]],
-        events: list[tuple[int, Event]],
-        totals: list[tuple[int, Total]],
-    ) -> None:
-        if len(self._packed) > _MOST_KEPT or len(self._topics) > _MOST_KEPT:
-            self._packed, self._topics = {}, {}
-        lists = [each.hits[:MAX_LOGGED_HITS] if each.hits else [] for _, each in searches]
+    def _search(self, origin: int, search: Search) -> None:
+        hits = search.hits or []
+        del hits[MAX_LOGGED_HITS:]
         try:
-            shown = self._pack(lists)
+            shown = b"".join(map(self._packed.__getitem__, hits))
         except KeyError:
-            self._look_up(set(chain.from_iterable(lists)))
-            shown = self._pack(lists)
-        self._look_up({each.item for _, each in events} | {each.item for _, each in totals})
-        stage(
-            self._db,
-            searches=[self._search(*each, packed) for each, packed in zip(searches, shown, strict=True)],
-            acts=self._events(events),
-            totals=[self._total(*each) for each in totals if self._is_known(*each)],
-            spelled=self._spelled,
-        )
-        self._spelled = []
-
-    def _pack(self, lists: list[list[Name]]) -> list[bytes]:
-        packed = self._packed.__getitem__
-        return [b"".join(map(packed, names)) for names in lists]
-
-    def _look_up(self, names: set[Name]) -> None:
-        for batch in batches(names.difference(self._packed), 10_000):
-            named = list[Row]()
-            found = self._things.named([str(name)[:_LONGEST_NAME] for name in batch])
-            for name, thing in zip(batch, found, strict=True):
-                self._packed[name] = thing.number.to_bytes(8, "little", signed=True) if thing else _NOTHING
-                if thing:
-                    named.append((thing.number, *thing, self._packed[name]))
-            stage(self._db, named=named)
-
-    def _search(self, origin: int, search: Search, shown: bytes) -> Row:
+            return self._wait(origin, search, *hits)
         if _NOTHING in shown:
-            self._note_unknown(origin, search)
+            self._note_unknown(origin, hits)
         text = search.text[:MAX_LOGGED_QUERY_CHARS]
         topic, is_wordless = self._topics.get(text) or self._topic(text)
-        return (
-            *(search.id, search.stamp, text, topic, search.time),
-            *(self._pseudonym(search.client), 0 if search.hits is None else bytearray(shown)),
-            *(
-                search.skipped,
-                search.columns,
-                search.matches,
-                1 if search.is_narrowed else is_wordless,
-                origin,
-            ),
-        )
+        return self._searches.append((
+            search.id, search.stamp, text, topic, search.time, self._pseudonym(search.client),
+            0 if search.hits is None else bytearray(shown),
+            search.skipped, search.columns, search.matches, 1 if search.is_narrowed else is_wordless, origin,
+        ))  # fmt: skip
 
-    def _events(self, events: list[tuple[int, Event]]) -> list[Row]:
+    def _event(self, origin: int, event: Event) -> None:
         """An impression of an unknown picture still takes up its place."""
-        packed, pseudonym, number = self._packed, self._pseudonym, int.from_bytes
-        return [
-            (
-                each.search, each.time, pseudonym(each.client),
-                number(packed[each.item], "little", signed=True),
-                each.action, each.ordinal, each.count, each.spot, origin,
-            )
-            for origin, each in events
-            if packed[each.item] is not _NOTHING or self._is_known(origin, each) or each.action == SHOWN
-        ]  # fmt: skip
+        thing = self._numbers.get(event.item) or self._lacking(origin, event)
+        if thing or (thing is not None and event.action == SHOWN):
+            self._acts.append((
+                event.search, event.time, self._pseudonym(event.client), thing,
+                event.action, event.ordinal, event.count, event.spot, origin,
+            ))  # fmt: skip
 
-    def _total(self, origin: int, total: Total) -> Row:
-        text = total.text[:MAX_LOGGED_QUERY_CHARS]
-        digest = number_of(f"{total.action} {total.time} {total.item}\n{text}")
-        thing = int.from_bytes(self._packed[total.item], "little", signed=True)
-        topic = self._topics.get(text) or self._topic(text)
-        return digest, total.time, text, *topic, thing, total.action, total.count, origin >> LINE_BITS, origin
+    def _total(self, origin: int, total: Total) -> None:
+        if thing := self._numbers.get(total.item) or self._lacking(origin, total):
+            text = total.text[:MAX_LOGGED_QUERY_CHARS]
+            digest = number_of(f"{total.action} {total.time} {total.item}\n{text}")
+            topic, is_wordless = self._topics.get(text) or self._topic(text)
+            self._totals.append((total.count, digest, total.time, text, topic, is_wordless, thing, total.action, origin))
+
+    def _lacking(self, origin: int, record: Event | Total) -> int | None:
+        """UNKNOWN, or None while the name is still to be looked up."""
+        if record.item not in self._numbers:
+            self._wait(origin, record, record.item)
+            return None
+        self._tally.skip(UNKNOWN_PICTURE, origin, f"no picture is known as {str(record.item)[:200]!r}")
+        return UNKNOWN
+
+    def _wait(self, origin: int, record: Search | Event | Total, *names: Name) -> None:
+        self._waiting.append((origin, record))
+        self._new.update(names)
+
+    def _stage(self) -> None:
+        self._look_up(self._new.difference(self._numbers))
+        for origin, record in self._waiting:
+            if isinstance(record, Search):
+                self._search(origin, record)
+            elif isinstance(record, Event):
+                self._event(origin, record)
+            else:
+                self._total(origin, record)
+        stage(self._db, searches=self._searches, acts=self._acts, totals=self._totals, spelled=self._spelled)
+        for each in (self._waiting, self._new, self._searches, self._acts, self._totals, self._spelled):
+            each.clear()
+        if len(self._numbers) > _MOST_KEPT:
+            self._numbers, self._packed = {}, {}
+        if len(self._topics) > _MOST_KEPT:
+            self._topics = {}
+
+    def _look_up(self, names: set[Name]) -> None:
+        for batch in batches(names, _BATCH_NAMES):
+            named, found = list[Row](), self._things.named([str(name)[:_LONGEST_NAME] for name in batch])
+            for name, thing in zip(batch, found, strict=True):
+                number = self._numbers[name] = thing.number if thing else UNKNOWN
+                self._packed[name] = number.to_bytes(8, "little", signed=True)
+                if thing:
+                    named.append((number, *thing, self._packed[name]))
+            stage(self._db, named=named)
 
     def _topic(self, text: str) -> tuple[int, int]:
         """Its number, and 1 if it has no words."""
@@ -141,14 +133,8 @@ class Intake:
         self._spelled.append((found[0], topic))
         return found
 
-    def _is_known(self, origin: int, record: Event | Total) -> bool:
-        if self._packed[record.item] is _NOTHING:
-            self._tally.skip(UNKNOWN_PICTURE, origin, f"no picture is known as {str(record.item)[:200]!r}")
-            return False
-        return True
-
-    def _note_unknown(self, origin: int, search: Search) -> None:
+    def _note_unknown(self, origin: int, hits: list[Name]) -> None:
         self.partly_known += 1
         if not self.first_partly_known:
-            name = next((each for each in search.hits or () if self._packed.get(each) is _NOTHING), "")
+            name = next((each for each in hits if not self._numbers[each]), "")
             self.first_partly_known = f"{str(name)[:200]!r} in {self._tally.location(origin)}"

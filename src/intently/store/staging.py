@@ -11,7 +11,7 @@ from intently.store.database import Database
 _TABLES = """
 searches (id, stamp, text, topic, time, client, shown, skipped, columns, matches, is_narrowed, origin)
 acts (search, time, client, thing, action, ordinal, count, spot, origin)
-totals (digest, time, text, topic, is_narrowed, thing, action, count, file, origin)
+totals (count, digest, time, text, topic, is_narrowed, thing, action, origin)
 named (number INTEGER PRIMARY KEY, key, picture, packed)
 spelled (number INTEGER PRIMARY KEY, text)
 """

@@ -42,6 +42,8 @@ class _Record(Struct, gc=False):
     type: str | None = None
     item: Name | None = None
     ranking: Name | None = None
+    action_name: Any = None  # these two mark a record as UBI
+    user_query: Any = None
 
 
 _decode = Decoder(_Record).decode
@@ -50,6 +52,8 @@ _decode = Decoder(_Record).decode
 def read_metarank(query_field: str | None, text: str) -> Records | None:
     """None if the record is of another format."""
     record = _decode(text)
+    if record.action_name is not None or record.user_query is not None:
+        return None
     if record.event == "ranking":
         return _ranking(record, (query_field,) if query_field else _QUERY_FIELDS)
     if record.event != "interaction":

@@ -104,6 +104,8 @@ def _records(text: str, readers: list[Reader]) -> Records:
     for read in readers:
         try:
             if records := read(text):
+                if read is readers[1]:  # the next record is likely to be of the same format
+                    readers[:2] = read, readers[0]
                 return records
         except msgspec.ValidationError as error:  # which another format may not mind
             reason = reason or str(error)

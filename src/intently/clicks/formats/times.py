@@ -7,8 +7,10 @@ from functools import lru_cache
 
 from intently.clicks.formats.records import BrokenError
 from intently.core.dates import is_ambiguous, period_of
+from intently.core.visits import DAY
 
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+_PLAIN_EPOCH = _EPOCH.replace(tzinfo=None)
 _COUNT = re.compile(r"\d{9,19}(\.\d*)?")
 
 
@@ -19,12 +21,13 @@ def time_of(given: str | float | None) -> int:
     if not isinstance(given, str):
         return _of_count(given)
     if given[4:5] != "-" and _COUNT.fullmatch(given):
-        return _of_count(float(given))
+        return _of_count(int(given) if given.isdecimal() else float(given))
     try:
         moment = datetime.fromisoformat(given)
     except ValueError:
         moment = _as_people_write(given[:100])
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND or -1
+    since = moment - (_EPOCH if moment.tzinfo else _PLAIN_EPOCH)
+    return since.days * DAY + since.seconds * 1000 + since.microseconds // 1000 or -1
 
 
 def iso_time(time: int) -> str:
