@@ -96,6 +96,18 @@ def test_queries_without_a_match_or_a_click_are_listed(shop):
     assert texts(found.without_click) == ["pear"]
 
 
+def test_totals_rank_by_their_clicks_and_have_no_rate(shop, tmp_path):
+    first, second = shop.search("apple", limit=2)
+    (tmp_path / "totals.csv").write_text(f"query,item,clicks\napple,{first.id},2\npear,{second.id},50\n")
+    shop.learn(tmp_path / "totals.csv")
+    top = shop.insights().top
+    assert [(each.text, each.clicks, each.click_rate) for each in top] == [
+        ("pear", 50, None),
+        ("apple", 2, None),
+    ]
+    assert top[0].goals[0].pictures[0].id == second.id
+
+
 def test_a_dislike_is_no_click(shop):
     shop.log.click(shop.log.record("apple", shop.search("apple")), position=1, action="dislike")
     assert texts(shop.insights().without_click) == ["apple"]

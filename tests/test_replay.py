@@ -218,3 +218,12 @@ def test_files_are_replayed_however_old_without_entering_the_index(index, things
     assert (found["earlier_visits"], found["held_out_visits"], found["replayable"]) == (70, 30, 1)
     assert "skipped" in done.err
     assert not (index.path / "activity.db").exists()
+
+
+def test_a_file_that_cannot_be_replayed_gets_its_reason(index, tmp_path):
+    (tmp_path / "totals.csv").write_text("query,item,clicks\napple,k1,5\n")
+    with pytest.raises(IntentlyError, match="only clicks or their totals"):
+        replay(tmp_path / "totals.csv", index=index)
+    (tmp_path / "other.csv").write_text("term,sku\napple,k99\n")
+    with pytest.raises(IntentlyError, match=r"unknown picture.*line 2"):
+        replay(tmp_path / "other.csv", index=index, columns={"query": "term", "item": "sku"})

@@ -16,7 +16,10 @@ WHERE id IN (SELECT id FROM visits GROUP BY id HAVING count(*) > 1)"""
 _CHOICES = ", ".join(
     f"(SELECT row FROM reused WHERE id = search {whose} {when} LIMIT 1)"
     for whose in ("AND client = acts.client", "")
-    for when in ("AND time <= acts.time ORDER BY time DESC, text DESC, stamp DESC", "ORDER BY time, text, stamp")
+    for when in (
+        "AND time <= acts.time ORDER BY time DESC, text DESC, stamp DESC",
+        "ORDER BY time, text, stamp",
+    )
 )
 _PLACE = f"""
 CREATE TABLE stage.new_events AS SELECT

@@ -124,7 +124,9 @@ class Merger:
         while done < total:
             self._progress(Progress("Counting clicks", done, total))
             topics, load = [], 0
-            for topic, work in db.rows(f"SELECT * FROM new_topics WHERE {_BATCH}", done + 1, done + _VISITS // 3):
+            for topic, work in db.rows(
+                f"SELECT * FROM new_topics WHERE {_BATCH}", done + 1, done + _VISITS // 3
+            ):
                 topics.append(topic)
                 if (load := load + work) > 2 * _VISITS:
                     break

@@ -75,6 +75,8 @@ def _import(
         for each in report.skipped
         for first in each.examples[:1]
     ]
+    if not report.visits:
+        raise QueryError(" ".join(["no search could be read from that log.", *skips[:1]]))
     return [*skips, *report.warnings]
 
 

@@ -30,7 +30,8 @@ def blocks(replay: Replay) -> Iterator[str | Rows]:
     ]
     yield (
         "Gains are in clicks by their worth, against the logged order; intervals are from a bootstrap over "
-        f"clients. {_MEASURED if replay.is_bias_measured else _ASSUMED}"
+        "clients. Gains are overstated where people stop at their first good result. "
+        f"{_MEASURED if replay.is_bias_measured else _ASSUMED}"
     )
     for name, each in replay.methods.items():
         yield f"{name}: {each.verdict}. {each.reason}"
