@@ -27,7 +27,7 @@ QUERIES = {
     "only dislike": Query(unlike=(B,)),
     "liked and disliked": Query("x", like=(A, B), unlike=(A,)),
 }
-# On the pools below, the first candidates are the unread ones, and the last lie beyond a pool that is cut short.
+# Below, the first candidates are the unread ones, and the last lie beyond a pool that is cut short.
 CLICKS = {
     "few clicks": clicks_of([0], [1, 12]),
     "many clicks": clicks_of(*(np.arange(client % 3, 60, 1 + client) for client in range(30))),

@@ -95,7 +95,7 @@ def _likeliest(shown: Floats, clicked: Floats, columns: int) -> Floats | None:
 
 
 def _doubt(columns: int) -> Floats:
-    """The prior covariance, by which positions with few clicks follow their neighbours. The first is fixed."""
+    """The prior covariance, by which positions with few clicks follow their neighbours."""
     rows, column = np.divmod(np.arange(DEPTH), max(columns, 1))
     depths, row_depths = np.log1p(np.arange(DEPTH)), np.log1p(rows) * (columns > 1)
     covariance = (
@@ -105,5 +105,5 @@ def _doubt(columns: int) -> Floats:
         + _COLUMN**2 * (column == column[:, None])
         + _ALONE**2 * np.eye(DEPTH)
     )
-    relative: Floats = covariance - covariance[0] - covariance[:, :1] + covariance[0, 0]
+    relative: Floats = covariance - covariance[0] - covariance[:, :1] + covariance[0, 0]  # to the first
     return relative

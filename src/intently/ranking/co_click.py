@@ -30,7 +30,7 @@ def rank(query: Query, pool: Pool) -> Ranking:
     else:
         notes.append("too few pictures were clicked together to learn a distance, so it is the plain one")
     distances = squared_distances(known.vectors * scale, examples * scale).min(axis=1)
-    among = np.isin(np.arange(len(known)), clicks.results)
+    among = np.isin(np.arange(len(known)), clicks.results) & ~is_example
     return clicks.ranking(
         standardised(known, together, among) + standardised(known, -distances, among), *notes
     )

@@ -1,6 +1,6 @@
 """The shapes of a re-ranker and of a grouper."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import partial
@@ -58,7 +58,11 @@ class Named(Generic[Outcome]):
     options: Mapping[str, Option] = field(default_factory=dict)
 
     def check(self, query: Query) -> None:
-        if missing := [need.value for need in self.needs if not need.is_met(query)]:
+        """Whether the caller has given enough. This can come before the clicks are looked up."""
+        self._require([need for need in self.needs if need is not Need.CLICKS], query)
+
+    def _require(self, needs: Iterable[Need], query: Query) -> None:
+        if missing := [need.value for need in needs if not need.is_met(query)]:
             raise QueryError(f"the method {self.name} needs {' and '.join(missing)}")
 
     def with_setting(self, setting: str) -> Self:
@@ -79,7 +83,7 @@ class Method(Named[Ranking]):
     """`run` is given a query that meets the `needs`, and a pool in which some candidate has a picture."""
 
     def __call__(self, query: Query, pool: Pool) -> Ranking:
-        self.check(query)
+        self._require(self.needs, query)
         return self.run(query, pool) if pool.has_picture.any() else pool.prior
 
 
@@ -87,7 +91,7 @@ class Grouper(Named[list[Ints]]):
     """`run` is also given the matches that have a picture, best first, and shares them out among groups."""
 
     def __call__(self, query: Query, pool: Pool) -> list[Ints]:
-        self.check(query)
+        self._require(self.needs, query)
         matches = pool.collection.matches()
         is_read = pool.collection.has_picture(matches)
         groups = self.run(query, pool, matches[is_read]) if is_read.any() else []

@@ -18,7 +18,7 @@ from intently.ranking.likeness import min_max
 from intently.ranking.method import Grouper, Need
 from intently.ranking.together import chosen_by, co_clicks
 
-_COUNTS, _MOST_RISK, _FOLDS = range(2, 9), 0.9, 2
+_COUNTS, _MOST_RISK, _FOLDS = range(2, 9), 0.8, 2
 _MOST_CLICKED = 300
 
 
@@ -48,7 +48,7 @@ def goals_of(clicks: Clicks, collection: Collection) -> list[Goal]:
 
 
 def _least_risky(vectors: Floats, chosen: Floats) -> Ints:
-    """The risk is taken on clients that the clustering has not seen, or even random clicks would show goals."""
+    """The risk is taken on held-out clients, or even random clicks would show several goals."""
     looks, folds = kernel(vectors)(vectors, vectors), np.arange(len(chosen)) % _FOLDS
     risks = [
         [
