@@ -204,7 +204,7 @@ def test_co_clicked_pictures_approach_and_shuffled_clicks_undo_it():
         scores = METHODS["co-click"](query, collection.pool()).scores
         return (scores[20:30] - scores[30:]).reshape(2, 5).mean(axis=1)
 
-    assert (leads(visits) > [2, 0.5]).all() and (np.abs(leads(shuffled)) < [1, 0.5]).all()
+    assert (leads(visits) > [2, 0.5]).all() and (np.abs(leads(shuffled)) < leads(visits) / 3).all()
 
 
 def test_co_click_says_when_it_does_not_know_the_example():
