@@ -12,6 +12,7 @@ from intently.core.query import VECTOR
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import stems_of
 from intently.imaging.families import FAMILIES
+from intently.ranking.method import Need
 from intently.store.analysis import runs_of
 
 SIZES = {VECTOR: 8} | {family: len(compute(drawn())) for family, compute in FAMILIES.items()}
@@ -118,6 +119,11 @@ def clicks_of(*visits, totals=False):
     shown, choosers = none + len(visits), np.repeat(np.arange(len(visits)), list(map(len, visits)))
     columns = [*[none] * 5, clicked, clicked] if totals else [shown, shown, none, *[clicked] * 3, none]
     return Clicks(items, Counts(*columns), choosers, choices)
+
+
+def without_clicks(known):
+    """The names of the methods that work with an empty log."""
+    return [name for name, method in known.items() if Need.CLICKS not in method.needs]
 
 
 def planted(*sizes, noise=0.05, dimensions=32, seed=0):
