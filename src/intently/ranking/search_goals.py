@@ -32,14 +32,10 @@ def goals_of(clicks: Clicks, collection: Collection) -> list[Goal]:
     counts = clicks.counts.corrected * collection.has_picture(clicks.items)
     if not counts.any():
         return []
-    best = best_first(counts, min(int(np.count_nonzero(counts)), _MOST_CLICKED))
-    clicked = clicks.items[best]
+    clicked = clicks.items[best_first(counts, min(int(np.count_nonzero(counts)), _MOST_CLICKED))]
     chosen = chosen_by(clicks, clicked)
     labels = _least_risky(collection.features(VECTOR, clicked), chosen)
-    if clicks.counts.clicked.any() or not clicks.counts.unplaced.any():
-        votes = (chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)).sum(axis=0)
-    else:  # totals do not tell clients apart
-        votes = counts[best]
+    votes = (chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)).sum(axis=0)
     shares = np.bincount(labels, votes) / max(votes.sum(), 1e-9)
     return [
         Goal(typical_first(clicked[labels == label], collection), float(shares[label]))
