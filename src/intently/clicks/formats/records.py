@@ -82,7 +82,7 @@ def action_named(spelling: str) -> str | None:
 
 
 def id_of(given: Name | None) -> str:
-    id = "" if given is None else str(given)
+    id = given if type(given) is str else "" if given is None else str(given)
     if len(id) > MAX_LOGGED_NAME_CHARS or not id.isprintable():
         raise BrokenError(f"an id is up to {MAX_LOGGED_NAME_CHARS} printable characters")
     return id
@@ -95,8 +95,8 @@ def derived_id(*parts: object) -> str:
 
 def whole(value: object, otherwise: int, least: int = 0, most: int = MOST) -> int:
     """Free-form attributes may mean something else to their writer, so an odd one is passed over."""
-    if value is None:
-        return otherwise
+    if type(value) is int:
+        return value if least <= value <= most else otherwise
     if isinstance(value, str) and value.isdecimal() and len(value) < 11:
-        value = int(value)
-    return int(value) if isinstance(value, int | float) and least <= value <= most else otherwise
+        value = float(value)
+    return int(value) if isinstance(value, float) and least <= value <= most else otherwise

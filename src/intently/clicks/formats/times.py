@@ -11,7 +11,7 @@ from intently.core.visits import DAY
 
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
 _PLAIN_EPOCH = _EPOCH.replace(tzinfo=None)
-_COUNT = re.compile(r"\d{9,19}(\.\d*)?")
+_COUNT = re.compile(r"\d{9,19}\.\d*")
 
 
 def time_of(given: str | float | None) -> int:
@@ -20,8 +20,10 @@ def time_of(given: str | float | None) -> int:
         return 0
     if not isinstance(given, str):
         return _of_count(given)
+    if given.isdecimal() and 8 < len(given) < 20:
+        return _of_count(int(given))
     if given[4:5] != "-" and _COUNT.fullmatch(given):
-        return _of_count(int(given) if given.isdecimal() else float(given))
+        return _of_count(float(given))
     try:
         moment = datetime.fromisoformat(given)
     except ValueError:
