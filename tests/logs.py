@@ -1,14 +1,14 @@
 """Click logs for tests, and what an index holds after reading them."""
 
 import json
+import shutil
 import sqlite3
 import time
 from contextlib import closing
 
 import numpy as np
-
-import shutil
 import pytest
+
 from helpers import ColourEncoder, save
 from intently import Columns, Index
 from intently.clicks.formats.times import iso_time
@@ -57,8 +57,8 @@ def visits(index):
 def learned(index):
     """All that searches read, without the numbers that depend on a log's history."""
     queries = [
-        "SELECT id, stamp, text, topic, time, client, shown, skipped, columns, matches, is_narrowed, is_repeat "
-        "FROM visits",
+        "SELECT id, stamp, text, topic, time, client, shown, skipped, columns, matches, is_narrowed, "
+        "is_repeat FROM visits",
         "SELECT id, stamp, text, thing, action, events.time, position, count "
         "FROM events JOIN visits ON visit = row",
         "SELECT number, text, clicked_at, visits, people FROM topics",
@@ -80,7 +80,9 @@ def random_log(rng, count=40, clients=("ann", "bob", "cy")):
         for _ in range(rng.randrange(5)):
             action = rng.choice(["click", "click", "impression", "purchase", "dislike", "page_exit"])
             id = rng.choice([id, id, id, "absent"])
-            records.append(event(id, rng.choice("abcdx"), second + 1, action, client, ordinal=rng.randrange(1, 5)))
+            records.append(
+                event(id, rng.choice("abcdx"), second + 1, action, client, ordinal=rng.randrange(1, 5))
+            )
     return records
 
 

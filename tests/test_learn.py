@@ -10,11 +10,11 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
+import logs
 from intently import Columns, IntentlyError
 from intently.clicks import merging
 from intently.clicks.formats.text import zstd
 from intently.clicks.formats.times import time_of
-import logs
 from logs import START, at, event, learned, random_log, rows, search, visits, written
 
 PLAIN = [search("q1"), event("q1", "b", ordinal=9), event("q1", "c", action="Add To Cart")]
@@ -73,14 +73,19 @@ def test_engines_own_spellings(shop, learn):
     "places", [[0, 1, 3], [1, 2, 4], [21, 22, 24]], ids=["from 0", "from 1", "on all pages"]
 )
 def test_impressions_make_the_list(shop, learn, places):
-    seen = [event("q", key, action="impression", ordinal=place) for key, place in zip("cab", places, strict=True)]
+    seen = [
+        event("q", key, action="impression", ordinal=place) for key, place in zip("cab", places, strict=True)
+    ]
     learn(search("q", hits=None, offset=20), *seen, event("q", "b"))
     assert visits(shop) == [("red", "ca?b", "click b 24")]
 
 
 def test_impressions_with_coordinates_are_read_row_by_row(shop, learn):
     spots = {"a": (0, 200), "b": (300, 0), "c": (0, 0)}
-    learn(search("q", hits=None), *(event("q", k, action="view", xy={"x": x, "y": y}) for k, (x, y) in spots.items()))
+    learn(
+        search("q", hits=None),
+        *(event("q", k, action="view", xy={"x": x, "y": y}) for k, (x, y) in spots.items()),
+    )
     assert visits(shop) == [("red", "cba")]
 
 
@@ -88,7 +93,14 @@ def test_metarank(shop, learn):
     items = [{"id": "a", "relevancy": 3.5}, {"id": "b", "label": 0}, {"id": "c", "label": 2}]
     ranking = {"event": "ranking", "id": "r", "timestamp": str(START), "user": "ann", "items": items}
     records = [
-        {"event": "interaction", "id": "e", "timestamp": START + 9, "ranking": "r", "type": "buy", "item": "b"},
+        {
+            "event": "interaction",
+            "id": "e",
+            "timestamp": START + 9,
+            "ranking": "r",
+            "type": "buy",
+            "item": "b",
+        },
         {"event": "item", "id": "i", "item": "a", "timestamp": at(0), "fields": []},
         ranking | {"fields": [{"name": "tags", "value": ["x"]}, {"name": "words", "value": "red"}]},
     ]
@@ -111,7 +123,10 @@ def test_tables_of_totals(shop, tmp_path):
     (tmp_path / "clickture.tsv").write_text('a\t"red\t1200\nb\tred\t9\nc\tred\t0\n')
     (tmp_path / "named.csv").write_text('n,w,p\n1200,"""red",a\n9,red,b\n0,red,c\n')
     (tmp_path / "bare.csv").write_text('1200,"""red",a\n9,red,b\n0,red,c\n')
-    said = {"named.csv": {"clicks": "n", "query": "W", "item": "p"}, "bare.csv": {"clicks": 1, "query": 2, "item": 3}}
+    said = {
+        "named.csv": {"clicks": "n", "query": "W", "item": "p"},
+        "bare.csv": {"clicks": 1, "query": 2, "item": 3},
+    }
     for name in ["t.xlsx", "t.parquet", "t.jsonl", "t.csv", "clickture.tsv", *said]:
         report = shop.learn(tmp_path / name, columns=said.get(name))
         assert (report.skipped, report.ignored) == ([], {"no clicks": 1}), name
@@ -127,7 +142,9 @@ def test_rows_without_a_count_are_each_a_click(shop, learn):
 
 def test_tables_of_impressions(shop, learn):
     cells = [(1, "b", 2, "yes", 5), (2, "c", 1, "1", 9), (1, "a", 1, "no", 0), (1, "x", 3, "", 0)]
-    lines = [f"{visit},red,{item},{place},{did},{at(second)}".encode() for visit, item, place, did, second in cells]
+    lines = [
+        f"{visit},red,{item},{place},{did},{at(second)}".encode() for visit, item, place, did, second in cells
+    ]
     learn(b"session_id,query,item,rank,clicked,timestamp", *lines)
     assert visits(shop) == [("red", "ab?", "click b 2"), ("red", "c", "click c 1")]
     assert rows(shop, "SELECT min(time) FROM visits") == [(START,)]
@@ -159,7 +176,11 @@ def test_a_products_new_photo_does_not_count_a_log_twice(index, manifest, tmp_pa
 
 
 def test_a_reused_id_makes_separate_visits(shop, learn):
-    learn(search("q", "one", second=10), search("q", "two", second=20), search("q", "bob's", second=25, client="bob"))
+    learn(
+        search("q", "one", second=10),
+        search("q", "two", second=20),
+        search("q", "bob's", second=25, client="bob"),
+    )
     learn(event("q", "a", 5), event("q", "b", 20), event("q", "c", 30), event("q", "a", 30, client=None))
     assert visits(shop) == [
         ("one", "abc", "click a 1"),
@@ -202,9 +223,9 @@ def test_bad_lines_are_reported_and_skipped(shop, learn):
         search("q4", second=20 * 86400),
         search("q" * 300),
         {"action_name": "click", "query_id": "q1"},
-        {"hello": 1},
+        {"user_query": "red", "event_attributes": {}},
     ]
-    old = [search("q5", second=-800 * 86400), event("q5", "a", -800 * 86400)]
+    old = [search("q1", second=-800 * 86400), event("q1", "a", -800 * 86400)]
     report = learn(*PLAIN, *broken, event("q1", "x"), event("q9", "a"), *old, event("", "a"))
     assert skipped(report) == {
         "broken": (11, list(range(4, 14))),
@@ -231,9 +252,21 @@ def test_a_file_that_is_cut_short_gives_what_it_has(shop, tmp_path):
 
 
 def test_bad_rows_are_reported_and_skipped(shop, learn):
-    lines = [b'"red,a,1,', b"red,a,-1,", b"red,a,1.5,", b"red,,1,", b"red,a,1,01/02/2026", b"r,a,1,,x", b"\xe9,a,1,"]
+    lines = [
+        b'"red,a,1,',
+        b"red,a,-1,",
+        b"red,a,1.5,",
+        b"red,,1,",
+        b"red,a",
+        b"red,a,1,01/02/2026",
+        b"r,a,1,,x",
+        b"\xe9,a,1,",
+    ]
     report = learn(b"query,item,clicks,date", *lines, b"red,b,2")
-    assert (skipped(report), visits(shop)) == ({"broken": (7, list(range(2, 9)))}, [("red", None, "click b 0*2")])
+    assert (skipped(report), visits(shop)) == (
+        {"broken": (8, list(range(2, 10)))},
+        [("red", None, "click b 0*2")],
+    )
 
 
 def test_times():
@@ -275,6 +308,8 @@ def test_the_command_reads_folders_and_standard_input(shop, run, tmp_path):
     done = run("learn logs --json")
     assert json.loads(done.out)["visits"] == 1 and "1.jsonl, line 2: it is not JSON" in done.err
     piped = subprocess.run(
-        [sys.executable, "-m", "intently", "learn", "-"], input=gzip.compress(LINES.encode()), capture_output=True
+        [sys.executable, "-m", "intently", "learn", "-"],
+        input=gzip.compress(LINES.encode()),
+        capture_output=True,
     )
     assert b"0 new visits and 2 new events" in piped.stderr and visits(shop) == AS_LEARNED

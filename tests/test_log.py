@@ -9,13 +9,12 @@ from contextlib import closing
 
 import pytest
 
+import logs
 from intently import IntentlyError
 from intently.clicks import privacy
 from intently.core.visits import DAY
 from intently.store import activity
-import logs
 from logs import event, learned, random_log, rows, search, visits, written
-
 
 shop, stock = logs.shop, logs.stock  # fixtures
 
@@ -29,13 +28,17 @@ def holders(index, *texts):
 
 
 def python(code):
-    return subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
 
 
 def test_an_export_makes_the_same_log_again(shop, tmp_path):
     table = written(tmp_path / "table", b"visit,query,item,position,clicks", b"1,red,a,2,1")
     totals = written(tmp_path / "totals", b"a\tred\t12")
-    shop.learn(written(tmp_path / "log", *random_log(random.Random(3)), search("u", second=None)), table, totals)
+    shop.learn(
+        written(tmp_path / "log", *random_log(random.Random(3)), search("u", second=None)), table, totals
+    )
     shop.log.click(shop.log.record("blue", shop.search("blue"), columns=3), "b", action="like")
     before, target = learned(shop), tmp_path / "out.jsonl"
     assert shop.log.export(target) == len(before[0])
@@ -61,7 +64,10 @@ def test_forgetting_a_client_is_like_never_having_had_it(shop, tmp_path):
         is_own = client == "secretclient"
         text = rng.choice(["red", "blue", *(["lime", f"secretquery {number}"] if is_own else [])])
         hits = rng.sample("abcd" if is_own else "abc", 3)
-        records = search(f"q{number}", text, hits, number, client), event(f"q{number}", hits[0], number, client=client)
+        records = (
+            search(f"q{number}", text, hits, number, client),
+            event(f"q{number}", hits[0], number, client=client),
+        )
         (own if is_own else others).extend(records)
     shop.learn(written(tmp_path / "log", *others))
     expected = learned(shop)

@@ -12,12 +12,18 @@ from intently.store.activity import Activity, SharedDatabase, tick
 from intently.store.records import AMONG, among
 from intently.store.visits import count_clicks, count_visits, remark_repeats
 
+EVERYTHING = "1"
+
+_EXPIRED = "time < ?"
 _BATCH = 2000  # visits in one transaction, so that a click never waits long
 
 
 def erase(activity: Activity, choice: str, *parameters: object) -> int:
     """Leave no byte of the visits that `choice` holds for. Running it again completes one that was killed."""
     with activity.alone(), closing(activity.connect()) as db:
+        if choice == EVERYTHING:  # so that nothing is counted again for each batch
+            with db.transaction():
+                db.rows("DELETE FROM topics")
         count = _delete(db, choice, *parameters)
         if not (count or shared.setting(db, "is erasing")):
             return 0
@@ -36,7 +42,7 @@ def erase(activity: Activity, choice: str, *parameters: object) -> int:
 
 
 def expire(db: SharedDatabase, oldest: int) -> None:
-    if _delete(db, "time < ?", oldest):
+    if _delete(db, _EXPIRED, oldest):
         _sweep(db)
         db.rows("PRAGMA main.wal_checkpoint(TRUNCATE)")
 
@@ -47,7 +53,8 @@ def _delete(db: SharedDatabase, choice: str, *parameters: object) -> int:
         with db.yielding():
             gone = db.rows(f"DELETE FROM visits WHERE row IN ({sql}) RETURNING client, topic", *parameters)
             count, topics = count + len(gone), {topic for _, topic in gone}
-            remark_repeats(db, {pair for pair in gone if pair[0]})
+            if choice == _EXPIRED:  # other choices leave nothing of a client
+                remark_repeats(db, {pair for pair in gone if pair[0]})
             count_visits(db, topics)
             count_clicks(db, topics)
             db.rows(

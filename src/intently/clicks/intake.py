@@ -46,7 +46,9 @@ class Intake:
                 elif isinstance(record, Ignored):
                     self._tally.ignore(record.kind)
                 else:
-                    self._tally.skip(BROKEN, first + line, getattr(record, "reason", "its time is in the future"))
+                    self._tally.skip(
+                        BROKEN, first + line, getattr(record, "reason", "its time is in the future")
+                    )
                     break
             self.lines += 1
             if not self.lines % _BATCH_LINES or len(self._new) > _BATCH_NAMES:
@@ -85,7 +87,9 @@ class Intake:
             text = total.text[:MAX_LOGGED_QUERY_CHARS]
             digest = number_of(f"{total.action} {total.time} {total.item}\n{text}")
             topic, is_wordless = self._topics.get(text) or self._topic(text)
-            self._totals.append((total.count, digest, total.time, text, topic, is_wordless, thing, total.action, origin))
+            self._totals.append(
+                (total.count, digest, total.time, text, topic, is_wordless, thing, total.action, origin)
+            )
 
     def _lacking(self, origin: int, record: Event | Total) -> int | None:
         """UNKNOWN, or None while the name is still to be looked up."""

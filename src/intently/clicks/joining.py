@@ -16,7 +16,10 @@ WHERE id IN (SELECT id FROM visits GROUP BY id HAVING count(*) > 1)"""
 _CHOICES = ", ".join(
     f"(SELECT row FROM reused WHERE id = search {whose} {when} LIMIT 1)"
     for whose in ("AND client = acts.client", "")
-    for when in ("AND time <= acts.time ORDER BY time DESC, text DESC, stamp DESC", "ORDER BY time, text, stamp")
+    for when in (
+        "AND time <= acts.time ORDER BY time DESC, text DESC, stamp DESC",
+        "ORDER BY time, text, stamp",
+    )
 )
 _PLACE = f"""
 CREATE TABLE stage.new_events AS SELECT
@@ -26,7 +29,7 @@ FROM acts ORDER BY 1, 2, 3, 4, 5, 6"""
 
 
 def complete_searches(db: Database) -> None:
-    """One that lacks a time takes its earliest event's, and one that lacks a client that of all its events."""
+    """One that lacks a time takes its earliest event's, and one that lacks a client its events' own."""
     if db.value(f"SELECT 1 FROM searches WHERE {_LACKING} LIMIT 1"):
         db.rows(_COMPLETE)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
 from intently.clicks.exporting import export_log
-from intently.clicks.forgetting import erase, expire
+from intently.clicks.forgetting import EVERYTHING, erase, expire
 from intently.clicks.formats.times import iso_time
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
@@ -104,7 +104,7 @@ class Log:
         return self._erase("client = ?", self._logged_as(client.encode(errors="replace").decode()))
 
     def forget_all(self) -> int:
-        return self._erase("1") if self._activity.exists else 0
+        return self._erase(EVERYTHING) if self._activity.exists else 0
 
     def tidy(self) -> None:
         """Delete the visits that are past the retention. No search uses them meanwhile."""

@@ -14,14 +14,14 @@ from intently.core.reports import OnProgress, Progress
 from intently.store.activity import SharedDatabase
 from intently.store.visits import count_clicks, count_visits, remark_repeats
 
-_VISITS, _EVENTS = 8000, 30_000  # in one transaction, for which a click may have to wait
+_VISITS, _EVENTS = 16_000, 50_000  # in one transaction, for which a click may have to wait
 _BATCH = "rowid BETWEEN ?1 AND ?2"
 _COLUMNS = "id, stamp, text, topic, time, client, shown, skipped, columns, matches, is_narrowed"
 
 _ADD_THINGS = f"INSERT OR IGNORE INTO main.things SELECT * FROM new_things WHERE {_BATCH}"
 
-# Of records that conflict, one with a list wins, and then one with a client.
-_SORTED = f"SELECT {_COLUMNS} FROM searches ORDER BY 1, 2, 3, 7 DESC, 6 DESC, 5, 8, 9, 10, 11"
+# A query's visits lie together. Of records that conflict, one with a list wins, and then one with a client.
+_SORTED = f"SELECT {_COLUMNS} FROM searches ORDER BY 4, 2, 1, 3, 7 DESC, 6 DESC, 5, 8, 9, 10, 11"
 _ADD_VISITS = f"""
 INSERT INTO main.visits ({_COLUMNS})
 SELECT id, stamp, text, topic, iif(time, time, ?3), nullif(client, ''), nullif(shown, 0), skipped, columns,
@@ -34,7 +34,7 @@ _SUMMED = f"""
 SELECT printf('%010d-%016x', total, digest) AS id, time, text, topic, is_narrowed, thing, action, total FROM (
     SELECT *, count AS total FROM totals WHERE count UNION ALL
     SELECT *, min(count(*), {MOST}) FROM totals WHERE NOT count GROUP BY digest, origin >> {LINE_BITS}
-) ORDER BY 1"""
+) ORDER BY topic, 1"""
 _ADD_TOTALS = f"""
 INSERT OR IGNORE INTO main.visits ({_COLUMNS})
 SELECT id, 0, text, topic, iif(time, time, ?3), NULL, NULL, 0, 0, NULL, is_narrowed FROM new_totals
@@ -84,17 +84,15 @@ class Merger:
     def merge(self, now: int, oldest: int) -> None:
         db, is_old, before = self._db, f"time AND time < {oldest}", self._last_visit()
         complete_searches(db)
-        for table in ("searches", "totals"):
-            self._skip(TOO_OLD, f"{table} WHERE {is_old}", "the search is older than the retention")
+        for table in ("searches", "acts", "totals"):
+            self._skip(TOO_OLD, f"{table} WHERE {is_old}", "it is older than the retention")
             db.rows(f"DELETE FROM {table} WHERE {is_old}")
         for batch in self._batches("things", "SELECT number, key, picture FROM named", _EVENTS):
             self._write(_ADD_THINGS, *batch)
         self._add_visits(now)
 
         place_events(db)
-        lost = "new_events WHERE visit IS NULL AND"
-        self._skip(TOO_OLD, f"{lost} {is_old}", "the event is older than the retention")
-        self._skip(NO_QUERY, f"{lost} NOT ({is_old})", "its query is in no log so far")
+        self._skip(NO_QUERY, "new_events WHERE visit IS NULL", "its query is in no log so far")
         first = 0 if db.value("SELECT 1 FROM acts WHERE ordinal = 0 LIMIT 1") else 1
         for batch in self._batches("lists", _IMPRESSIONS, _VISITS // 4):
             self._write(_ADD_LISTS, *batch, first)
@@ -124,7 +122,9 @@ class Merger:
         while done < total:
             self._progress(Progress("Counting clicks", done, total))
             topics, load = [], 0
-            for topic, work in db.rows(f"SELECT * FROM new_topics WHERE {_BATCH}", done + 1, done + _VISITS // 3):
+            for topic, work in db.rows(
+                f"SELECT * FROM new_topics WHERE {_BATCH}", done + 1, done + _VISITS // 3
+            ):
                 topics.append(topic)
                 if (load := load + work) > 2 * _VISITS:
                     break

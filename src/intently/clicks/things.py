@@ -48,7 +48,9 @@ class Things:
         for name in names:
             places = known.get(name) or self._places_named(name, len(names) > _FEW)
             owners = self._owners(places) if places else []
-            is_clear = name not in by_key or len(owners) == 1 or len(set(candidates.groups[owners].tolist())) == 1
+            is_clear = (
+                name not in by_key or len(owners) == 1 or len(set(candidates.groups[owners].tolist())) == 1
+            )
             found.append(owners[0] if owners and is_clear else -1)
         return self.of_found(found)
 

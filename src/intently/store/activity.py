@@ -47,8 +47,10 @@ class SharedDatabase(Database):
     @contextmanager
     def yielding(self) -> Iterator[None]:
         """One of many transactions, after which any writer that waits gets its turn."""
+        self.rows("PRAGMA temp_store = MEMORY")  # or each statement would copy the pages it changes to a file
         with self.transaction():
             yield
+        self.rows("PRAGMA temp_store = FILE")
         time.sleep(1.5 * _POLL_MILLISECONDS / 1000)
 
     def define(self, *functions: Callable[..., Any]) -> None:

@@ -15,7 +15,7 @@ totals (count, digest, time, text, topic, is_narrowed, thing, action, origin)
 named (number INTEGER PRIMARY KEY, key, picture, packed)
 spelled (number INTEGER PRIMARY KEY, text)
 """
-_CACHE_KIB = 48 << 10
+_CACHE_KIB = 80 << 10
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def staging(activity: Activity) -> Iterator[SharedDatabase]:
         for pragma in ("page_size = 16384", "journal_mode = OFF", "synchronous = OFF", "secure_delete = OFF"):
             db.rows(f"PRAGMA stage.{pragma}")
         db.rows(f"PRAGMA main.cache_size = -{_CACHE_KIB}")
-        db.rows(f"PRAGMA stage.cache_size = -{_CACHE_KIB // 4}")
+        db.rows(f"PRAGMA stage.cache_size = -{_CACHE_KIB // 8}")
         db.rows("PRAGMA wal_autocheckpoint = 20000")  # pages that many batches change are copied once
         for table in _TABLES.strip().splitlines():
             db.rows(f"CREATE TABLE stage.{table}")

@@ -78,8 +78,8 @@ class Rows:
         if not action:
             return (Ignored(said),)
         if not self._has_visits:
-            if not text:
-                raise BrokenError("the row has no query")
+            if not text or (self._has_clicks and not clicks):
+                raise BrokenError("the row has no count" if text else "the row has no query")
             if not count or action == SHOWN:
                 return (Ignored("no clicks"),)
             return (Total(text, time, item, action, count if self._has_clicks else 0),)

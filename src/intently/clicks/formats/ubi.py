@@ -84,6 +84,8 @@ def read_ubi(text: str) -> Records | None:
     if record is None:
         return None
     if record.action_name is None:
+        if record.event_attributes:
+            raise BrokenError("the event has no action_name")
         return (_search(record),)
     if not (action := action_named(record.action_name)):
         return (Ignored(record.action_name),)
