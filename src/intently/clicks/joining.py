@@ -29,7 +29,7 @@ FROM acts ORDER BY 1, 2, 3, 4, 5, 6"""
 
 
 def complete_searches(db: Database) -> None:
-    """One that lacks a time takes its earliest event's, and one that lacks a client that of all its events."""
+    """One that lacks a time takes its earliest event's, and one that lacks a client its events' own."""
     if db.value(f"SELECT 1 FROM searches WHERE {_LACKING} LIMIT 1"):
         db.rows(_COMPLETE)
 
