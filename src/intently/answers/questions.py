@@ -6,7 +6,6 @@ from typing import Any, Generic
 
 from intently.answers.order import Order
 from intently.clicks.crowd import Crowd
-from intently.core.arrays import evenly
 from intently.core.clicks import Clicks
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
@@ -79,7 +78,8 @@ class Inquiries:
         """Run the first stage that the method wants."""
         query, request = self.understand(question, method)
         search, pool = self._run(request)
-        return Inquiry(question.text, replace(query, clicks=self._clicks(question, pool)), search, pool)
+        clicks = self._clicks(question, pool) if request.stage is Stage.HYBRID else None
+        return Inquiry(question.text, replace(query, clicks=clicks), search, pool)
 
     def vary(self, inquiry: Inquiry[Snapshot], **changes: Any) -> Inquiry[Snapshot]:
         """The same question, with parts of its request changed."""
@@ -96,7 +96,9 @@ class Inquiries:
 
     def _clicks(self, question: Question, pool: Pool) -> Clicks | None:
         def best() -> list[Thing]:
-            return self.crowd.things.of(evenly(pool.candidates[pool.prior.matches], _TELLING_MATCHES))
+            return self.crowd.things.of(
+                pool.candidates[pool.prior.matches & pool.has_picture][:_TELLING_MATCHES]
+            )
 
         def hear() -> Clicks | None:
             heard = self.crowd.hear(question.text, best)

@@ -16,7 +16,9 @@ from intently.core.visits import DAY, Thing, number_of, topic_of
 from intently.learning.position import PositionBias
 from intently.retrieval.snapshot import Snapshot
 from intently.retrieval.syntax import parse
+from intently.retrieval.thesaurus import thesaurus_with
 from intently.store.activity import Activity
+from intently.store.folder import SYNONYMS
 from intently.store.model import Model
 from intently.store.visits import COUNTED, NEWEST_FIRST
 
@@ -54,7 +56,8 @@ class Crowd:
         topics = [Topic(number, *each[1:]) for each in own]
         if not own or own[0][0] < _ENOUGH_VISITS:
             things = [thing.number for thing in best() if thing]
-            topics += kin_of(words, number, things, self.activity, self._model)
+            thesaurus = thesaurus_with(self._snapshot.store.folder / SYNONYMS)
+            topics += kin_of(words, number, things, self.activity, self._model, thesaurus) if things else []
         if not topics:
             return None
         edition, today = self.activity.setting("edition", 0), (self._until or now()) // DAY

@@ -29,6 +29,7 @@ class Impressions:
     times: Ints
     columns: Ints
     positions: Ints  # from 1, or 0 if the log does not say what was shown
+    ordinals: Ints  # the same, but also where only the click gives it
     worths: Floats  # 0 if it was passed over
 
     @classmethod
@@ -59,7 +60,7 @@ class Impressions:
         is_named = np.array([bool(name) for name in names], bool)[acted]
         worths = np.array([WORTH[each[1]] for each in events]) * np.where(is_named, 1, counts)
         # A thing that is chosen from outside a list was seen somehow, and its own position is all there is.
-        said = np.where(lengths[acted] > 0, _NOWHERE + said, 2 * _NOWHERE)
+        said = said.clip(max=_NOWHERE - 1) + np.where(lengths[acted] > 0, _NOWHERE, 2 * _NOWHERE)
 
         visit = np.append(listed, acted)
         things = np.append(np.frombuffer(b"".join(filter(None, lists)), "<i8"), chosen)
@@ -79,6 +80,7 @@ class Impressions:
             times[visit[first]],
             columns[visit[first]],
             np.where(best < 2 * _NOWHERE, np.maximum(best % _NOWHERE, 1), 0),
+            np.maximum(best % _NOWHERE, 1),
             np.where(is_disliked, 0, np.maximum.reduceat(worths[order], starts)),
         )
 
@@ -89,15 +91,19 @@ class Impressions:
         weights = (
             self._freshness(now) * (_USUAL_CLICKS / np.maximum(clicks_made, _USUAL_CLICKS))[self.clients]
         )
-        shown, chances = weights * is_placed, bias(self.columns, self.positions)
-        unplaced = weights * self.worths * ~is_placed
+        shown, chances = weights * is_placed, bias(self.columns, self.ordinals)
+        inverses = 1 / np.maximum(chances, _LEAST_CHANCE)
+        corrected = weights * self.worths * inverses
+        # Scaled back, since correcting for position makes clicks no more certain.
+        unplaced = corrected * ~is_placed
+        unplaced *= unplaced.sum() / max(float(unplaced @ inverses), 1e-12)
         counts = Counts(
             shown=shown,
             examined=shown * chances,
             depth=shown * chances * np.log(np.maximum(self.positions, 1)),
             clicked=shown * is_chosen,
             chosen=shown * self.worths,
-            corrected=shown * self.worths / np.maximum(chances, _LEAST_CHANCE) + unplaced,
+            corrected=corrected,
             unplaced=unplaced,
         )
         things = np.full(self.items.max(initial=-1) + 1, UNKNOWN)

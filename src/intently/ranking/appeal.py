@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, sigmoid, softmax
+from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, sigmoid, softmax, unit
 from intently.core.clicks import Clicks, Counts
 from intently.core.pool import Pool
 from intently.learning.rates import fit_rates
@@ -19,6 +19,7 @@ _COVERED = 0.7
 _MEMBERS, _FEWEST_MEMBERS = 100, 40
 _LEAST_VOUCHERS = 3
 _LEAST_OWN_VARIANCE = 0.03
+_SAME_KIND, _FEWEST_SHOWINGS, _FAIR_SHARE = 0.75, 5, 0.1
 
 
 class Appeal:
@@ -36,12 +37,26 @@ class Appeal:
         self.voters: Ints = np.append(np.bincount(clicks.choices, minlength=len(clicks.items)), 0)[self._at]
         counts = clicks.counts[self._at]
         self.features = self._features(counts, has_senses)
-        self._fit(_for_one_picture_each(counts, self._at))
+        self._fit(counts := _for_one_picture_each(counts, self._at))
+        self._shown = counts.shown
+        if max(len(np.unique(clicks.choosers)), counts.unplaced.sum()) < _LEAST_VOUCHERS:
+            self.trust = 0.0
 
     def of(self, candidates: Ints) -> Floats:
         """The log-appeal of any candidates, as far as it is trusted."""
         lifts = dict(zip(self.candidates.tolist(), (self.trust * self.lifts).tolist(), strict=True))
         return np.array([lifts.get(each, 0.0) for each in candidates.tolist()])
+
+    def newcomers(self, among: Ints, count: int) -> Ints:
+        """The first of each kind that has had less than its share of attention, as positions in `among`."""
+        kinds, seen = unit(self.features[among]), np.flatnonzero(self._shown)
+        attention = (kinds @ unit(self.features[seen]).T > _SAME_KIND) @ self._shown[seen]
+        is_new = kinds.any(axis=1) & (attention < max(_FEWEST_SHOWINGS, _FAIR_SHARE * self._shown.max()))
+        found = list[int]()
+        while len(seen) and is_new.any() and len(found) < count:
+            found.append(int(is_new.argmax()))
+            is_new &= kinds @ kinds[found[-1]] <= _SAME_KIND
+        return np.array(found, np.int64)
 
     def _features(self, counts: Counts, has_senses: bool) -> Floats:
         """From the senses' space if that holds what was clicked, since the first page has fitted it."""

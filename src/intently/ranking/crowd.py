@@ -11,6 +11,7 @@ from intently.ranking.likeness import in_order
 _SURE, _DOUBT, _SOFTNESS = 3.0, 0.8, 0.7
 _SLOPE, _CALLERS_SLOPE = 0.0005, 0.1
 _VOUCHED_EVIDENCE = 2.0
+_NEWCOMERS_PLACES, _SLIGHT_DOUBT = (10, 20, 30), 0.5
 _PAGE, _CONTENDERS = 30, 200
 _CURIOSITY, _HEAD = 1.5, 8  # in standard deviations. It grows from none over the first places
 _LOOKS_AT_TOP, _FALL = 1.0, 0.7  # how much showing a result is expected to teach, by its position
@@ -34,6 +35,10 @@ def toward_crowd(base: Ranking, appeal: Appeal, is_callers: bool) -> Ranking:
     worths = (_CALLERS_SLOPE if is_callers else _SLOPE) * scores - doubts
     ranking = Ranking(worths + appeal.trust * np.append(appeal.lifts, 0)[at], evidence)
     order = _exploring(ranking, appeal, at) if ranking.matches.any() else ranking.order()
+    sure = order[(ranking.matches & (at >= 0) & (doubts <= doubts.min() + _SLIGHT_DOUBT))[order]]
+    for place, newcomer in zip(_NEWCOMERS_PLACES, sure[appeal.newcomers(at[sure], len(_NEWCOMERS_PLACES))], strict=False):
+        if newcomer not in order[:place]:
+            order = np.insert(order[order != newcomer], place - 1, newcomer)
     return Ranking(in_order(ranking, order), evidence, pool.unless(given))
 
 
