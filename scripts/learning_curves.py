@@ -15,6 +15,7 @@ search-goals is the adjusted Rand index between the goals and the kinds of the w
 
 import argparse
 import csv
+import os
 import shutil
 import tempfile
 from collections import defaultdict
@@ -44,7 +45,7 @@ class Case:
     labels: dict[str, str]  # by file name
 
     def kind_of(self, hit: Hit) -> str | None:
-        return self.labels.get(Path(hit.location).name)
+        return self.labels.get(os.path.basename(hit.location))
 
 
 def cases_in(folder: Path, rounds: int) -> Iterator[Case]:
