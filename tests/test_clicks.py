@@ -141,7 +141,10 @@ def test_the_searchers_own_choice_outranks_the_crowd(shop, teach):
 
 def test_a_new_kind_of_picture_still_gets_seen(shop, teach, manifest):
     teach(300, "blue")
-    new = [{"id": f"yellow{n}", "caption": "winter hat", "paint": "yellow", "path": f"new{n}.png"} for n in range(6)]
+    new = [
+        {"id": f"yellow{n}", "caption": "winter hat", "paint": "yellow", "path": f"new{n}.png"}
+        for n in range(6)
+    ]
     shop.add(manifest(*new, name="new.csv"))
     first = paints(shop.search("hat", limit=12))
     assert first[0] == "blue" and 1 <= first.count("yellow") <= 4
@@ -190,7 +193,9 @@ def test_a_product_with_several_photos_keeps_its_clicks(index, manifest):
 
 def test_the_first_page_takes_turns_among_equally_good_kinds():
     vectors, kinds = planted(*[25] * 6, noise=0.12)
-    order = ranked(METHODS["auto"], Query("fruit"), Arrays(150, vectors=vectors, prior=np.linspace(12, 11, 150)))
+    order = ranked(
+        METHODS["auto"], Query("fruit"), Arrays(150, vectors=vectors, prior=np.linspace(12, 11, 150))
+    )
     assert order[0] == 0 and np.bincount(kinds[order[:20]], minlength=6).min() >= 2
 
 

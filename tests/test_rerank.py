@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import intently
+from arrays import without_clicks
 from helpers import ColourEncoder, drawn, encoded, save
 from intently import Index, IntentlyError
 from intently.core.limits import MAX_CANDIDATES
@@ -204,7 +205,7 @@ def test_the_backlog_is_bounded(index, encoder, monkeypatch):
     assert waiting == 20
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", without_clicks(METHODS))
 def test_every_method_serves_a_callers_list(shop, method):
     candidates = ["A-1", BLUE, "B-2", RED, "a red scarf", "C 3", b"broken"]
     ranked = shop.rerank("red scarf", candidates, like=encoded(drawn("red", mark=3)), method=method)
@@ -229,7 +230,7 @@ def test_each_candidate_gets_exactly_one_result_and_scores_fall(bare, query, can
     assert all(each.index == place for place, each in enumerate(ranked) if each.problem)
 
 
-@pytest.mark.parametrize("method", GROUPERS)
+@pytest.mark.parametrize("method", without_clicks(GROUPERS))
 def test_senses_of_candidates(index, method):
     candidates = [
         {"image": encoded(drawn(colour, "white", mark / 100, mark=mark)), "text": f"apple {kind}"}

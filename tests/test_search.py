@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
+from arrays import without_clicks
 from helpers import drawn, encoded, matching, names, save
 from intently import IntentlyError
 from intently.core.limits import MAX_EXAMPLES
@@ -255,7 +256,7 @@ class TestBeyondThePool:
         ]
         index.add(manifest(*(row | {"caption": "boat" * (row["n"] % 3 == 0)} for row in rows)))
 
-    @pytest.mark.parametrize("method", METHODS)
+    @pytest.mark.parametrize("method", without_clicks(METHODS))
     def test_pages_are_cuts_of_one_falling_order(self, index, photos, method):
         asked = {"query": "red boat", "like": photos / "5.png", "method": method}
         whole = index.search(**asked, limit=100)

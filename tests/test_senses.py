@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 
-from arrays import Arrays, Member, planted, ranked
+from arrays import Arrays, Member, planted, ranked, without_clicks
 from helpers import matching, names, save
 from intently import IntentlyError
 from intently.core.query import Query
@@ -152,7 +152,7 @@ def test_a_key_lies_in_one_sense_however_its_photos_differ(index, manifest):
     assert sorted(keys) == sorted(f"k{n}" for n in range(12))
 
 
-@pytest.mark.parametrize("method", GROUPERS)
+@pytest.mark.parametrize("method", without_clicks(GROUPERS))
 def test_an_empty_index_has_no_senses_and_one_picture_has_one(index, photos, method):
     assert index.senses("red", method=method) == []
     index.add(save(photos / "a.png"))

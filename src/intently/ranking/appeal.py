@@ -96,7 +96,7 @@ class Appeal:
         odds = np.array([fit.log_evidence - fits[-1].log_evidence for fit in fits[:-1]])
         odds += [prior for *_, prior in _ACCOUNTS]
         trust = float(sigmoid(np.logaddexp.reduce(odds))) * observed.sum() / (observed.sum() + _FEW_CLICKS)
-        self.trust: float = trust if trust >= _LEAST_TRUST else 0.0
+        self.trust = trust if trust >= _LEAST_TRUST else 0.0
 
         own, variances, shares = np.zeros(len(usual)), np.zeros(len(usual)), softmax(odds)
         weights, self.covariance = np.zeros(self.features.shape[1]), np.zeros(2 * [self.features.shape[1]])

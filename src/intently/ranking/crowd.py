@@ -36,7 +36,9 @@ def toward_crowd(base: Ranking, appeal: Appeal, is_callers: bool) -> Ranking:
     ranking = Ranking(worths + appeal.trust * np.append(appeal.lifts, 0)[at], evidence)
     order = _exploring(ranking, appeal, at) if ranking.matches.any() else ranking.order()
     sure = order[(ranking.matches & (at >= 0) & (doubts <= doubts.min() + _SLIGHT_DOUBT))[order]]
-    for place, newcomer in zip(_NEWCOMERS_PLACES, sure[appeal.newcomers(at[sure], len(_NEWCOMERS_PLACES))], strict=False):
+    for place, newcomer in zip(
+        _NEWCOMERS_PLACES, sure[appeal.newcomers(at[sure], len(_NEWCOMERS_PLACES))], strict=False
+    ):
         if newcomer not in order[:place]:
             order = np.insert(order[order != newcomer], place - 1, newcomer)
     return Ranking(in_order(ranking, order), evidence, pool.unless(given))
