@@ -1,6 +1,7 @@
 """Joining staged events to their searches."""
 
 from intently.store.database import Database
+from intently.store.staging import derive
 
 _LACKING = "(NOT time OR client = '')"
 _COMPLETE = f"""
@@ -22,10 +23,10 @@ _CHOICES = ", ".join(
     )
 )
 _PLACE = f"""
-CREATE TABLE stage.new_events AS SELECT
+CREATE TABLE stage.placed AS SELECT
     iif(search IN (SELECT id FROM reused), coalesce({_CHOICES}), (SELECT row FROM visits WHERE id = search))
     AS visit, thing, action, time, ordinal, count, spot, origin
-FROM acts ORDER BY 1, 2, 3, 4, 5, 6"""
+FROM acts"""
 
 
 def complete_searches(db: Database) -> None:
@@ -40,3 +41,4 @@ def place_events(db: Database) -> None:
     db.rows("CREATE INDEX stage.reused_by_time ON reused (id, time, text, stamp)")
     db.rows("CREATE INDEX stage.reused_by_client ON reused (id, client, time, text, stamp)")
     db.rows(_PLACE)
+    derive(db, "new_events", "SELECT * FROM placed ORDER BY 1, 2, 3, 4, 5, 6")

@@ -12,6 +12,7 @@ from intently.clicks.tally import EXAMPLES, LINE_BITS, NO_QUERY, TOO_OLD, Tally
 from intently.core.limits import VISITS_LEARNED_FROM, VISITS_OF_A_CLIENT
 from intently.core.reports import OnProgress, Progress
 from intently.store.activity import SharedDatabase
+from intently.store.staging import derive
 from intently.store.visits import count_clicks, count_visits, remark_repeats
 
 _VISITS, _EVENTS = 16_000, 50_000  # in one transaction, for which a click may have to wait
@@ -136,7 +137,7 @@ class Merger:
     def _batches(self, name: str, query: str | None, size: int) -> Iterator[tuple[int, int]]:
         """Stage a query's rows as the table `new_NAME`, and yield the first and last row of each batch."""
         if query:
-            self._db.rows(f"CREATE TABLE stage.new_{name} AS {query}")
+            derive(self._db, f"new_{name}", query)
         total = self._db.value(f"SELECT max(rowid) FROM new_{name}") or 0
         for start in range(0, total, size):
             self._progress(Progress(f"Adding {name}", start, total))

@@ -15,7 +15,7 @@ totals (count, digest, time, text, topic, is_narrowed, thing, action, origin)
 named (number INTEGER PRIMARY KEY, key, picture, packed)
 spelled (number INTEGER PRIMARY KEY, text)
 """
-_CACHE_KIB = 80 << 10
+_CACHE_KIB, _SORT_KIB = 80 << 10, 2 << 10
 
 
 @contextmanager
@@ -27,11 +27,19 @@ def staging(activity: Activity) -> Iterator[SharedDatabase]:
             db.rows(f"PRAGMA stage.{pragma}")
         db.rows(f"PRAGMA main.cache_size = -{_CACHE_KIB}")
         db.rows(f"PRAGMA stage.cache_size = -{_CACHE_KIB // 8}")
-        db.rows("PRAGMA wal_autocheckpoint = 20000")  # pages that many batches change are copied once
+        db.rows("PRAGMA wal_autocheckpoint = 50000")  # pages that many batches change are copied once
+        db.rows("PRAGMA threads = 2")  # for sorting
         for table in _TABLES.strip().splitlines():
             db.rows(f"CREATE TABLE stage.{table}")
         yield db
         db.rows("PRAGMA main.wal_checkpoint(TRUNCATE)")
+
+
+def derive(db: Database, table: str, query: str) -> None:
+    """SQLite sorts in runs as long as its cache, and short runs are quicker: they fit the processor's."""
+    db.rows(f"PRAGMA main.cache_size = -{_SORT_KIB}")
+    db.rows(f"CREATE TABLE stage.{table} AS {query}")
+    db.rows(f"PRAGMA main.cache_size = -{_CACHE_KIB}")
 
 
 def stage(db: Database, **tables: list[tuple[object, ...]]) -> None:
