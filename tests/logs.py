@@ -11,7 +11,7 @@ import pytest
 
 from helpers import ColourEncoder, save
 from intently import Columns, Index
-from intently.clicks.formats.times import iso_time
+from intently.core.visits import iso_time
 
 START = (int(time.time()) // 86400 - 10) * 86_400_000
 

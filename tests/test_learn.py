@@ -145,7 +145,8 @@ def test_tables_of_impressions(shop, learn):
     lines = [
         f"{visit},red,{item},{place},{did},{at(second)}".encode() for visit, item, place, did, second in cells
     ]
-    learn(b"session_id,query,item,rank,clicked,timestamp", *lines)
+    bad = f"1,red,d,top,0,{at(0)}".encode()  # which must not take its visit with it
+    assert skipped(learn(b"session_id,query,item,rank,clicked,timestamp", bad, *lines))["broken"] == (1, [2])
     assert visits(shop) == [("red", "ab?", "click b 2"), ("red", "c", "click c 1")]
     assert rows(shop, "SELECT min(time) FROM visits") == [(START,)]
 

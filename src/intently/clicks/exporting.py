@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from intently.clicks.formats.records import NO_ORDINAL
-from intently.clicks.formats.times import iso_time
+from intently.core.visits import iso_time
 from intently.clicks.privacy import oldest_kept
 from intently.clicks.things import Things
 from intently.core.batches import batches

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
-from intently.clicks.exporting import export_log
 from intently.clicks.forgetting import EVERYTHING, erase, expire
-from intently.clicks.formats.times import iso_time
+from intently.core.visits import iso_time
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
 from intently.core.errors import BusyError
@@ -95,6 +94,8 @@ class Log:
 
     def export(self, path: str | Path) -> int:
         """Write the log as UBI 1.3.0 JSON lines, to a file or to "-", and return the number of visits."""
+        from intently.clicks.exporting import export_log
+
         return export_log(self._activity, self._things(), path)
 
     def forget(self, client: str) -> int:

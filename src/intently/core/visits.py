@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,6 +45,10 @@ def topic_of(text: str) -> str:
     """Queries that differ only in case and spacing share their clicks."""
     valid = text[:MAX_LOGGED_QUERY_CHARS].encode(errors="replace").decode()
     return " ".join(unicodedata.normalize("NFKC", valid).casefold().split())
+
+
+def iso_time(time: int) -> str:
+    return (datetime(1970, 1, 1) + timedelta(milliseconds=time)).isoformat(timespec="milliseconds") + "Z"
 
 
 def number_of(name: str) -> int:

@@ -55,7 +55,7 @@ def read_metarank(query_field: str | None, text: str) -> Records | None:
     if record.action_name is not None or record.user_query is not None:
         return None
     if record.event == "ranking":
-        return _ranking(record, (query_field,) if query_field else _QUERY_FIELDS)
+        return _ranking(record, (query_field,) if query_field else _QUERY_FIELDS, '"label"' in text)
     if record.event != "interaction":
         return (Ignored(record.event),) if record.event in _OTHER_EVENTS else None
     if record.type is None or record.item is None:
@@ -65,7 +65,7 @@ def read_metarank(query_field: str | None, text: str) -> Records | None:
     return (Event(id_of(record.ranking), time_of(record.timestamp), _client(record), record.item, action),)
 
 
-def _ranking(record: _Record, query_fields: tuple[str, ...]) -> Records:
+def _ranking(record: _Record, query_fields: tuple[str, ...], has_labels: bool) -> Records:
     if not (id := id_of(record.id)) or record.items is None:
         raise BrokenError("a ranking needs an id and items")
     fields = {field.name: field.value for field in record.fields or ()}
@@ -75,10 +75,9 @@ def _ranking(record: _Record, query_fields: tuple[str, ...]) -> Records:
     else:
         raise BrokenError(f"the ranking has no field {query_fields[0]!r}; name it with --column query=NAME")
     time, client = time_of(record.timestamp), _client(record)
-    judged = [
-        Event(id, time, client, each.id, "click") for each in record.items if each.label and each.label > 0
-    ]
-    return (Search(id, time, time, text, client, [each.id for each in record.items]), *judged)
+    search = Search(id, time, time, text, client, [each.id for each in record.items])
+    judged = (each.id for each in record.items if (each.label or 0) > 0) if has_labels else ()
+    return (search, *(Event(id, time, client, item, "click") for item in judged))
 
 
 def _client(record: _Record) -> str:

@@ -86,11 +86,12 @@ class Rows:
 
         # A visit's rows may each have a time of their own, and its number may return on another day.
         client, records = self._pseudonym(id_of(client)), list[Record]()
+        ordinal = _whole(position) if position else NO_ORDINAL
         stamp = time - time % DAY if visit else time
         if (identity := (visit, text, client, stamp)) != self._latest[0]:
             self._latest = identity, derived_id(*identity)
             records.append(Search(self._latest[1], stamp, 0, text, client))
-        id, ordinal = self._latest[1], _whole(position) if position else NO_ORDINAL
+        id = self._latest[1]
         if self._has_clicks or action == SHOWN:
             records.append(Event(id, time, client, item, SHOWN, ordinal))
         if count and action != SHOWN:

@@ -9,7 +9,7 @@ from intently.clicks.formats.records import BrokenError
 from intently.core.dates import is_ambiguous, period_of
 from intently.core.visits import DAY
 
-_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PLAIN_EPOCH = _EPOCH.replace(tzinfo=None)
 _COUNT = re.compile(r"\d{9,19}\.\d*")
 
@@ -30,10 +30,6 @@ def time_of(given: str | float | None) -> int:
         moment = _as_people_write(given[:100])
     since = moment - (_EPOCH if moment.tzinfo else _PLAIN_EPOCH)
     return since.days * DAY + since.seconds * 1000 + since.microseconds // 1000 or -1
-
-
-def iso_time(time: int) -> str:
-    return (_EPOCH + time * _MILLISECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _of_count(count: float) -> int:
