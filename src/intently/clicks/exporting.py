@@ -12,14 +12,13 @@ import msgspec
 import numpy as np
 
 from intently.clicks.formats.records import NO_ORDINAL
-from intently.core.visits import iso_time
 from intently.clicks.privacy import oldest_kept
 from intently.clicks.things import Things
 from intently.core.batches import batches
 from intently.core.errors import IntentlyError
 from intently.core.files import check_replaceable, replacing
 from intently.core.memo import Memo
-from intently.core.visits import Visit
+from intently.core.visits import Visit, iso_time
 from intently.store.activity import Activity
 from intently.store.database import Database
 from intently.store.records import AMONG, among

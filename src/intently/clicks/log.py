@@ -8,14 +8,13 @@ from pathlib import Path
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
 from intently.clicks.forgetting import EVERYTHING, erase, expire
-from intently.core.visits import iso_time
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
 from intently.core.errors import BusyError
 from intently.core.limits import MAX_LOGGED_QUERY_CHARS
 from intently.core.reports import LogStatus
 from intently.core.results import Hit, Ranked, Results
-from intently.core.visits import Visit, number_of, topic_of
+from intently.core.visits import Visit, iso_time, number_of, topic_of
 from intently.retrieval.syntax import parse
 from intently.store.activity import Activity
 from intently.store.cache import Cache
