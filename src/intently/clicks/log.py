@@ -7,16 +7,14 @@ from pathlib import Path
 
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
-from intently.clicks.exporting import export_log
 from intently.clicks.forgetting import EVERYTHING, erase, expire
-from intently.clicks.formats.times import iso_time
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
 from intently.core.errors import BusyError
 from intently.core.limits import MAX_LOGGED_QUERY_CHARS
 from intently.core.reports import LogStatus
 from intently.core.results import Hit, Ranked, Results
-from intently.core.visits import Visit, number_of, topic_of
+from intently.core.visits import Visit, iso_time, number_of, topic_of
 from intently.retrieval.syntax import parse
 from intently.store.activity import Activity
 from intently.store.cache import Cache
@@ -95,6 +93,8 @@ class Log:
 
     def export(self, path: str | Path) -> int:
         """Write the log as UBI 1.3.0 JSON lines, to a file or to "-", and return the number of visits."""
+        from intently.clicks.exporting import export_log
+
         return export_log(self._activity, self._things(), path)
 
     def forget(self, client: str) -> int:
