@@ -3,7 +3,8 @@
 python scripts/benchmark_server.py INDEX [--add SOURCE] [--seconds 60]
 
 Queries are drawn, with a fixed seed, from the collection's own suggestions. Each search asks for 60 hits,
-as the page does. SOURCE should hold a few minutes' worth of new pictures; it is added to a copy of the index.
+as the page does. All runs on copies of the index, so searches are logged as usual and its own log stays as it
+was. SOURCE should hold a few minutes' worth of new pictures.
 """
 
 import argparse
@@ -51,6 +52,7 @@ class Client:
 
 @contextmanager
 def serving(index, *sources):
+    folder = tempfile.TemporaryDirectory()
     command = [
         sys.executable,
         "-m",
@@ -58,7 +60,7 @@ def serving(index, *sources):
         "serve",
         *sources,
         "--index",
-        index,
+        shutil.copytree(index, f"{folder.name}/index"),
         "--port",
         "0",
         "--no-open",
@@ -67,7 +69,7 @@ def serving(index, *sources):
         "--token",
         TOKEN,
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+    with folder, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             port = urlsplit(process.stdout.readline().split()[-1]).port
             time.sleep(8)  # until the model is loaded
@@ -165,9 +167,6 @@ if __name__ == "__main__":
     with serving(arguments.index) as (port, _):
         reranking(Client(port), queries)
     if arguments.add:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            serving(shutil.copytree(arguments.index, f"{folder}/index"), arguments.add) as (port, _),
-        ):
+        with serving(arguments.index, arguments.add) as (port, _):
             one_at_a_time(client := Client(port), queries, ", while indexing")
             print("  at the end:", client.call("/api/v1/activity"))

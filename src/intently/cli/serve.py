@@ -42,6 +42,7 @@ from intently.core.reports import AddReport
 @option(
     "--upstream", metavar="URL", help="Search another engine's results: a SearXNG, or a URL with {query}."
 )
+@flag("--no-log", help="Keep this server's searches and clicks out of the click log.")
 @flag("--no-open", help="Do not open a browser.")
 @adding_options
 @index_option
@@ -57,6 +58,7 @@ def serve(
     count_by: tuple[str, ...],
     refresh: float,
     upstream: str | None,
+    no_log: bool,
     no_open: bool,
     options: dict[str, Any],
     path: str | None,
@@ -98,6 +100,7 @@ def serve(
             listed(count_by) or (),
             progress_line.show,
             _tell,
+            logs=not no_log,
         )
         server, address = server_for(Service(settings)), address_of(listener, access)
         link = owners_link(address, access)

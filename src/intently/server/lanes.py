@@ -1,8 +1,10 @@
 """Threads for the work of requests. Each kind has its own, so that slow work holds no search up."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -12,6 +14,8 @@ from intently.core.machine import usable_cores
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
+
+_DRAIN_SECONDS = 2
 
 
 def too_busy(what: str) -> HTTPException:
@@ -47,6 +51,34 @@ class Lane:
             self._taken -= 1
 
 
+class LogLane(Lane):
+    """One thread, so that a click is written after its search, which does not wait to be written."""
+
+    _trouble = ""
+
+    def leave(self, work: Callable[[], object]) -> None:
+        """It is dropped if much is waiting, so that there is still room for clicks."""
+        if self._taken >= self._most // 2:
+            return self._tell("too many are waiting")
+        self._taken += 1
+        return asyncio.get_running_loop().run_in_executor(self._threads, work).add_done_callback(self._done)
+
+    async def drain(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._run(lambda: None), _DRAIN_SECONDS)
+
+    def _done(self, outcome: asyncio.Future[object]) -> None:
+        self._taken -= 1
+        if not outcome.cancelled():
+            self._tell(str(outcome.exception() or ""))
+
+    def _tell(self, trouble: str) -> None:
+        """Once, and not for every search."""
+        if trouble and not self._trouble:
+            logging.getLogger("intently").warning("warning: searches are not being logged: %s", trouble)
+        self._trouble = trouble
+
+
 class Lanes:
     def __init__(self) -> None:
         self.searches = Lane("searches", max(usable_cores(), 3), 128)
@@ -54,11 +86,12 @@ class Lanes:
         self.outside = Lane("uploads and re-rankings", 32, 32)  # these mostly wait
         self.upstream = Lane("searches of the upstream engine", 16, 16)
         self.slow = Lane("long tasks", 2, 16)
+        self.log = LogLane("writes to the click log", 1, 512)
 
     def for_method(self, method: str) -> Lane:
         """Another method may have to learn for seconds first."""
         return self.searches if method == "auto" else self.slow
 
     def close(self) -> None:
-        for lane in (self.searches, self.pictures, self.outside, self.upstream, self.slow):
+        for lane in (self.searches, self.pictures, self.outside, self.upstream, self.slow, self.log):
             lane.close()

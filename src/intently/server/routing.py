@@ -1,7 +1,8 @@
 """Routes that check who is asking, and how much they send, before anything is parsed."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,6 +11,8 @@ from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
 from intently.core.limits import MAX_BODY_BYTES, MAX_BODY_BYTES_AT_ONCE, MAX_JSON_VALUES
+from intently.core.results import Hit, Ranked
+from intently.server.callers import client_of, visit_id, wants_no_log
 from intently.index import Index
 from intently.server.access import Role
 from intently.server.lanes import too_busy
@@ -27,10 +30,24 @@ class Call:
 
     service: Service
     role: Role
+    is_logged: bool  # as far as the server and the caller say; the index has its own setting
 
     @property
     def index(self) -> Index:
         return self.service.index if self.role is Role.OWNER else self.service.public_index
+
+    def log_visit(
+        self, query_id: str, client_id: str | None, query: str, shown: Sequence[Hit | Ranked], **page: Any
+    ) -> None:
+        """Returns at once. `page` is as for `Log.record`."""
+        if self.is_logged:
+            names = {"query_id": visit_id(query_id, self.role), "client": client_of(client_id, self.role)}
+            self.service.lanes.log.leave(partial(self.index.log.record, query, shown, **names, **page))
+
+
+def needs_token(what: str) -> HTTPException:
+    message = f"{what} needs the token; send it in the header Authorization: Bearer TOKEN"
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
 
 async def _call(request: Request) -> Call:
@@ -50,10 +67,13 @@ def router_for(
 
             async def checked(request: Request) -> Response:
                 service: Service = request.app.state.service
-                call = request.state.call = Call(service, service.access.role(request.headers, takes_cookie))
+                call = request.state.call = Call(
+                    service,
+                    service.access.role(request.headers, takes_cookie),
+                    service.logs and not wants_no_log(request.headers),
+                )
                 if call.role < role:
-                    message = "this needs the token; send it in the header Authorization: Bearer TOKEN"
-                    raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+                    raise needs_token("this")
                 if request.method == "GET":
                     return await handle(request)
                 return await _with_body(request, service, most_bytes, handle)

@@ -1,6 +1,7 @@
 """All that a running server holds."""
 
 import gc
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from intently.core.errors import IntentlyError, QueryError
 from intently.core.reports import AddReport, OnProgress, silently
 from intently.retrieval.facets import FACETS
 from intently.server.access import Access, Role
+from intently.server.actions import Actions
 from intently.server.background import Background, Outcome
 from intently.server.lanes import Lanes
 from intently.server.metrics import Metrics
@@ -21,6 +23,8 @@ from intently.server.upstream import Upstream
 from intently.server.worker import PREPARING, TIMED_REFRESH, Job, Workplace
 from intently.sources.engine import Engine
 from intently.sources.tables.table import plain_name
+
+TIDY_SECONDS = 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class Settings:
     facets: Sequence[str] = ()  # the columns by which the page counts, until the searcher chooses others
     on_progress: OnProgress = silently
     on_outcome: Callable[[Outcome], None] = lambda outcome: None
+    logs: bool = True
 
 
 class Service:
@@ -46,6 +51,8 @@ class Service:
         if not job and (unknown := self._unknown_counts()):
             raise QueryError(unknown[0])
         self.public_index = self.index.for_visitors()
+        # Another engine's results lie in an index that the owner's commands for privacy would not reach.
+        self.logs, self.actions = settings.logs and not self.upstream, Actions(self.index, self.public_index)
         self.lanes, self.metrics, self.thumbnails = Lanes(), Metrics(), Thumbnails()
         self.indexing = Background(place, settings.on_progress, self._indexed)
         self.preparing = Background(place, settings.on_progress, self._prepared)
@@ -55,6 +62,7 @@ class Service:
         # Requests share the cores already, and BLAS's idle threads spin on those that the model needs.
         threadpool_limits(1, "blas")
         self.preparing.submit(PREPARING)
+        threading.Thread(target=self._tidy_now_and_then, daemon=True).start()
         if self.settings.first_job:
             self.indexing.submit(self.settings.first_job)
         if self.settings.refresh_seconds and not self.upstream:
@@ -67,6 +75,7 @@ class Service:
         self.indexing.close()
         if self.upstream:
             self.upstream.close()
+        self.actions.close()
         self.index.close()
 
     def require_model(self) -> None:
@@ -96,6 +105,14 @@ class Service:
             if not self.indexing.is_working:
                 self.indexing.submit(TIMED_REFRESH, keeps_outcomes=True)
             self._is_closing.wait(self.settings.refresh_seconds)
+
+    def _tidy_now_and_then(self) -> None:
+        while not self._is_closing.is_set():
+            try:
+                self.index.log.tidy()
+            except IntentlyError as error:
+                logging.getLogger("intently").warning("warning: old visits were not deleted: %s", error)
+            self._is_closing.wait(TIDY_SECONDS)
 
     def _count_name(self, given: str) -> str | None:
         columns = [column for column in self.index.columns() if plain_name(column) == plain_name(given)]

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from fastapi import Response
 from pydantic_core import PydanticSerializationError, to_json
 
-from intently.core import results
+from intently.core import insights, results
+from intently.core.insights import Curve
 from intently.core.results import Place, Why
 
 
@@ -106,3 +107,48 @@ class Details:
         hit = details.hit
         original = f"api/v1/pictures/{hit.id}/original" if hit.location else None
         return cls(Hit.of(hit), original, hit.places, list(map(Hit.of, details.copies)))
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """`share` is that of the clients who clicked."""
+
+    name: str
+    share: float
+    pictures: list[Hit]
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedQuery:
+    text: str
+    searches: int
+    clients: int
+    clicks: int
+    click_rate: float | None
+    goals: list[Goal]
+
+    @classmethod
+    def of(cls, query: insights.LoggedQuery) -> "LoggedQuery":
+        goals = [Goal(goal.name, goal.share, list(map(Hit.of, goal.pictures))) for goal in query.goals]
+        return cls(query.text, query.searches, query.clients, query.clicks, query.click_rate, goals)
+
+
+@dataclass(frozen=True, slots=True)
+class Insights:
+    searches: int
+    clicks: int
+    clients: int
+    first: str | None
+    last: str | None
+    top: list[LoggedQuery]
+    without_match: list[LoggedQuery]
+    without_click: list[LoggedQuery]
+    position_bias: tuple[Curve, ...]
+
+    @classmethod
+    def of(cls, found: insights.Insights) -> "Insights":
+        top, unmatched, unclicked = (
+            list(map(LoggedQuery.of, each)) for each in (found.top, found.without_match, found.without_click)
+        )
+        totals = found.searches, found.clicks, found.clients, found.first, found.last
+        return cls(*totals, top, unmatched, unclicked, found.position_bias)

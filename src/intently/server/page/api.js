@@ -4,7 +4,7 @@ const TOKEN = `intently-token:${location.pathname}`;
 
 export const RETRY_PAUSE = 2000;
 
-export const session = { may_search: false, is_owner: false, counts: [] };
+export const session = { may_search: false, is_owner: false, is_logged: false, counts: [] };
 
 /** A browser that forbids storage still works, until the page is reloaded. */
 export const remembered = {
@@ -50,8 +50,8 @@ export async function send(path, options = {}) {
 
 export const get = async (path, values = {}, signal) => (await send(`${path}?${parameters(values)}`, { signal })).json();
 
-export const post = (path, body) =>
-  send(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (path, body, options) =>
+  send(path, { ...options, method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 /** Ask the server what we may do: with this token, or else with the one that was last accepted. */
 export async function signIn(token) {

@@ -28,14 +28,15 @@ export const button = (selector, attributes, ...children) =>
 export const iconButton = (selector, name, label, attributes) =>
   button(`.round${selector}`, { "aria-label": label, title: label, ...attributes }, icon(name));
 
-export function icon(name) {
-  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("class", "icon");
-  svg.setAttribute("aria-hidden", "true");
-  use.setAttribute("href", `#i-${name}`);
-  svg.append(use);
-  return svg;
+/** An element of SVG. */
+export function drawing(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...present(children));
+  return made;
 }
+
+export const icon = (name) => drawing("svg", { class: "icon", "aria-hidden": "true" }, drawing("use", { href: `#i-${name}` }));
 
 export function choice(attributes, options, chosen, onchoose) {
   const items = options.map(([value, label]) => element("option", { value, selected: value === chosen }, label));

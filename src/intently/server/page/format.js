@@ -4,6 +4,8 @@ export const number = (value) => value.toLocaleString("en");
 
 export const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const lastPart = (path) => path.split(/[/\\]/).findLast(Boolean) ?? path;

@@ -5,29 +5,34 @@ import { byId, isPlain } from "./dom.js";
 import { watchActivity } from "./parts/activity.js";
 import { showChips } from "./parts/chips.js";
 import { tell } from "./parts/notice.js";
+import { showPrivacy } from "./parts/privacy.js";
 import { showWords } from "./parts/searchbox.js";
 import "./parts/uploads.js";
 import { announce, linkTo, state, subscribe, visit } from "./state.js";
 import { showCompare } from "./views/compare.js";
 import { showDetail } from "./views/detail.js";
+import { showInsights } from "./views/insights.js";
 import { showResults } from "./views/results.js";
 import { showStatus } from "./views/status.js";
 
-const VIEWS = { results: showResults, compare: showCompare, status: showStatus };
+const VIEWS = { results: showResults, compare: showCompare, insights: showInsights, status: showStatus };
 
 function show(details) {
-  const view = !session.may_search ? "status" : Object.hasOwn(VIEWS, state.view) ? state.view : "results";
+  const needsToken = !session.may_search || (state.view === "insights" && !session.is_owner);
+  const view = needsToken ? "status" : Object.hasOwn(VIEWS, state.view) ? state.view : "results";
   document.body.dataset.view = view;
   document.body.classList.toggle("locked", !session.may_search);
   for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== view;
-  for (const name of ["compare", "status"]) {
-    byId(`to-${name}`).href = linkTo({ view: name === view ? "" : name, ...(view === "compare" && { other: "" }) });
+  for (const name of ["compare", "insights", "status"]) {
+    byId(`to-${name}`).href = linkTo({ view: name === view ? "" : name, days: "", ...(view === "compare" && { other: "" }) });
     byId(`to-${name}`).setAttribute("aria-current", name === view ? "page" : "false");
   }
-  const about = view === "status" ? "Status" : state.q;
+  byId("to-insights").hidden = !session.is_owner;
+  const about = { status: "Status", insights: "Insights" }[view] ?? state.q;
   document.title = byId("heading").textContent = about ? `${about} – Intently` : "Intently";
   showWords(details);
   showChips();
+  showPrivacy();
   VIEWS[view](details);
   showDetail();
 }

@@ -2,7 +2,7 @@
 
 import { parameters } from "./api.js";
 
-const TEXTS = ["q", "sort", "method", "view", "other", "picture", "key"];
+const TEXTS = ["q", "sort", "method", "view", "other", "picture", "key", "days"];
 const LISTS = ["like", "unlike", "sense", "where", "by"];
 const ID_CHARS = 16;
 const listeners = [];
@@ -49,11 +49,23 @@ export const shortId = (hit) => hit.id.slice(0, ID_CHARS);
 
 export const isAmong = (hit, ids) => ids.some((id) => hit.id.startsWith(id));
 
+/** Say what the searcher did with a result, before the page moves on. */
+export const report = (action, hit, isCover) => document.dispatchEvent(new CustomEvent("action", { detail: [action, hit, isCover] }));
+
+/** The listeners that report a link's being followed, in this tab or another. */
+export const following = (hit) => ({
+  onclick: () => report("click", hit()),
+  onauxclick: (event) => event.button === 1 && report("click", hit()),
+});
+
 /** Add a picture to "like" or "unlike", and take it out of the other. Asked twice, it is taken out. */
 export function steer(kind, hit) {
   const without = (ids) => ids.filter((id) => !hit.id.startsWith(id));
   const changes = { like: without(state.like), unlike: without(state.unlike), sort: "" };
-  if (!isAmong(hit, state[kind])) changes[kind].push(shortId(hit));
+  if (!isAmong(hit, state[kind])) {
+    changes[kind].push(shortId(hit));
+    report(kind === "like" ? "like" : "dislike", hit);
+  }
   go(changes);
 }
 

@@ -1,7 +1,7 @@
 """Re-ranking another engine's results, in the shapes that Jina's and Cohere's clients send."""
 
 import uuid
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from fastapi import Response
@@ -12,6 +12,7 @@ from intently.core.limits import MAX_CANDIDATES, MAX_EXAMPLES, MAX_OUTSIDE_BYTES
 from intently.core.locations import is_url
 from intently.core.results import Ranked
 from intently.server.access import Role
+from intently.server.callers import LoggedId, Visiting
 from intently.server.routing import API, Call, Calling, router_for
 from intently.server.shapes import answer
 
@@ -72,13 +73,14 @@ class Offer(BaseModel):
         return given
 
 
-class Reranking(Offer):
+class Reranking(Visiting, Offer):
     """Other fields, such as `max_tokens_per_doc`, are accepted and have no effect."""
 
     model: str | None = Field(default=None, description="Any name. It is only echoed.")
     top_n: int | None = Field(default=None, ge=1)
     return_documents: bool | None = None
     unlike: str | list[str] | None = []
+    query_id: LoggedId | None = Field(default=None, description="Your own UBI id for this search.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +101,10 @@ class Echoed(Result):
 
 @dataclass(frozen=True, slots=True)
 class Reranked:
+    """Events refer to it by `query_id`, which is the same as `id`."""
+
     id: str
+    query_id: str
     model: str
     results: list[Echoed | Result]
     usage: dict[str, int]
@@ -136,20 +141,25 @@ async def senses_of_documents(call: Calling, asked: Offer) -> Response:
 
 
 async def _rerank(call: Call, asked: Reranking, version: str, echoes: bool) -> Response:
-    def work() -> Response:
-        ranked = call.index.rerank(**asked.arguments(), unlike=asked.unlike or ())[: asked.top_n]
+    id, arguments = asked.query_id or uuid.uuid4().hex, asked.arguments()
+
+    def work() -> tuple[list[Ranked], Response]:
+        ranked = call.index.rerank(**arguments, unlike=asked.unlike or ())[: asked.top_n]
         results = list(map(_result, ranked))
         if echoes:
             results = [
                 Echoed(**asdict(each), document=_echo(asked.documents[each.index])) for each in results
             ]
         meta = {"api_version": {"version": version}}
-        return answer(
-            Reranked(uuid.uuid4().hex, asked.model or "intently", results, {"total_tokens": 0}, meta)
-        )
+        return ranked, answer(Reranked(id, id, asked.model or "intently", results, {"total_tokens": 0}, meta))
 
     call.service.require_model()
-    return await call.service.lanes.outside.run(work)
+    ranked, response = await call.service.lanes.outside.run(work)
+    if asked.log:
+        shown = [replace(each, candidate=None) for each in ranked]  # or whole pictures would wait in the lane
+        page = {"columns": asked.columns, "narrowed": bool(arguments["like"] or asked.unlike)}
+        call.log_visit(id, asked.client_id, arguments["query"] or "", shown, **page)
+    return response
 
 
 def _result(ranked: Ranked) -> Result:

@@ -7,10 +7,12 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from intently.core import results
 from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS
 from intently.core.results import Count
 from intently.ranking import GROUPERS, METHODS
 from intently.server.access import Role
+from intently.server.callers import LoggedId, Visiting
 from intently.server.lanes import Lane, Outcome
 from intently.server.routing import Call, Calling, router_for
 from intently.server.shapes import Details, Results, Sense, answer
@@ -27,8 +29,9 @@ class Words(BaseModel):
     method: str = "auto"
 
     def options(self) -> dict[str, Any]:
-        """All but the words, as the index takes them."""
-        return {name: getattr(self, name) for name in type(self).model_fields if name != "q"}
+        """All but the words and what is for the log, as the index takes them."""
+        others = {"q", *Visiting.model_fields}
+        return {name: getattr(self, name) for name in type(self).model_fields if name not in others}
 
 
 class Intent(Words):
@@ -36,11 +39,12 @@ class Intent(Words):
     sense: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids or names of the query's senses.")
 
 
-class Paged(Intent):
+class Paged(Visiting, Intent):
     sort: Literal["relevance", "newest", "oldest"] = "relevance"
     limit: int = Field(20, ge=0, le=MAX_PAGE_HITS)
     offset: int = Field(0, ge=0, le=10**9)
     explain: bool = False
+    after: LoggedId | None = Field(None, description="The first page's query_id, so that the order holds.")
 
 
 class Grouped(Words):
@@ -85,10 +89,17 @@ async def searching(
 async def search(call: Calling, asked: Annotated[Paged, Query()]) -> Response:
     """Find pictures by words, by examples, or by both. Matches come first, and then weak results."""
 
-    def work() -> Response:
-        return answer(Results.of(call.index.search(asked.q, **asked.options())))
+    def work() -> tuple[results.Results, Response]:
+        found = call.index.search(asked.q, **asked.options())
+        return found, answer(Results.of(found))
 
-    return await searching(call, asked, work)
+    found, response = await searching(call, asked, work)
+    is_search = asked.q.strip() or asked.like  # and not a mere listing
+    if asked.log and is_search and (found or (asked.limit and not asked.offset)):
+        narrowed = bool(asked.like or asked.unlike or asked.sense) or asked.sort != "relevance"
+        page = {"offset": asked.offset, "columns": asked.columns, "narrowed": narrowed}
+        call.log_visit(found.query_id, asked.client_id, asked.q, found, **page)
+    return response
 
 
 @router.get("/senses", response_model=list[Sense])
@@ -97,6 +108,7 @@ async def senses(call: Calling, asked: Annotated[Grouped, Query()]) -> Response:
 
     def work() -> Response:
         found = call.index.senses(asked.q, **asked.options())
+        call.service.actions.offer(asked.q, [sense.cover for sense in found])
         call.index.expect_clicks(asked.q, asked.where)  # the searcher has results to look at meanwhile
         return answer(list(map(Sense.of, found)))
 
@@ -126,8 +138,8 @@ async def details(call: Calling, id: str, asked: Annotated[Focused, Query()]) ->
 
 @router.get("/suggestions", response_model=list[str])
 async def suggestions(call: Calling, q: str, limit: Annotated[int, Query(ge=0, le=100)] = 8) -> Response:
-    """Complete a query from the collection's words."""
-    if call.service.upstream:  # its words would tell what others have searched for
+    """Complete a query from the collection's words, and from queries that three or more people have made."""
+    if call.service.upstream:  # its words would tell what even one person has searched for
         return answer([])
     return answer(await call.service.lanes.searches.run(call.index.suggest, q, limit))
 

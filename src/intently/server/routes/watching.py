@@ -1,5 +1,6 @@
 """What the page and a monitor ask about the server itself."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +12,7 @@ import intently
 from intently.core.errors import IntentlyError
 from intently.core.reports import Progress
 from intently.server.access import Role
-from intently.server.routing import API, Calling, router_for
+from intently.server.routing import API, Call, Calling, router_for
 from intently.server.shapes import answer
 
 anyone = router_for(Role.STRANGER, "Server", prefix="")
@@ -26,11 +27,12 @@ class Health:
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    """`counts` are what the page counts by, until the searcher chooses."""
+    """`counts` are what the page counts by, until the searcher chooses. `is_logged` is about this caller."""
 
     may_search: bool
     is_owner: bool
     needs_words: bool
+    is_logged: bool
     counts: list[str]
     version: str | None
 
@@ -66,6 +68,7 @@ async def session(call: Calling) -> Response:
             may_search,
             is_owner,
             bool(call.service.upstream),
+            may_search and await call.service.lanes.searches.run(_is_logged, call),
             counts,
             intently.__version__ if may_search else None,
         )
@@ -115,3 +118,9 @@ async def metrics(call: Calling) -> Response:
     listing = await service.lanes.pictures.run(service.index.search, limit=0)
     text = service.metrics.text(listing.total, listing.pending, service.indexing.is_working)
     return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+
+def _is_logged(call: Call) -> bool:
+    with suppress(IntentlyError):  # the page must start even if the log cannot be read
+        return call.is_logged and call.index.log.is_on
+    return False

@@ -36,7 +36,7 @@ const lastKnown = (error) => (error.status === 401 ? { ...activity, is_owner: fa
 async function lapse() {
   remembered.values.clear();
   if (!(await signIn().catch(() => false))) tell("The token is no longer valid. Open the link that the server printed.");
-  announce({ isAgain: true });
+  announce({ isAgain: true, isUpdate: true });
 }
 
 export function caughtUp() {
@@ -55,7 +55,7 @@ export function progressOf({ task, done, total, seconds_left }) {
 function draw() {
   const { task, pending, has_failed } = activity;
   const link = (...children) => element("a", { href: linkTo({ view: "status" }), "data-go": true, "data-name": "status" }, children);
-  const onclick = () => announce({ isAgain: true });
+  const onclick = () => announce({ isAgain: true, isUpdate: true });
   fill(
     pill,
     task && link(progressOf(activity)),

@@ -51,6 +51,14 @@ export class Grid {
     this.onrefresh?.();
   }
 
+  /** The usual number of tiles in a full row, or 0 if there is none. */
+  get columns() {
+    const rows = new Map();
+    for (const tile of this.tiles.filter((each) => each.box)) rows.set(rowOf(tile), (rows.get(rowOf(tile)) ?? 0) + 1);
+    const counts = [...rows.values()].slice(0, -1).sort((a, b) => a - b);
+    return counts[Math.floor(counts.length / 2)] ?? 0;
+  }
+
   focus(tile) {
     tile?.link.focus({ preventScroll: true });
     tile?.node.scrollIntoView({ block: "nearest" });
@@ -149,6 +157,8 @@ export class Grid {
 
 const nodeOf = (tile) => tile.node;
 
+const rowOf = ({ hit, box }) => `${hit.is_match} ${box.y}`;
+
 function place(tile, box, glides) {
   const [before, { style }] = [tile.box, tile.node];
   if (before && ["x", "y", "width", "height"].every((side) => before[side] === box[side])) return;
@@ -162,7 +172,6 @@ function place(tile, box, glides) {
 }
 
 function nearestInNextRow(tile, onward) {
-  const rowOf = ({ hit, box }) => `${hit.is_match} ${box.y}`;
   const distance = ({ box }) => Math.abs(box.x + box.width / 2 - tile.box.x - tile.box.width / 2);
   const first = onward.find((each) => rowOf(each) !== rowOf(tile));
   return first && onward.filter((each) => rowOf(each) === rowOf(first)).sort((a, b) => distance(a) - distance(b))[0];

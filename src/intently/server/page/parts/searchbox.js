@@ -26,6 +26,7 @@ function search(words) {
   go({
     q,
     view: state.view === "compare" ? "compare" : "",
+    days: "",
     ...(q !== state.q && { sense: [] }),
     ...(!isRelated && { like: [], unlike: [] }),
   });

@@ -36,15 +36,15 @@ function clear() {
 }
 
 const exportAs = (format) =>
-  save(post("export", { format, pictures: [...selected.values()].map(({ id, key }) => ({ id, key })) }), format);
+  save(post("export", { format, pictures: [...selected.values()].map(({ id, key }) => ({ id, key })) }), `pictures.${format}`);
 
-export const exportMatches = () => save(send(`export?${parameters(intent())}`), "csv");
+export const exportMatches = () => save(send(`export?${parameters(intent())}`), "pictures.csv");
 
-async function save(request, format) {
+export async function save(request, name) {
   tell("Preparing the file…");
   try {
     const href = URL.createObjectURL(await (await request).blob());
-    element("a", { href, download: `pictures.${format}` }).click();
+    element("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     tell("");
   } catch (error) {

@@ -3,7 +3,7 @@
 import { get, latestOnly } from "../api.js";
 import { button, byId, element, fill, icon, iconButton } from "../dom.js";
 import { number } from "../format.js";
-import { go, state } from "../state.js";
+import { go, report, state } from "../state.js";
 import { senseNames, showChips } from "./chips.js";
 
 const row = byId("senses");
@@ -43,7 +43,10 @@ function chip(sense) {
   // Under other filters, the same meaning may have another cover, and so another id.
   const isThis = (id) => id === sense.id || (senseNames.get(id) ?? id) === sense.name;
   const isTicked = state.sense.some(isThis);
-  const onclick = () => go({ sense: isTicked ? state.sense.filter((id) => !isThis(id)) : [...state.sense, sense.id] });
+  const onclick = () => {
+    if (!isTicked) report("like", sense.cover, true);
+    go({ sense: isTicked ? state.sense.filter((id) => !isThis(id)) : [...state.sense, sense.id] });
+  };
   return button(
     ".sense",
     { "aria-pressed": String(isTicked), "data-name": sense.name, onclick },

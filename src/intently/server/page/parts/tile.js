@@ -2,7 +2,7 @@
 
 import { button, element, icon, iconButton, isPlain } from "../dom.js";
 import { counted, titleOf } from "../format.js";
-import { go, isAmong, linkTo, shortId, state, steer } from "../state.js";
+import { following, go, isAmong, linkTo, shortId, state, steer } from "../state.js";
 import { isSelected } from "./selection.js";
 
 const NARROWEST = 0.5;
@@ -54,7 +54,9 @@ export class Tile {
     };
     const onload = (event) => event.target.classList.add("loaded");
     const image = element("img", { loading: "lazy", fetchpriority: "low", decoding: "async", onload, onerror: onload, src: this.hit.thumbnail });
-    return element("a", { onclick }, image);
+    const link = element("a", following(() => this.hit), image);
+    link.addEventListener("click", onclick);
+    return link;
   }
 
   #placeholder() {

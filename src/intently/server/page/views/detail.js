@@ -6,7 +6,7 @@ import { counted, isWebLink, period, titleOf } from "../format.js";
 import { activeGrid } from "../parts/grid.js";
 import { isSelected, select } from "../parts/selection.js";
 import { detailsOf } from "../parts/tile.js";
-import { go, intent, isAmong, linkTo, state, steer } from "../state.js";
+import { following, go, intent, isAmong, linkTo, state, steer } from "../state.js";
 
 const PREVIEW_SIDE = 1024;
 const MOST_ZOOM = 2;
@@ -98,7 +98,7 @@ const part = (heading, content) => content && [element("h3", {}, heading), conte
 const facts = (pairs) =>
   element("dl", {}, pairs.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
 
-const outward = (href, text) => element("a", { href, target: "_blank", rel: "noopener noreferrer", "data-name": href }, text);
+const outward = (href, text) => element("a", { href, target: "_blank", rel: "noopener noreferrer", "data-name": href, ...following(() => current) }, text);
 
 function actions(hit, original) {
   const toggle = (event) => {

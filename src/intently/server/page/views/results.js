@@ -1,6 +1,6 @@
 // The results of one search, which load as the searcher scrolls.
 
-import { get, latestOnly, RETRY_PAUSE, session } from "../api.js";
+import { latestOnly, RETRY_PAUSE, session } from "../api.js";
 import { button, byId, element, fill, icon } from "../dom.js";
 import { counted } from "../format.js";
 import { activity, caughtUp, watchActivity } from "../parts/activity.js";
@@ -8,20 +8,27 @@ import { showFilters } from "../parts/filters.js";
 import { Grid } from "../parts/grid.js";
 import { exportMatches } from "../parts/selection.js";
 import { showSenses } from "../parts/senses.js";
+import { Visit } from "../parts/visits.js";
 import { go, intent, state } from "../state.js";
 
 const PAGE = 60;
 const LARGEST_PAGE = 1000;
+const MOST_COLUMNS = 50;
 const AHEAD = 1500; // pixels
 const grid = new Grid({ stacksCopies: true });
 const [message, remarks, end] = [element("div.empty"), element("p.remarks"), element("div.end")];
 const nextSignal = latestOnly();
 const depths = new Map(); // by question, how many results were loaded
+const inView = new IntersectionObserver((entries) => {
+  const nodes = new Set(entries.filter((entry) => entry.isIntersecting).map((entry) => entry.target));
+  for (const tile of grid.tiles) if (nodes.has(tile.node)) drawn.see(tile.hit);
+});
 let shown = { question: null };
+let drawn; // the visit whose results are in the grid
 
 byId("found").append(remarks, message, grid.node, end);
 
-export async function showResults({ isReturn, isAgain, isQuiet }) {
+export async function showResults({ isReturn, isAgain, isQuiet, isUpdate }) {
   const asked = { ...intent(), sort: state.sort };
   const question = JSON.stringify([asked, session.is_owner]);
   if (question === shown.question && !isAgain) {
@@ -32,15 +39,20 @@ export async function showResults({ isReturn, isAgain, isQuiet }) {
   // Someone who weeds results out stays where they are.
   const isWeeding = !isReturn && !isAgain && state.unlike.length > shown.asked?.unlike.length;
   const earlier = shown.loaded;
+  const columns = () => Math.min(grid.columns, MOST_COLUMNS);
+  const visit = new Visit(asked, { isContinued: isReturn || isQuiet || isUpdate, pageSize: PAGE, columns });
+  inView.disconnect();
   const own = (shown = { question, asked, signal: nextSignal(), loaded: 0, isLoading: true });
   const scrolled = isQuiet || isWeeding ? null : (isReturn && history.state?.scrolled) || 0;
   const depth = scrolled === 0 ? PAGE : scrolled === null ? earlier : (depths.get(question) ?? PAGE + Math.round(scrolled / 20));
   byId("found").setAttribute("aria-busy", !isQuiet);
   try {
-    own.results = await get("search", { ...asked, limit: Math.min(Math.max(depth, PAGE), LARGEST_PAGE) }, own.signal);
+    own.results = await visit.fetch({ limit: Math.min(Math.max(depth, PAGE), LARGEST_PAGE) }, own.signal);
+    drawn = visit;
     draw(own.results);
     if (scrolled != null) scrollTo(0, scrolled);
     took(own, own.results);
+    visit.see();
   } catch (error) {
     if (own.signal.aborted) return;
     own.question = null;
@@ -59,7 +71,7 @@ async function loadMore() {
   if (own.isLoading || !isNear || !own.results || own.loaded >= own.results.total) return;
   own.isLoading = true;
   try {
-    const page = await get("search", { ...own.asked, offset: own.loaded, limit: PAGE }, own.signal);
+    const page = await drawn.fetch({ offset: own.loaded, limit: PAGE }, own.signal);
     own.results.total = page.total;
     grid.show(page.hits, true);
     took(own, page);
@@ -74,6 +86,7 @@ function took(own, page) {
   own.loaded += page.hits.length;
   own.isLoading = false;
   depths.set(own.question, own.loaded);
+  for (const tile of grid.tiles) inView.observe(tile.node);
   fill(end);
   loadMore();
 }
@@ -133,6 +146,9 @@ document.addEventListener("activity", (event) => {
   event.preventDefault();
   showResults({ isAgain: true, isQuiet: true });
 });
+
+// While the next results load, the tiles are still those of the search before.
+document.addEventListener("action", (event) => byId("results").hidden || drawn?.act(...event.detail));
 
 byId("export-matches").addEventListener("click", exportMatches);
 new IntersectionObserver(loadMore, { rootMargin: `${AHEAD}px` }).observe(end);

@@ -1,0 +1,50 @@
+// The owner's controls over the click log.
+
+import { post, send, signIn } from "../api.js";
+import { button, byId, choice, element } from "../dom.js";
+import { counted } from "../format.js";
+import { announce } from "../state.js";
+import { tell } from "./notice.js";
+import { save } from "./selection.js";
+
+const RETENTIONS = [30, 90, 180, 365, 730, 1825];
+
+export function logControls({ is_on, retention_days, server_logs }) {
+  const retain = async (days) => {
+    const question = `Delete all searches that are older than ${counted(+days, "day")}?`;
+    if (+days > retention_days || (await isConfirmed(question))) await change("log", { retention_days: +days });
+    else announce();
+  };
+  const forgetAll = async () => (await isConfirmed("Delete every search and click?")) && change("log/forget-all", {});
+  const onchange = (event) => change("log", { is_on: event.target.checked });
+  const periods = [...new Set([...RETENTIONS, retention_days])].sort((a, b) => a - b).map((days) => [days, counted(days, "day")]);
+  return [
+    element("h3", {}, "Privacy"),
+    element("p.faint", {}, "The log lies in the index's folder, and holds no IP addresses.", !server_logs && " This server was started with --no-log, and adds nothing to it."),
+    element(
+      "div.controls",
+      {},
+      element("label", {}, element("input", { type: "checkbox", checked: is_on, "data-name": "on", onchange }), "Log searches and clicks"),
+      element("label", {}, "Keep them for", choice({ "data-name": "retention" }, periods, retention_days, retain)),
+    ),
+    element(
+      "p.actions",
+      {},
+      button("", { onclick: () => save(send("log/export"), "clicks.jsonl"), "data-name": "export" }, "Export as UBI"),
+      button(".danger", { onclick: forgetAll, "data-name": "forget" }, "Forget everything"),
+    ),
+  ];
+}
+
+async function change(path, body) {
+  await post(path, body).then(() => signIn(), (error) => tell(`${error.message}.`));
+  announce();
+}
+
+function isConfirmed(question) {
+  const dialog = byId("confirm");
+  byId("confirm-title").textContent = question;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+}

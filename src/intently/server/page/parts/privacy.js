@@ -1,0 +1,25 @@
+// What a searcher is told of the log, and a way to be forgotten.
+
+import { session } from "../api.js";
+import { byId } from "../dom.js";
+import { forgetMe, hasClient } from "./visits.js";
+
+const [dialog, forget, outcome] = ["privacy", "forget-me", "forgotten"].map(byId);
+
+export function showPrivacy() {
+  byId("logged").hidden = !session.is_logged && !hasClient();
+  byId("show-privacy").textContent = session.is_logged ? "Searches and clicks are logged" : "Your searches are not being logged";
+}
+
+byId("show-privacy").addEventListener("click", () => {
+  outcome.textContent = "";
+  dialog.showModal();
+});
+
+forget.addEventListener("click", async () => {
+  try {
+    outcome.textContent = (await forgetMe()) ? "Your searches and clicks have been deleted." : "The log holds none of yours.";
+  } catch (error) {
+    outcome.textContent = `${error.message}.`;
+  }
+});
