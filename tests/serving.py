@@ -1,8 +1,9 @@
 """Real servers on loopback."""
 
+import sqlite3
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -48,6 +49,15 @@ def serving(folder, encoder=None, host="127.0.0.1", urls=(), public=False, allow
             served.owner.close(), served.visitor.close()
             server.should_exit = True
             thread.join(20)
+
+
+def logged(served, sql):
+    """Rows of the click log, once all that is waiting has been written."""
+    served.owner.post("/events", json=[])
+    if not (path := served.service.index.path / "activity.db").exists():
+        return []
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        return db.execute(sql).fetchall()
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from helpers import ColourEncoder, drawn, encoded, save
 from intently import Index
 from intently.server.worker import Job
 from intently.sources.engine import Engine
-from serving import TOKEN, answering, eventually, proxy_to, serving
+from serving import TOKEN, answering, eventually, logged, proxy_to, serving
 
 HOSTILE = "<img src=x onerror=alert(1)><b>bold</b>"
 BLUE = encoded(drawn("blue", mark=77))
@@ -74,7 +74,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def served(folder):
-    with serving(folder) as server:
+    with serving(folder, logs=False) as server:  # or one test's clicks would reorder the next one's results
         yield server
 
 
@@ -123,6 +123,11 @@ def tile(page, title):
 
 def chips(page):
     return page.get_by_role("list", name="What you asked for").get_by_role("button")
+
+
+def serious_faults(page):
+    violations = Axe().run(page).response["violations"]
+    return [(each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] != "minor"]
 
 
 def search(page, words):
@@ -494,6 +499,128 @@ def test_a_visitor_sees_no_paths(visit, folder):
     assert str(folder.parent) not in page.content() and "original" not in page.content()
 
 
+@pytest.fixture
+def logging(folder, tmp_path):
+    with serving(shutil.copytree(folder, tmp_path / "logging")) as server:
+        yield server
+
+
+def visits(server):
+    return logged(server, "SELECT text, skipped, is_narrowed FROM visits ORDER BY row")
+
+
+def actions(server):
+    sql = "SELECT action, position, is_narrowed FROM events JOIN visits ON visit = row ORDER BY events.time"
+    return logged(server, sql)
+
+
+def test_a_page_is_one_visit_once_it_is_seen(visit, logging):
+    page = visit("", logging.url, None, viewport={"width": 1280, "height": 720})
+    expect(page.locator("#total")).to_have_text("164 pictures")
+    search(page, "frog")
+    expect(matches(page)).to_have_count(110)  # the second page was fetched ahead
+    assert eventually(lambda: visits(logging)) == [("frog", 0, 0)]
+    tops = [each.bounding_box()["y"] for each in page.locator(".tile").all()[:30]]
+    [(client, columns)] = logged(logging, "SELECT client, columns FROM visits")
+    assert len(client) == 32 and columns in map(tops.count, tops)
+    page.locator(".tile a").nth(70).click()
+    assert eventually(lambda: actions(logging)) == [("click", 71, 0)]
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator(".side .tile")).to_have_count(60)
+    page.locator(".side .tile a").first.click()
+    page.go_back(), page.go_back(), page.reload()
+    page.locator(".tile a").nth(2).click()
+    assert eventually(lambda: actions(logging)[1:]) == [("click", 3, 0)]
+    assert visits(logging) == [("frog", 0, 0), ("frog", 60, 0)]
+
+
+def test_what_a_searcher_does_is_logged_where_it_was_shown(visit, logging):
+    page = visit("?q=apple", logging.url, None)
+
+    def done(count):
+        return eventually(lambda: actions(logging)[count - 1 :], 20)[0]
+
+    page.locator(".tile a").nth(1).click(button="middle")
+    assert done(1) == ("click", 2, 0)
+    page.locator(".tile a").nth(3).press("Enter")
+    assert done(2) == ("click", 4, 0)
+    page.get_by_role("dialog").get_by_role("button", name="More like this").click()
+    assert done(3) == ("like", 4, 0)
+    eventually(lambda: ("apple", 0, 1) in visits(logging))
+    page.locator(".tile a").nth(5).press("l")
+    assert done(4) == ("dislike", 6, 1)
+    page.go_back(), page.go_back(), page.go_back()
+    expect(chips(page)).to_have_count(0)
+    page.get_by_role("button", name="apple logo 14").click()
+    assert done(5)[::2] == ("like", 0)
+
+
+def test_a_log_that_fails_does_not_disturb_the_searcher(visit, logging):
+    page = visit("?q=sea", logging.url, None)
+    page.route("**/events", lambda route: route.abort())
+    with page.expect_event("requestfailed"):
+        page.locator(".tile a").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("Why it matched")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_visitor_is_told_of_the_log_and_can_be_forgotten(visit, logging):
+    page = visit("?q=sea", logging.url, None)
+    expect(page.get_by_role("link", name="Insights")).to_have_count(0)
+    eventually(lambda: visits(logging))
+    page.get_by_role("button", name="Searches and clicks are logged").click()
+    page.get_by_role("button", name="Forget my searches").click()
+    expect(page.get_by_role("dialog")).to_contain_text("have been deleted")
+    private = visit("?q=sea", logging.url, None, extra_http_headers={"Sec-GPC": "1"})
+    private.locator(".tile a").first.click()
+    expect(private.get_by_role("dialog")).to_contain_text("Why it matched")
+    assert visits(logging) == [] and private.evaluate("localStorage.length") == 0
+
+
+@pytest.mark.parametrize(
+    "device", [{"color_scheme": "light"}, {"color_scheme": "dark"} | PHONE], ids=["light", "dark phone"]
+)
+def test_the_owner_sees_insights_and_controls_the_log(visit, logging, device):
+    page, index = visit("?view=insights", logging.url, **device), logging.service.index
+    expect(page.get_by_role("heading", name="No searches yet")).to_be_visible()
+    found = index.search("apple", limit=48)
+    for client in range(12):
+        wanted = [hit for hit in found if hit.caption == ("apple fruit" if client % 3 else "apple laptop")]
+        id = index.log.record("apple", found.hits, client=str(client), columns=4)
+        for hit in wanted[client % 2 :][:3]:
+            index.log.click(id, hit.id)
+    index.log.record(HOSTILE, [], client="0"), index.log.record("sea", index.search("sea"), client="0")
+    page.get_by_role("combobox", name="Period").select_option("7")
+    expect(page.locator(".totals dd")).to_have_text(["14", "36", "12"])
+    expect(page.locator(".queries a")).to_have_text([HOSTILE, "sea"])
+    expect(page.locator(".curve").filter(has_text="4 columns")).to_contain_text("Assumed")
+    page.locator("summary").first.press("Enter")
+    expect(page.locator(".goal p")).to_have_text([re.compile("fruit.*67%"), re.compile("laptop.*33%")])
+    assert serious_faults(page) == [] and page.locator("b, img[src=x]").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.locator(".goal a").first.click()
+    expect(page.get_by_role("dialog", name="apple fruit")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(".goal a").first).to_be_focused()
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export as UBI").click()
+    assert len(Path(download.value.path()).read_text().splitlines()) == 14 + 36
+    page.get_by_role("button", name="Forget everything").click()
+    assert serious_faults(page) == []
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_label("Keep them for").select_option("90")
+    page.get_by_role("button", name="Delete").click()
+    eventually(lambda: index.log.retention_days == 90)
+    page.get_by_label("Log searches and clicks").click()
+    eventually(lambda: not index.log.is_on)
+    assert len(visits(logging)) == 14
+    page.get_by_role("button", name="Forget everything").click()
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("heading", name="No searches in this period")).to_be_visible()
+
+
 def test_the_api_page_loads_from_the_server_alone(visit):
     page = visit("docs", token=None)
     page.get_by_text("/health", exact=True).click()
@@ -510,10 +637,7 @@ def test_no_view_has_a_serious_fault_of_accessibility(visit, device):
 
     def check(shown):
         expect(page.locator(shown).first).to_be_visible()
-        violations = Axe().run(page).response["violations"]
-        found.extend(
-            (shown, each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] != "minor"
-        )
+        found.extend((shown, *fault) for fault in serious_faults(page))
 
     if device.get("is_mobile"):
         page.get_by_role("button", name="Filters").click()
