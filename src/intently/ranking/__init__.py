@@ -9,13 +9,19 @@ from intently.ranking import (
     agglomerative,
     auto,
     classic,
+    click_debias,
+    click_feedback,
+    co_click,
     cosine,
+    gp_clicks,
     intent_search,
     intent_weights,
     kmeans,
     mmr,
     multi_select,
+    rcfst,
     rocchio,
+    search_goals,
     senses,
     signatures,
     text,
@@ -38,9 +44,17 @@ METHODS = {
         intent_search.METHOD,
         multi_select.METHOD,
         mmr.METHOD,
+        click_debias.METHOD,
+        rcfst.METHOD,
+        gp_clicks.METHOD,
+        co_click.METHOD,
+        click_feedback.METHOD,
     )
 }
-GROUPERS = {grouper.name: grouper for grouper in (senses.GROUPER, kmeans.GROUPER, agglomerative.GROUPER)}
+GROUPERS = {
+    grouper.name: grouper
+    for grouper in (senses.GROUPER, kmeans.GROUPER, agglomerative.GROUPER, search_goals.GROUPER)
+}
 
 
 def method_named(name: str) -> Method:
