@@ -14,7 +14,7 @@ import httpx
 import pytest
 
 from helpers import ColourEncoder, drawn, encoded
-from intently import Columns, Index
+from intently import Index
 from intently.core.errors import StoreError
 from intently.core.visits import DAY
 from intently.sources.engine import Engine
@@ -28,17 +28,17 @@ EVENTS = "SELECT action, key, position FROM events JOIN things ON thing = number
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    """Apples a0 to a7, of which a0 has two photos and a1 shares one with a7; a pear; and a private key."""
+    """Apples a0 to a7, of which a0 has two photos and a1 shares one with a7; a pear; and a key that is a path."""
     root = tmp_path_factory.mktemp("shop").resolve()
     for number in range(10):
         drawn("red", "white", number / 40, mark=number).save(root / f"{number}.png")
     rows = [f"{number}.png,a{number},apple" for number in range(7)]
     rows += ["7.png,a0,apple", "1.png,a7,apple", "8.png,p0,pear"]
     (root / "shop.csv").write_text("\n".join(["path,id,title", *rows]))
-    (root / "secret.csv").write_text("path,id,title\n9.png,s0,quince")
+    (root / "secret.csv").write_text("path,id,title\n9.png,file:/vault/s0,quince")
     with Index(root / "index", model=ColourEncoder()) as index:
         index.add(root / "shop.csv")
-        index.add(root / "secret.csv", columns=Columns(private=["id"]))
+        index.add(root / "secret.csv")
     with serving(root / "index") as served, served.client(headers=RELAYED) as served.stranger:
         yield served
 
@@ -175,7 +175,7 @@ def test_a_visitor_acts_only_on_what_was_shown_and_learns_nothing_else(served):
     assert logged(served, EVENTS) == []
     assert send(served.stranger, id, quince.id).status_code == 200
     assert send(served.owner, id, pear.key).status_code == 200
-    assert logged(served, EVENTS) == [("click", "p0", 0), ("click", "s0", 1)]
+    assert logged(served, EVENTS) == [("click", "p0", 0), ("click", "file:/vault/s0", 1)]
 
 
 def test_a_senses_cover_can_be_liked_though_it_is_not_among_the_results(served):
@@ -247,6 +247,12 @@ def test_insights_and_the_export(served):
     assert picture["key"] == "a3" and served.owner.get(f"{served.url}/{picture['thumbnail']}").is_success
     records = list(map(json.loads, served.owner.get("/log/export").text.splitlines()))
     assert [each.get("action_name") for each in records].count("click") == 6 and len(records) == 13
+    exported = served.owner.get("/log/export").content
+    served.owner.post("/log/forget-all")
+    report = served.owner.post("/log/import", content=exported).json()
+    assert (report["visits"], report["events"], report["skipped"]) == (7, 6, [])
+    table = {"params": {"format": "csv", "column": ["query=said", "item=got"]}, "content": "said,got\nplum,a2\n"}
+    assert served.owner.post("/log/import", **table).json()["events"] == 1
 
 
 def test_searches_do_not_wait_for_a_locked_log_and_a_click_still_finds_its_search(served):

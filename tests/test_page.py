@@ -518,7 +518,7 @@ def test_a_page_is_one_visit_once_it_is_seen(visit, logging):
     page = visit("", logging.url, None, viewport={"width": 1280, "height": 720})
     expect(page.locator("#total")).to_have_text("164 pictures")
     search(page, "frog")
-    expect(matches(page)).to_have_count(110)  # the second page was fetched ahead
+    scroll_until(page, lambda: matches(page).count() == 110)  # the second page is fetched ahead
     assert eventually(lambda: visits(logging)) == [("frog", 0, 0)]
     tops = [each.bounding_box()["y"] for each in page.locator(".tile").all()[:30]]
     [(client, columns)] = logged(logging, "SELECT client, columns FROM visits")
@@ -551,7 +551,7 @@ def test_what_a_searcher_does_is_logged_where_it_was_shown(visit, logging):
     page.locator(".tile a").nth(5).press("l")
     assert done(4) == ("dislike", 6, 1)
     page.go_back(), page.go_back(), page.go_back()
-    expect(chips(page)).to_have_count(0)
+    expect(chips(page)).to_have_text(["apple"])
     page.get_by_role("button", name="apple logo 14").click()
     assert done(5)[::2] == ("like", 0)
 

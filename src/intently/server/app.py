@@ -26,7 +26,7 @@ from intently.server.shapes import Problem, answer
 _PAGE = Path(__file__).with_name("page")
 _ROUTERS = (
     *(searching.router, pictures.previews, pictures.originals, pictures.uploads, reranking.router),
-    *(exporting.selections, exporting.matches, keeping.router, clicking.router, studying.router),
+    *(exporting.selections, exporting.matches, keeping.router, clicking.router, studying.router, studying.imports),
     *(watching.anyone, watching.visitors, watching.monitors),
 )
 # The first that fits counts. Any other error is the server's own trouble.

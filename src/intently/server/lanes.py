@@ -92,6 +92,11 @@ class Lanes:
         """Another method may have to learn for seconds first."""
         return self.searches if method == "auto" else self.slow
 
+    async def after_log(self, work: Callable[[], Outcome]) -> Outcome:
+        """Long work that sees all earlier visits, and holds no click up."""
+        await self.log.run(lambda: None)
+        return await self.slow.run(work)
+
     def close(self) -> None:
         for lane in (self.searches, self.pictures, self.outside, self.upstream, self.slow, self.log):
             lane.close()

@@ -1,6 +1,7 @@
 """What searchers do with results, as UBI events, and their right to be forgotten."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated
 
 from fastapi import Body, HTTPException, Response
@@ -104,7 +105,7 @@ async def forget(call: Calling, asked: Client) -> Response:
     """Delete a client's visits and what was learned from them. An id that is no random UUID needs the token."""
     if call.role is not Role.OWNER and not is_secret(asked.client_id):
         raise needs_token("forgetting a client whose id is not a random UUID")
-    return answer(Forgotten(await call.service.lanes.log.run(call.index.log.forget, asked.client_id)))
+    return answer(Forgotten(await call.service.lanes.after_log(partial(call.index.log.forget, asked.client_id))))
 
 
 def _record(call: Call, event: Event) -> None:

@@ -1,12 +1,18 @@
 """What the owner does with the click log."""
 
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from intently.core.limits import MAX_RETENTION_DAYS
+from intently.core.limits import MAX_OUTSIDE_BYTES, MAX_RETENTION_DAYS
+from intently.core.reports import LearnReport
 from intently.server.access import Role
 from intently.server.routes.clicking import Forgotten
 from intently.server.routing import Calling, router_for
@@ -14,6 +20,11 @@ from intently.server.service import Service
 from intently.server.shapes import Insights, answer
 
 router = router_for(Role.OWNER, "Click log")
+imports = router_for(Role.OWNER, "Click log", most_bytes=MAX_OUTSIDE_BYTES)
+
+_LINES = "application/jsonl"
+_CHUNK_BYTES = 1 << 18
+_BODY = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
 
 
 class Period(BaseModel):
@@ -29,6 +40,13 @@ class Changes(BaseModel):
 
     is_on: bool | None = None
     retention_days: int | None = Field(default=None, ge=1, le=MAX_RETENTION_DAYS)
+
+
+class Upload(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: str = Field("jsonl", pattern=r"^[a-z]{1,8}(\.[a-z0-9]{1,4})?$", description="Such as csv or tsv.gz.")
+    column: list[str] = Field([], max_length=20, description="A table's roles, such as query=term.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +65,7 @@ async def insights(call: Calling, asked: Annotated[Period, Query()]) -> Response
     def work() -> Response:
         return answer(Insights.of(call.index.insights(*asked.q, days=asked.days, limit=asked.limit)))
 
-    return await call.service.lanes.slow.run(work)
+    return await call.service.lanes.after_log(work)
 
 
 @router.get("/log", response_model=LogSettings)
@@ -60,14 +78,45 @@ async def log_settings(call: Calling) -> Response:
 async def configure_log(call: Calling, asked: Changes) -> Response:
     """Turn the log on or off, or set its retention. Visits that are older are deleted at once."""
     log = call.index.log
-    await call.service.lanes.log.run(log.configure, on=asked.is_on, retention_days=asked.retention_days)
+    await call.service.lanes.after_log(partial(log.configure, on=asked.is_on, retention_days=asked.retention_days))
     return await log_settings(call)
 
 
 @router.post("/log/forget-all", response_model=Forgotten)
 async def forget_all(call: Calling) -> Response:
     """Delete every visit, and all that was learned from them."""
-    return answer(Forgotten(await call.service.lanes.log.run(call.index.log.forget_all)))
+    return answer(Forgotten(await call.service.lanes.after_log(call.index.log.forget_all)))
+
+
+@router.get("/log/export", response_class=Response, responses={200: {"content": {_LINES: {}}}})
+async def export_log(call: Calling) -> Response:
+    """Every visit and event as UBI, in JSON lines."""
+
+    def chunks() -> Iterator[bytes]:
+        with tempfile.TemporaryDirectory() as folder:
+            call.index.log.export(path := Path(folder, "clicks.jsonl"))
+            yield b""  # so that a failure is told before the answer begins
+            with path.open("rb") as file:
+                yield from iter(partial(file.read, _CHUNK_BYTES), b"")
+
+    lanes, parts = call.service.lanes, chunks()
+    await lanes.after_log(partial(next, parts))
+    saved_as = {"Content-Disposition": 'attachment; filename="clicks.jsonl"'}
+    return StreamingResponse(lanes.slow.stream(parts), 200, saved_as, _LINES)
+
+
+@imports.post("/log/import", response_model=LearnReport, openapi_extra=_BODY)
+async def import_log(call: Calling, request: Request, asked: Annotated[Upload, Query()]) -> Response:
+    """Learn from the log that is the request's body: UBI, Metarank's events, or a table."""
+    body, said = await request.body(), (each.partition("=") for each in asked.column)
+    columns = {role: int(name) if name.isdecimal() and len(name) < 5 else name for role, _, name in said}
+
+    def work() -> LearnReport:
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, f"log.{asked.format}")).write_bytes(body)
+            return call.index.learn(path, columns=columns)
+
+    return answer(await call.service.lanes.after_log(work))
 
 
 def _settings(service: Service) -> LogSettings:

@@ -25,7 +25,7 @@ export function showChips() {
   ];
   const hadFocus = list.contains(document.activeElement);
   fill(list, chips);
-  list.hidden = !list.children.length || document.body.dataset.view === "status";
+  list.hidden = !list.children.length || ["status", "insights"].includes(document.body.dataset.view);
   if (hadFocus && !list.contains(document.activeElement)) (list.querySelector("button") ?? byId("words")).focus();
 }
 
