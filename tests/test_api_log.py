@@ -228,8 +228,8 @@ def test_turning_the_log_off_from_elsewhere_takes_effect_at_once(served):
 
 def test_a_query_is_suggested_only_once_three_people_made_it(served):
     def suggested(client):
-        send(served.stranger, search(served.stranger, "apple zyx", client_id=client)["query_id"], ordinal=1)
-        return "apple zyx" in served.stranger.get("/suggestions?q=apple+z").json()
+        send(served.stranger, search(served.stranger, "apple red apple", client_id=client)["query_id"], ordinal=1)
+        return "apple red apple" in served.stranger.get("/suggestions?q=apple+r").json()
 
     assert [suggested(client) for client in ("", "", "", ME, YOU)] == [False] * 4 + [True]
 

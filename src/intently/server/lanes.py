@@ -87,16 +87,17 @@ class Lanes:
         self.upstream = Lane("searches of the upstream engine", 16, 16)
         self.slow = Lane("long tasks", 2, 16)
         self.log = LogLane("writes to the click log", 1, 512)
+        self.forgetting = Lane("requests to be forgotten", 1, 8)  # each rewrites the log
 
     def for_method(self, method: str) -> Lane:
         """Another method may have to learn for seconds first."""
         return self.searches if method == "auto" else self.slow
 
-    async def after_log(self, work: Callable[[], Outcome]) -> Outcome:
+    async def after_log(self, work: Callable[[], Outcome], lane: Lane | None = None) -> Outcome:
         """Long work that sees all earlier visits, and holds no click up."""
         await self.log.run(lambda: None)
-        return await self.slow.run(work)
+        return await (lane or self.slow).run(work)
 
     def close(self) -> None:
-        for lane in (self.searches, self.pictures, self.outside, self.upstream, self.slow, self.log):
+        for lane in (self.searches, self.pictures, self.outside, self.upstream, self.slow, self.log, self.forgetting):
             lane.close()

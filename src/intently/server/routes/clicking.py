@@ -105,7 +105,8 @@ async def forget(call: Calling, asked: Client) -> Response:
     """Delete a client's visits and what was learned from them. An id that is no random UUID needs the token."""
     if call.role is not Role.OWNER and not is_secret(asked.client_id):
         raise needs_token("forgetting a client whose id is not a random UUID")
-    return answer(Forgotten(await call.service.lanes.after_log(partial(call.index.log.forget, asked.client_id))))
+    lanes, work = call.service.lanes, partial(call.index.log.forget, asked.client_id)
+    return answer(Forgotten(await lanes.after_log(work, lanes.forgetting)))
 
 
 def _record(call: Call, event: Event) -> None:

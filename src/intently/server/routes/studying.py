@@ -30,7 +30,7 @@ _BODY = {"requestBody": {"content": {"application/octet-stream": {"schema": {"ty
 class Period(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    q: list[str] = Field([], max_length=100, description="Queries to give as `top`, with their goals.")
+    q: list[str] = Field([], max_length=20, description="Queries to give as `top`, with their goals.")
     days: int | None = Field(None, ge=1, le=MAX_RETENTION_DAYS, description="Only the latest days.")
     limit: int = Field(20, ge=1, le=1000)
 

@@ -52,7 +52,7 @@ async function showSide({ parameter, usual, label, head, problem, grid, node }, 
   if (!isAsked) return grid.show([]);
   node.setAttribute("aria-busy", true);
   try {
-    const results = await get("search", { ...intent(), method, limit: DEPTH }, signal);
+    const results = await get("search", { ...intent(), method, limit: DEPTH, log: false }, signal);
     figures.textContent = [counted(results.matches, "match", "matches"), ...results.notes].join(" · ");
     grid.show(results.hits);
   } catch (error) {

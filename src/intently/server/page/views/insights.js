@@ -10,7 +10,7 @@ import { go, linkTo, state } from "../state.js";
 
 const PERIODS = [["", "All time"], ["1", "Last 24 hours"], ["7", "Last 7 days"], ["30", "Last 30 days"], ["365", "Last year"]];
 const MOST_PICTURES = 6;
-const MOST_CURVES = 4;
+const USUAL_LAYOUTS = 2; // the others are shown only once they are measured
 const view = byId("insights");
 const nextSignal = latestOnly();
 let shownDays;
@@ -62,8 +62,8 @@ function figures({ searches, clicks, clients, first, last, top, without_match, w
     element("div.pair", {}, queries("No match", "What people miss.", without_match), queries("No click", "These had matches, and nobody chose one.", without_click)),
     position_bias.length > 0 && [
       element("h3", {}, "Where people look"),
-      element("p.faint", {}, "The chance that a position is looked at, if the first one is. A click counts for more where it is low."),
-      element("div.pair", {}, position_bias.slice(0, MOST_CURVES).map(curve)),
+      element("p.faint", {}, "The chance that a position is looked at, if the first one is. Where the chance is low, a click counts for more."),
+      element("div.pair", {}, position_bias.filter((each, at) => at < USUAL_LAYOUTS || each.is_measured).map(curve)),
     ],
   ];
 }
@@ -73,7 +73,7 @@ const none = () => element("p.faint", {}, "None.");
 const searchFor = (q, text = q) => element("a", { href: `./?${parameters({ q })}`, "data-go": true }, text);
 
 function queries(heading, about, listed) {
-  const row = ({ text, searches }) => element("li", {}, searchFor(text, text || "(a picture)"), element("span.size", {}, number(searches)));
+  const row = ({ text, searches }) => element("li", {}, searchFor(text), element("span.size", {}, number(searches)));
   return element("div", {}, element("h3", {}, heading), listed.length > 0 ? [element("p.faint", {}, about), element("ul.queries", {}, listed.map(row))] : none());
 }
 
@@ -96,7 +96,7 @@ function topQuery({ text, searches, clients, clicks, click_rate, goals }) {
   const summary = element(
     "summary.row",
     {},
-    element("span.query", {}, icon("right"), element("bdi", {}, text || "(a picture)")),
+    element("span.query", {}, icon("right"), element("bdi", {}, text)),
     figure(number(searches), "searches,"),
     click_rate == null ? element("span", {}, "–") : figure(percent(click_rate), "with a click"),
   );
