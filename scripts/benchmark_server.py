@@ -69,7 +69,10 @@ def serving(index, *sources):
         "--token",
         TOKEN,
     ]
-    with folder, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+    with (
+        folder,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process,
+    ):
         try:
             port = urlsplit(process.stdout.readline().split()[-1]).port
             time.sleep(8)  # until the model is loaded

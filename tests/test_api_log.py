@@ -28,7 +28,7 @@ EVENTS = "SELECT action, key, position FROM events JOIN things ON thing = number
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    """Apples a0 to a7, of which a0 has two photos and a1 shares one with a7; a pear; and a key that is a path."""
+    """Apples, of which a0 has two photos and a1 shares one with a7; a pear; and a key that is a path."""
     root = tmp_path_factory.mktemp("shop").resolve()
     for number in range(10):
         drawn("red", "white", number / 40, mark=number).save(root / f"{number}.png")
@@ -188,7 +188,9 @@ def test_a_senses_cover_can_be_liked_though_it_is_not_among_the_results(served):
 
 def test_simple_query_ids_cannot_be_guessed_into(served):
     rerank(served, served.owner, query_id="q1")
-    assert [send(each, "q1", ordinal=1).status_code for each in (served.stranger, served.visitor)] == [404] * 2
+    assert [send(each, "q1", ordinal=1).status_code for each in (served.stranger, served.visitor)] == [
+        404
+    ] * 2
     rerank(served, served.visitor, query_id="q1", query="pear", documents=["p0"])
     assert send(served.stranger, "caller:q1", ordinal=1).status_code == 404
     send(served.owner, "q1", "a3"), send(served.visitor, "q1", ordinal=1)
@@ -228,7 +230,11 @@ def test_turning_the_log_off_from_elsewhere_takes_effect_at_once(served):
 
 def test_a_query_is_suggested_only_once_three_people_made_it(served):
     def suggested(client):
-        send(served.stranger, search(served.stranger, "apple red apple", client_id=client)["query_id"], ordinal=1)
+        send(
+            served.stranger,
+            search(served.stranger, "apple red apple", client_id=client)["query_id"],
+            ordinal=1,
+        )
         return "apple red apple" in served.stranger.get("/suggestions?q=apple+r").json()
 
     assert [suggested(client) for client in ("", "", "", ME, YOU)] == [False] * 4 + [True]
@@ -251,7 +257,10 @@ def test_insights_and_the_export(served):
     served.owner.post("/log/forget-all")
     report = served.owner.post("/log/import", content=exported).json()
     assert (report["visits"], report["events"], report["skipped"]) == (7, 6, [])
-    table = {"params": {"format": "csv", "column": ["query=said", "item=got"]}, "content": "said,got\nplum,a2\n"}
+    table = {
+        "params": {"format": "csv", "column": ["query=said", "item=got"]},
+        "content": "said,got\nplum,a2\n",
+    }
     assert served.owner.post("/log/import", **table).json()["events"] == 1
 
 
@@ -312,7 +321,11 @@ def test_old_visits_are_deleted_while_it_serves(index, manifest, monkeypatch):
 
 
 def test_an_acknowledged_click_survives_a_kill(index, manifest):
-    index.add(manifest(*({"id": f"a{n}", "title": "apple", "paint": paint} for n, paint in enumerate(["red", "blue"]))))
+    index.add(
+        manifest(
+            *({"id": f"a{n}", "title": "apple", "paint": paint} for n, paint in enumerate(["red", "blue"]))
+        )
+    )
     program = (
         "import sys, pathlib, serving\n"
         "with serving.serving(pathlib.Path(sys.argv[1])) as served: print(served.url, flush=True), input()"
@@ -321,7 +334,9 @@ def test_an_acknowledged_click_survives_a_kill(index, manifest):
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": os.environ | {"PYTHONPATH": paths}}
     with subprocess.Popen([sys.executable, "-c", program, index.path], text=True, **options) as process:
         try:
-            with httpx.Client(base_url=f"{process.stdout.readline().strip()}/api/v1", trust_env=False) as client:
+            with httpx.Client(
+                base_url=f"{process.stdout.readline().strip()}/api/v1", trust_env=False
+            ) as client:
                 id = search(client)["query_id"]
                 assert send(client, id, "a0").json()["recorded"] == 1
         finally:

@@ -21,6 +21,8 @@ def shown_by(activity: Activity, visit_id: str) -> Shown | None:
         return None
     [(topic, listed, skipped)] = found
     numbers = np.frombuffer(listed or b"", "<i8").tolist()
-    rows = activity.reader.rows(f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers))
+    rows = activity.reader.rows(
+        f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers)
+    )
     known = {number: Thing(key, picture) for number, key, picture in rows}
     return Shown(topic, {at: known[each] for at, each in enumerate(numbers, skipped + 1) if each in known})

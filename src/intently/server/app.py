@@ -19,14 +19,30 @@ import intently
 from intently.core import errors
 from intently.server.access import Role
 from intently.server.guard import Guard
-from intently.server.routes import clicking, exporting, keeping, pictures, reranking, searching, studying, watching
+from intently.server.routes import (
+    clicking,
+    exporting,
+    keeping,
+    pictures,
+    reranking,
+    searching,
+    studying,
+    watching,
+)
 from intently.server.service import Service
 from intently.server.shapes import Problem, answer
 
 _PAGE = Path(__file__).with_name("page")
 _ROUTERS = (
     *(searching.router, pictures.previews, pictures.originals, pictures.uploads, reranking.router),
-    *(exporting.selections, exporting.matches, keeping.router, clicking.router, studying.router, studying.imports),
+    *(
+        exporting.selections,
+        exporting.matches,
+        keeping.router,
+        clicking.router,
+        studying.router,
+        studying.imports,
+    ),
     *(watching.anyone, watching.visitors, watching.monitors),
 )
 # The first that fits counts. Any other error is the server's own trouble.

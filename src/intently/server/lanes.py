@@ -99,5 +99,13 @@ class Lanes:
         return await (lane or self.slow).run(work)
 
     def close(self) -> None:
-        for lane in (self.searches, self.pictures, self.outside, self.upstream, self.slow, self.log, self.forgetting):
+        for lane in (
+            self.searches,
+            self.pictures,
+            self.outside,
+            self.upstream,
+            self.slow,
+            self.log,
+            self.forgetting,
+        ):
             lane.close()

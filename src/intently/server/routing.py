@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -12,9 +12,9 @@ from starlette.requests import ClientDisconnect
 
 from intently.core.limits import MAX_BODY_BYTES, MAX_BODY_BYTES_AT_ONCE, MAX_JSON_VALUES
 from intently.core.results import Hit, Ranked
-from intently.server.callers import client_of, visit_id, wants_no_log
 from intently.index import Index
 from intently.server.access import Role
+from intently.server.callers import client_of, visit_id, wants_no_log
 from intently.server.lanes import too_busy
 from intently.server.service import Service
 from intently.server.shapes import Problem
@@ -41,8 +41,8 @@ class Call:
     ) -> None:
         """Returns at once. `page` is as for `Log.record`."""
         if self.is_logged:
-            names = {"query_id": visit_id(query_id, self.role), "client": client_of(client_id, self.role)}
-            self.service.lanes.log.leave(partial(self.index.log.record, query, shown, **names, **page))
+            page |= {"query_id": visit_id(query_id, self.role), "client": client_of(client_id, self.role)}
+            self.service.lanes.log.leave(partial(self.index.log.record, query, shown, **page))
 
 
 def needs_token(what: str) -> HTTPException:

@@ -50,7 +50,9 @@ class Event(BaseModel):
             raise QueryError(
                 "an event needs a query_id, and object.object_id or position.ordinal in event_attributes"
             )
-        return Action(self.action_name, self.query_id, name and name.encode(errors="replace").decode(), position)
+        return Action(
+            self.action_name, self.query_id, name and name.encode(errors="replace").decode(), position
+        )
 
 
 class Client(BaseModel):
@@ -102,7 +104,7 @@ async def events(
 
 @router.post("/log/forget", response_model=Forgotten)
 async def forget(call: Calling, asked: Client) -> Response:
-    """Delete a client's visits and what was learned from them. An id that is no random UUID needs the token."""
+    """Delete a client's visits and what was learned from them. Only a random UUID needs no token."""
     if call.role is not Role.OWNER and not is_secret(asked.client_id):
         raise needs_token("forgetting a client whose id is not a random UUID")
     lanes, work = call.service.lanes, partial(call.index.log.forget, asked.client_id)

@@ -24,7 +24,11 @@ imports = router_for(Role.OWNER, "Click log", most_bytes=MAX_OUTSIDE_BYTES)
 
 _LINES = "application/jsonl"
 _CHUNK_BYTES = 1 << 18
-_BODY = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
+_BODY = {
+    "requestBody": {
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    }
+}
 
 
 class Period(BaseModel):
@@ -45,7 +49,9 @@ class Changes(BaseModel):
 class Upload(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format: str = Field("jsonl", pattern=r"^[a-z]{1,8}(\.[a-z0-9]{1,4})?$", description="Such as csv or tsv.gz.")
+    format: str = Field(
+        "jsonl", pattern=r"^[a-z]{1,8}(\.[a-z0-9]{1,4})?$", description="Such as csv or tsv.gz."
+    )
     column: list[str] = Field([], max_length=20, description="A table's roles, such as query=term.")
 
 
@@ -78,7 +84,9 @@ async def log_settings(call: Calling) -> Response:
 async def configure_log(call: Calling, asked: Changes) -> Response:
     """Turn the log on or off, or set its retention. Visits that are older are deleted at once."""
     log = call.index.log
-    await call.service.lanes.after_log(partial(log.configure, on=asked.is_on, retention_days=asked.retention_days))
+    await call.service.lanes.after_log(
+        partial(log.configure, on=asked.is_on, retention_days=asked.retention_days)
+    )
     return await log_settings(call)
 
 
