@@ -57,7 +57,8 @@ def logged(served, sql):
     if not (path := served.service.index.path / "activity.db").exists():
         return []
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
-        return db.execute(sql).fetchall()
+        is_made = db.execute("PRAGMA user_version").fetchone()[0]  # a later search may just be making it
+        return db.execute(sql).fetchall() if is_made else []
 
 
 @contextmanager
