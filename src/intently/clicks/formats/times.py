@@ -7,9 +7,11 @@ from functools import lru_cache
 
 from intently.clicks.formats.records import BrokenError
 from intently.core.dates import is_ambiguous, period_of
+from intently.core.visits import DAY
 
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
-_COUNT = re.compile(r"\d{9,19}(\.\d*)?")
+_PLAIN_EPOCH = _EPOCH.replace(tzinfo=None)
+_COUNT = re.compile(r"\d{9,19}\.\d*")
 
 
 def time_of(given: str | float | None) -> int:
@@ -18,13 +20,16 @@ def time_of(given: str | float | None) -> int:
         return 0
     if not isinstance(given, str):
         return _of_count(given)
+    if given.isdecimal() and 8 < len(given) < 20:
+        return _of_count(int(given))
     if given[4:5] != "-" and _COUNT.fullmatch(given):
         return _of_count(float(given))
     try:
         moment = datetime.fromisoformat(given)
     except ValueError:
         moment = _as_people_write(given[:100])
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND or -1
+    since = moment - (_EPOCH if moment.tzinfo else _PLAIN_EPOCH)
+    return since.days * DAY + since.seconds * 1000 + since.microseconds // 1000 or -1
 
 
 def iso_time(time: int) -> str:
