@@ -216,7 +216,7 @@ def test_weeding_far_down_stays_there(visit):
 
 
 def test_the_owner_is_told_when_the_token_lapses(visit, folder):
-    with serving(folder) as server:
+    with serving(folder, logs=False) as server:
         page = visit("?q=apple", server.url)
         expect(page.get_by_role("group", name="Folder")).to_be_visible()
         server.service.access.token = "another"
@@ -501,7 +501,8 @@ def test_a_visitor_sees_no_paths(visit, folder):
 
 @pytest.fixture
 def logging(folder, tmp_path):
-    with serving(shutil.copytree(folder, tmp_path / "logging")) as server:
+    copy = shutil.copytree(folder, tmp_path / "logging", ignore=shutil.ignore_patterns("activity.*"))
+    with serving(copy) as server:
         yield server
 
 

@@ -14,6 +14,7 @@ import pytest
 from helpers import ColourEncoder, save
 from intently import Columns, IntentlyError
 from intently.core.reports import Progress
+from intently.server.running import listening
 from intently.server.worker import Job
 from intently.store.store import Store
 from serving import eventually, serving
@@ -129,6 +130,15 @@ def test_while_the_model_is_prepared_what_needs_it_is_told_to_come_back(index, p
             served.owner.post("/uploads"),
         ]
         assert [each.status_code for each in answers] == [200, 503, 503] and answers[1].headers["Retry-After"]
+
+
+def test_short_answers_are_not_held_back_for_an_acknowledgement():
+    with (
+        listening("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_the_command_refuses_what_it_cannot_do_before_it_starts(run, tmp_path):

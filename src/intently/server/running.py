@@ -23,8 +23,8 @@ def listening(host: str, port: int | None) -> socket.socket:
         *first, last = range(USUAL_PORT, USUAL_PORT + _PORTS_TRIED) if port is None else [port]
         for each in first:
             with suppress(OSError):
-                return socket.create_server((str(address[0]), each), family=family)
-        return socket.create_server((str(address[0]), last), family=family)
+                return _listener(str(address[0]), each, family)
+        return _listener(str(address[0]), last, family)
     except (OSError, ValueError) as error:
         cause = (
             "it is in use; choose another with --port"
@@ -32,6 +32,13 @@ def listening(host: str, port: int | None) -> socket.socket:
             else error
         )
         raise IntentlyError(f"cannot listen on {host}, port {port or USUAL_PORT}: {cause}") from error
+
+
+def _listener(address: str, port: int, family: socket.AddressFamily) -> socket.socket:
+    listener = socket.create_server((address, port), family=family)
+    # Connections inherit this, and asyncio does not set it here. A short answer would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket, access: Access) -> str:
