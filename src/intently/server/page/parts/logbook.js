@@ -44,7 +44,7 @@ async function change(path, body) {
 function isConfirmed(question) {
   const dialog = byId("confirm");
   byId("confirm-title").textContent = question;
-  dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  // "close" comes late, and may still be that of the question before.
+  return new Promise((resolve) => (dialog.onsubmit = dialog.oncancel = (event) => resolve(event.submitter?.value === "yes")));
 }
