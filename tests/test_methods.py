@@ -133,7 +133,7 @@ def test_a_bad_option_says_what_would_do(index, name, message):
 
 
 def test_an_unknown_method_lists_the_known_ones(index):
-    with pytest.raises(IntentlyError, match="choose from auto, text, synonyms, cosine, classic, rocchio"):
+    with pytest.raises(IntentlyError, match=r"choose from auto, .*classic, .*rocchio"):
         index.search("x", method="magic")
 
 

@@ -5,19 +5,20 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from intently.answers.completing import completions
 from intently.answers.counting import counts_of
 from intently.answers.details import Wanted, details_of, looked_up
 from intently.answers.export import export
 from intently.answers.insights import insights_of
+from intently.answers.intent import Intent, asked, inquiry_of
 from intently.answers.listed import Candidate
 from intently.answers.pages import page
 from intently.answers.preparing import expect_clicks, load, prepare
 from intently.answers.questions import Inquiries, Question
 from intently.answers.reranking import Offer, rerank, senses_among
-from intently.answers.senses import Chosen, inquire, senses_of
+from intently.answers.senses import senses_of
 from intently.clicks.crowd import Crowd
 from intently.clicks.log import Log
 from intently.core.columns import Columns
@@ -47,6 +48,7 @@ from intently.retrieval.filters import Where, conditions_of
 from intently.retrieval.hits import grouped_hits
 from intently.retrieval.public import PublicSnapshot
 from intently.retrieval.snapshot import Snapshot
+from intently.retrieval.statements import Said
 from intently.sources.kinds import restored
 from intently.sources.plan import catalogues_of
 from intently.store.activity import Activity
@@ -154,21 +156,19 @@ class Index:
         self,
         query: str | None = "",
         *,
-        like: Given | Sequence[Given] = (),
-        unlike: Given | Sequence[Given] = (),
-        sense: Chosen | Sequence[Chosen] | None = None,
-        where: Where | None = None,
         method: str = "auto",
         sort: str = "relevance",
         limit: int = 20,
         offset: int = 0,
         explain: bool = False,
         after: str | None = None,
+        **intent: Unpack[Intent],
     ) -> Results:
         """Find pictures by words, by examples, or by both. With neither, list them.
 
-        An example is a picture's id, a `Path`, bytes or a PIL image. `sense` takes one or more of the query's
-        senses. `where` takes filters such as "date>=2020" or {"artist": "Monet"}. `explain` gives reasons.
+        `like` and `unlike` take examples: ids, `Path`s, bytes or PIL images. `box` marks an object on the
+        first like. `attributes` are such as "more formal". `sense` takes one or more of the query's senses,
+        and `concept` a name. `where` takes filters such as "date>=2020". `explain` gives reasons.
         `sort` may put the "newest" or "oldest" matches first. For a later page, pass the first one's
         `query_id` as `after`, so that clicks made since do not reorder the results.
         """
@@ -177,7 +177,7 @@ class Index:
         chosen, inquiries = method_named(method), self._current()
         days = inquiries.facets.days(sort)
         id = uuid.uuid4().hex
-        inquiry = inquire(inquiries, Question(query or "", like, unlike, where, after or id), chosen, sense)
+        inquiry = inquiry_of(inquiries, chosen, query, intent, after or id)
         found = page(inquiry, inquiries.order(inquiry, chosen), days, offset, limit, explain)
         return replace(found, query_id=id)
 
@@ -217,6 +217,8 @@ class Index:
         *,
         like: Given | Sequence[Given] = (),
         unlike: Given | Sequence[Given] = (),
+        attributes: Said | Sequence[Said] = (),
+        concept: str | None = None,
         method: str = "auto",
         deadline: float | None = None,
         paths: bool = True,
@@ -227,22 +229,19 @@ class Index:
         that are not embedded within `deadline` seconds keep their places, and are embedded afterwards.
         Turn `paths` off for strings from others, so that none can name a local file.
         """
-        question, offer = Question(query or "", like, unlike), Offer(candidates, deadline, paths)
-        return rerank(self._current(), question, method_named(method), offer)
+        question = Question(query or "", like, unlike, attributes=attributes, concept=concept)
+        return rerank(self._current(), question, method_named(method), Offer(candidates, deadline, paths))
 
     def counts(
         self,
         query: str | None = "",
         *,
         by: str | Sequence[str] = ("year", "folder", "site"),
-        like: Given | Sequence[Given] = (),
-        unlike: Given | Sequence[Given] = (),
-        sense: Chosen | Sequence[Chosen] | None = None,
-        where: Where | None = None,
         method: str = "auto",
+        **intent: Unpack[Intent],
     ) -> dict[str, list[Count]]:
         """Count a search's matches by "year", "folder", "site", "orientation" or any of `columns()`."""
-        question, names = Question(query or "", like, unlike, where), [by] if isinstance(by, str) else by
+        (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
         return counts_of(self._current(), question, method_named(method), sense, names)
 
     def columns(self) -> list[str]:
@@ -266,15 +265,12 @@ class Index:
         picture: Wanted,
         query: str | None = "",
         *,
-        like: Given | Sequence[Given] = (),
-        unlike: Given | Sequence[Given] = (),
-        sense: Chosen | Sequence[Chosen] | None = None,
-        where: Where | None = None,
         method: str = "auto",
+        **intent: Unpack[Intent],
     ) -> Details:
         """One picture as this search judges it, with its reasons and its near-copies."""
         chosen, inquiries = method_named(method), self._current()
-        inquiry = inquire(inquiries, Question(query or "", like, unlike, where), chosen, sense)
+        inquiry = inquiry_of(inquiries, chosen, query, intent)
         return details_of(inquiry, inquiries.order(inquiry, chosen), picture)
 
     def remember(self, picture: bytes) -> str:
@@ -286,16 +282,13 @@ class Index:
         target: str | Path,
         query: str | None = "",
         *,
-        like: Given | Sequence[Given] = (),
-        unlike: Given | Sequence[Given] = (),
-        sense: Chosen | Sequence[Chosen] | None = None,
-        where: Where | None = None,
         method: str = "auto",
         copies: bool = True,
+        **intent: Unpack[Intent],
     ) -> ExportReport:
         """Write every match: as a manifest (.csv, .tsv, .jsonl), vectors (.npz), or files in a folder."""
         chosen = method_named(method)
-        inquiry = inquire(self._current(), Question(query or "", like, unlike, where), chosen, sense)
+        inquiry = inquiry_of(self._current(), chosen, query, intent)
         return export(inquiry, chosen, Path(location_of(target)), copies, self._progress)
 
     def prepare(self, *keywords: str) -> dict[str, tuple[str, ...]]:

@@ -12,19 +12,23 @@ from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
 from intently.core.memo import Recent
 from intently.core.pool import Pool
 from intently.core.query import Example, Query, Stage
+from intently.core.region import Box
 from intently.core.visits import Thing
 from intently.ingest.outside import Outside
 from intently.ranking.method import Method, Named
 from intently.retrieval.examples import Given, example_of
 from intently.retrieval.facets import Facets
 from intently.retrieval.filters import Where, conditions_of
+from intently.retrieval.regions import boxed
 from intently.retrieval.search import Request, Search, Searched
 from intently.retrieval.snapshot import Snapshot
+from intently.retrieval.statements import Said, statements_of
 from intently.retrieval.suggestions import Suggestions
 from intently.retrieval.syntax import parse
 from intently.retrieval.thesaurus import thesaurus_with
-from intently.store.folder import SYNONYMS
+from intently.store.folder import SYNONYMS, TRAINED
 from intently.store.model import Model
+from intently.store.trained import Shelf
 
 # About what a pool takes with its space, and what a first stage and an order take for each candidate.
 _POOL_BYTES, _SEARCH_BYTES, _ORDER_BYTES = 7 << 20, 70, 40
@@ -40,6 +44,9 @@ class Question:
     unlike: Given | Sequence[Given] = ()
     where: Where | None = None
     first_page: str | None = None  # its id; all of one search's pages see the same clicks
+    box: Box | None = None
+    attributes: Said | Sequence[Said] = ()
+    concept: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +75,11 @@ class Inquiries:
     def understand(self, question: Question, method: Named[Any]) -> tuple[Query, Request]:
         parsed = parse(question.text)
         query = Query(parsed.words, self._read(question.like), self._read(question.unlike))
+        statements = statements_of(question.attributes, query.like, lambda given: self._read(given)[0])
+        query = replace(query, statements=statements, trained=Shelf.now(self.snapshot.store.folder / TRAINED))
+        if question.box is not None:
+            given = examples_in(question.like)
+            query = boxed(query, given, question.box, self.snapshot, self.model, self.outside)
         if set(query.like) & set(query.unlike):
             raise QueryError("the same picture cannot be both liked and disliked")
         thesaurus = thesaurus_with(self.snapshot.store.folder / SYNONYMS)

@@ -5,7 +5,11 @@ from enum import Enum, auto
 from typing import Protocol
 
 from intently.core.arrays import Floats
+from intently.core.attributes import Statement
 from intently.core.clicks import Clicks
+from intently.core.concepts import Concept
+from intently.core.region import Region
+from intently.core.trained import Trained
 from intently.core.words import Text
 
 VECTOR = "vector"  # the family of features that holds the encoder's output
@@ -28,6 +32,10 @@ class Query:
     ticked: tuple[Example, ...] = ()  # the covers of the senses that were chosen
     shows_senses: bool = True  # on its first page; a caller with an order of its own has not asked for that
     clicks: Clicks | None = None  # those of earlier visitors, if there are any
+    region: Region | None = None  # its crop is then the first like
+    statements: tuple[Statement, ...] = ()
+    concept: Concept | None = None
+    trained: Trained | None = None
 
 
 class Stage(Enum):

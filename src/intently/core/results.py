@@ -36,6 +36,7 @@ class Why:
     words: tuple[str, ...]  # those of the query, or their synonyms, that its text holds
     labels: tuple[Label, ...]
     likeness: float | None  # the cosine to the nearest liked picture
+    stands_out: tuple[str, ...] = ()  # its most dominant attributes
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,7 @@ class Hit:
     confidence: float = 1.0  # the chance that it matches
     copy_of: str | None = None  # the id of the first hit above it of which it is a near-copy
     why: Why | None = None
+    region: tuple[tuple[float, float], ...] | None = None  # the corners of where a boxed object was found
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +123,7 @@ class Results(Sequence[Hit]):
     confidence: float = 0.0  # the chance that the likeliest result matches
     difficulty: float | None = None  # the share of reference queries that are easier
     notes: tuple[str, ...] = ()  # for the searcher, such as that a method fell back on another
+    concept: str | None = None  # the one that was asked for, or that the words chose
     query_id: str = ""  # by which the log knows this search
 
     @overload

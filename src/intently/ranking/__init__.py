@@ -2,71 +2,45 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from typing import TypeVar
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any, TypeVar
 
 from intently.core.errors import QueryError
-from intently.ranking import (
-    agglomerative,
-    auto,
-    classic,
-    click_debias,
-    click_feedback,
-    co_click,
-    cosine,
-    gp_clicks,
-    intent_search,
-    intent_weights,
-    kmeans,
-    mmr,
-    multi_select,
-    rcfst,
-    rocchio,
-    search_goals,
-    senses,
-    signatures,
-    text,
-)
-from intently.ranking.method import Grouper, Method
+from intently.ranking.method import Grouper, Method, Named
 
-Shape = TypeVar("Shape", Method, Grouper)
+Shape = TypeVar("Shape", bound=Named[Any])
 
-METHODS = {
-    method.name: method
-    for method in (
-        auto.METHOD,
-        text.METHOD,
-        text.WITH_SYNONYMS,
-        cosine.METHOD,
-        classic.METHOD,
-        rocchio.METHOD,
-        *signatures.METHODS,
-        intent_weights.METHOD,
-        intent_search.METHOD,
-        multi_select.METHOD,
-        mmr.METHOD,
-        click_debias.METHOD,
-        rcfst.METHOD,
-        gp_clicks.METHOD,
-        co_click.METHOD,
-        click_feedback.METHOD,
+
+def declared(shape: type[Shape]) -> dict[str, Shape]:
+    """All of this shape that this package's files define, alone or in a tuple. `auto` comes first."""
+    values = (
+        value
+        for each in iter_modules(__path__)
+        for value in vars(import_module(f"{__name__}.{each.name}")).values()
     )
-}
-GROUPERS = {
-    grouper.name: grouper
-    for grouper in (senses.GROUPER, kmeans.GROUPER, agglomerative.GROUPER, search_goals.GROUPER)
-}
+    found = (
+        each
+        for value in values
+        for each in (value if isinstance(value, tuple) else [value])
+        if isinstance(each, shape)
+    )
+    return {each.name: each for each in sorted(found, key=lambda each: (each.name != "auto", each.name))}
+
+
+METHODS, GROUPERS = declared(Method), declared(Grouper)
 
 
 def method_named(name: str) -> Method:
     """A name may be followed by options, as in mmr:balance=0.8."""
-    return _named(METHODS, name, "method")
+    return named(METHODS, name, "method")
 
 
 def grouper_named(name: str) -> Grouper:
-    return _named(GROUPERS, name, "method of grouping")
+    return named(GROUPERS, name, "method of grouping")
 
 
-def _named(known: Mapping[str, Shape], text: str, kind: str) -> Shape:
+def named(known: Mapping[str, Shape], text: str, kind: str) -> Shape:
     name, *settings = str(text).split(":")
     if name not in known:
         raise QueryError(f"there is no {kind} {name!r}; choose from {', '.join(known)}")

@@ -9,11 +9,14 @@ from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR, Query
 from intently.ranking import multi_select
 from intently.ranking.appeal import Appeal
+from intently.ranking.conceptual import toward_concept
 from intently.ranking.crowd import toward_crowd
 from intently.ranking.feedback import Feedback
 from intently.ranking.first_page import with_every_kind
 from intently.ranking.likeness import by_look, stacked, standardised
-from intently.ranking.method import Method
+from intently.ranking.method import Method, Need
+from intently.ranking.refining import refined
+from intently.ranking.regional import toward_region
 
 _FEWEST_BY_WORDS, _FEWEST_BY_EXAMPLE = 60, 400  # pictures to fit a space to
 _LOOK_ALIKES = 100
@@ -28,6 +31,18 @@ _CROWD_WEIGHT, _CROWD_WEIGHT_BESIDE_DISLIKES = 0.015, 0.08
 
 
 def rank(query: Query, pool: Pool) -> Ranking:
+    ranking = _by_words_examples_and_clicks(query, pool)
+    for said, step in (
+        (query.region, toward_region),
+        (query.concept, toward_concept),
+        (query.statements, refined),
+    ):
+        if said:
+            ranking = step(query, pool, ranking)
+    return ranking
+
+
+def _by_words_examples_and_clicks(query: Query, pool: Pool) -> Ranking:
     # A code has one meaning, and its exact matches stay first.
     has_senses = query.shows_senses and bool(pool.collection.stems(query.words))
     appeal = Appeal(pool, query.clicks, has_senses) if query.clicks else None
@@ -94,4 +109,9 @@ def _overruled(query: Query, pool: Pool, likeness: Floats) -> Floats:
     return evidence
 
 
-METHOD = Method("auto", "words, text, examples and clicks together, in a space fitted to the query", rank)
+METHOD = Method(
+    "auto",
+    "whatever evidence the query has, in a space fitted to it",
+    rank,
+    heeds=(Need.COMPARISON, Need.ATTRIBUTE, Need.CONCEPT),
+)

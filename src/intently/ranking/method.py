@@ -22,6 +22,10 @@ class Need(Enum):
     WORDS_OR_EXAMPLE = "words or an example picture (like)"
     SELECTION = "an example picture (like) or a sense"
     CLICKS = "clicks on these words in the log"
+    BOX = "a box on an example picture"
+    COMPARISON = 'an attribute to compare by, such as "more formal"'
+    ATTRIBUTE = 'attributes that are to stand out, such as "shiny"'
+    CONCEPT = "a concept"
 
     def is_met(self, query: Query) -> bool:
         met = {
@@ -30,6 +34,10 @@ class Need(Enum):
             Need.WORDS_OR_EXAMPLE: query.words or query.like,
             Need.SELECTION: query.like or query.ticked,
             Need.CLICKS: query.clicks,
+            Need.BOX: query.region,
+            Need.COMPARISON: any(each.comparison for each in query.statements),
+            Need.ATTRIBUTE: any(not each.comparison for each in query.statements),
+            Need.CONCEPT: query.concept,
         }
         return bool(met[self])
 
@@ -56,12 +64,21 @@ class Named(Generic[Outcome]):
     needs: tuple[Need, ...] = ()
     stage: Callable[[Query], Stage] = usual_stage
     options: Mapping[str, Option] = field(default_factory=dict)
+    heeds: tuple[Need, ...] = ()  # attributes or a concept, if it uses them without needing them
 
     def check(self, query: Query) -> None:
         """Whether the caller has given enough. This can come before the clicks are looked up."""
         self._require([need for need in self.needs if need is not Need.CLICKS], query)
 
     def _require(self, needs: Iterable[Need], query: Query) -> None:
+        chosen = [
+            Need.COMPARISON,
+            Need.ATTRIBUTE,
+            *[Need.CONCEPT] * bool(query.concept and query.concept.is_manual),
+        ]
+        for need in chosen:
+            if need.is_met(query) and need not in self.needs + self.heeds:
+                raise QueryError(f"the method {self.name} makes no use of {need.value}")
         if missing := [need.value for need in needs if not need.is_met(query)]:
             raise QueryError(f"the method {self.name} needs {' and '.join(missing)}")
 

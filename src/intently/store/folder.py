@@ -12,6 +12,7 @@ from intently.core.locations import is_within
 
 CATALOGUE = "catalogue.db"
 ACTIVITY = "activity.db"
+TRAINED = "trained"
 SYNONYMS = "synonyms.txt"
 
 # SQLite's write-ahead log needs shared memory and locks, which these do not give.

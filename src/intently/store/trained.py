@@ -1,0 +1,45 @@
+"""Trained methods, a file each."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from intently.core.errors import StoreError
+from intently.core.files import replacing
+from intently.core.pool import Kept
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """The folder as it was at one moment, so that an order is not kept beyond a new training."""
+
+    folder: Path
+    stamps: frozenset[tuple[str, int]]
+
+    @classmethod
+    def now(cls, folder: Path) -> "Shelf":
+        return cls(folder, frozenset((path.stem, path.stat().st_mtime_ns) for path in folder.glob("*.npz")))
+
+    def get(self, name: str) -> Kept | None:
+        stamp = dict(self.stamps).get(name)
+        return _read(self.folder / f"{name}.npz", stamp) if stamp else None
+
+    def put(self, name: str, arrays: Kept) -> None:
+        self.folder.mkdir(exist_ok=True)
+        with replacing(self.folder / f"{name}.npz") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    def drop(self, name: str) -> None:
+        (self.folder / f"{name}.npz").unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=16)
+def _read(path: Path, stamp: int) -> Kept:
+    try:
+        with path.open("rb") as file:
+            return dict(np.load(file))
+    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        raise StoreError(f"cannot read {path}; train that method again, or delete the file") from error
