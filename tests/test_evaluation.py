@@ -17,7 +17,7 @@ from helpers import ColourEncoder, save
 from intently import Columns, IntentlyError
 from intently.evaluation import evaluate, write_report, write_runs
 from intently.evaluation.measures import holm, measured, paired_p
-from intently.evaluation.trec import read_qrels, read_topics
+from intently.judgments.trec import read_qrels, read_topics
 from intently.ranking import METHODS
 from intently.ranking.method import Need
 

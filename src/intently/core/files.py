@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from intently.core.errors import IntentlyError, SourceError
+from intently.core.locations import location_of
 
 
 @contextmanager
@@ -23,6 +24,12 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def existing(path: str | Path) -> str:
+    if not os.path.exists(location := location_of(path)):
+        raise SourceError(f"cannot read {path}: there is no such file")
+    return location
 
 
 def read_text(path: str | Path) -> str:

@@ -1,7 +1,6 @@
-"""What is searched for: topics, and the cases that each task makes of them."""
+"""What is searched for: the cases that each task makes of the topics."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,10 +8,9 @@ from itertools import cycle
 from typing import cast
 
 from intently.core.query import Example, Query
-from intently.evaluation.documents import Documents
+from intently.judgments.documents import Documents
+from intently.judgments.topics import Topic
 from intently.ranking.method import Method
-
-_OPERATORS = re.compile(r'["“”„«»＂]|(?<![\w-])-+')
 
 
 class Task(StrEnum):
@@ -29,16 +27,6 @@ class Task(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Topic:
-    id: str
-    words: str
-    grades: dict[str, int]  # by document; from 1 up is relevant
-
-    def findable(self, documents: Documents) -> list[str]:
-        return [name for name, grade in self.grades.items() if grade > 0 and name in documents.hits]
-
-
-@dataclass(frozen=True, slots=True)
 class Case:
     """One search. What is `left_out` shows the `clicked` picture, and is neither ranked nor judged."""
 
@@ -48,11 +36,6 @@ class Case:
     grades: dict[str, int]
     clicked: str | None = None
     left_out: frozenset[str] = frozenset()
-
-
-def plain_words(text: str) -> str:
-    """Without quotes and minus signs, which the search box would take for filters."""
-    return " ".join(_OPERATORS.sub(" ", text).split())
 
 
 def shuffled(names: Iterable[str], *seed: object) -> list[str]:

@@ -1,25 +1,24 @@
 """One call that runs a whole evaluation."""
 
-import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
-from intently.core.locations import location_of
+from intently.core.files import existing
 from intently.core.reports import AddReport, OnProgress, silently
 from intently.encoding.encoder import Encoder
-from intently.evaluation.cases import Case, Task, Topic, cases_of, shuffled
-from intently.evaluation.documents import Documents
-from intently.evaluation.judgments import Judgments, note
-from intently.evaluation.labels import Labels
+from intently.evaluation.cases import Case, Task, cases_of, shuffled
 from intently.evaluation.measures import SCOPES
 from intently.evaluation.results import Comparison, Evaluation, compared
-from intently.evaluation.trec import Trec
 from intently.evaluation.trials import run_trials
 from intently.evaluation.workplace import is_for_evaluation, open_index, roles_in
 from intently.index import Index
+from intently.judgments.documents import Documents
+from intently.judgments.labels import Labels
+from intently.judgments.topics import Judgments, Topic, answerable, note
+from intently.judgments.trec import Trec
 from intently.ranking import METHODS, method_named
 from intently.sources.tables.table import is_table
 
@@ -54,13 +53,13 @@ def evaluate(
     plan = _methods_by_task([methods] if isinstance(methods, str) else methods, baseline, task)
     if clicks < 1 or depth < SCOPES[-1] or (sample is not None and sample < 1):
         raise QueryError(f"clicks and sample must be at least 1, and depth at least {SCOPES[-1]}")
-    source, columns = _existing(source) if source else None, columns or Columns()
+    source, columns = existing(source) if source else None, columns or Columns()
     judgments: Judgments
     if topics and qrels and not (labels or label_column or query_column):
-        judgments = Trec(_existing(topics), _existing(qrels))
+        judgments = Trec(existing(topics), existing(qrels))
     elif not (topics or qrels) and (table := labels or (source and is_table(source) and source)):
-        as_manifest = columns if _existing(table) == source else None
-        judgments = Labels(_existing(table), as_manifest, label_column, query_column, separators)
+        as_manifest = columns if existing(table) == source else None
+        judgments = Labels(existing(table), as_manifest, label_column, query_column, separators)
     else:
         raise SourceError(
             "give one kind of judgments: a manifest with labels, --labels, or --topics and --qrels"
@@ -72,7 +71,7 @@ def evaluate(
         added, hidden = _refresh(opened, source, columns, judgments)
         documents, status = Documents(opened, source), opened.status()
         notes, missing = list[str](), list[str]()
-        chosen = _drawn(_answerable(judgments, documents, notes, missing), sample, seed)
+        chosen = _drawn(answerable(judgments, documents, notes, missing), sample, seed)
         tasks: dict[str, Comparison] = {}
         for each, names in plan.items():
             if cases := _cases(each, chosen, documents, clicks, seed, notes):
@@ -114,12 +113,6 @@ def _methods_by_task(names: Sequence[str], baseline: str, task: str | None) -> d
     }
 
 
-def _existing(path: str | Path) -> str:
-    if not os.path.exists(location := location_of(path)):
-        raise SourceError(f"cannot read {path}: there is no such file")
-    return location
-
-
 def _refresh(
     index: Index, source: str | None, columns: Columns, judgments: Judgments
 ) -> tuple[AddReport | None, list[str]]:
@@ -130,21 +123,6 @@ def _refresh(
     if columns.text or columns.private:
         raise SourceError(f"--text and --private would change your index in {index.path}; leave them out")
     return None, []
-
-
-def _answerable(
-    judgments: Judgments, documents: Documents, notes: list[str], missing: list[str]
-) -> list[Topic]:
-    topics = judgments.topics(documents, notes, missing)
-    hopeless = [topic.id for topic in topics if not topic.findable(documents)]
-    if len(hopeless) == len(topics):
-        lacking = f", which lacks {missing[0]!r}, for one" if missing else ""
-        raise SourceError(f"nothing that {judgments.location} calls relevant is in the index{lacking}")
-    unread = [name for name, hit in documents.hits.items() if not hit.preview]
-    note(notes, "judged documents that the index lacks", missing)
-    note(notes, "pictures that are still to be read", unread)
-    note(notes, "topics left out for want of a relevant picture in the index", hopeless)
-    return [topic for topic in topics if topic.findable(documents)]
 
 
 def _drawn(topics: list[Topic], sample: int | None, seed: int) -> list[Topic]:

@@ -8,8 +8,8 @@ from time import perf_counter
 from intently.core.reports import OnProgress, Progress
 from intently.core.results import Hit
 from intently.evaluation.cases import Case, Task
-from intently.evaluation.documents import Documents
 from intently.index import Index
+from intently.judgments.documents import Documents
 
 _TOP = 10
 

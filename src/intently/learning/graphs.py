@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from intently.core.arrays import Floats, evenly, neighbours, unit
+from intently.core.arrays import Floats, Ints, evenly, few_highest, neighbours, unit
 
 _ONE_SIDED = 0.2  # the weight of an edge that only one of its ends chose
 _ONWARD = 0.95  # the chance that a walk goes on
 _SMALL = 128
 _WIDTH_SAMPLE = 200
+_NEIGHBOURS = 10
 
 
 def diffusion_rows(points: Floats, count: int) -> Floats:
@@ -51,6 +52,26 @@ def squared_distances(points: Floats, others: Floats) -> Floats:
         np.vecdot(points, points)[:, None] + np.vecdot(others, others) - 2 * points @ others.T
     ).clip(0)
     return squares
+
+
+def nearest_to_each(points: Floats, count: int = _NEIGHBOURS) -> Ints:
+    """Each point's nearest others by Euclidean distance, nearest first."""
+    closeness = -squared_distances(points, points)
+    np.fill_diagonal(closeness, -np.inf)
+    return few_highest(closeness, min(count, len(points) - 1))[0]
+
+
+def affinities(points: Floats) -> Floats:
+    """The kernel between points of which one is among the other's ten nearest, and 0 elsewhere."""
+    is_edge = np.zeros((len(points), len(points)), bool)
+    np.put_along_axis(is_edge, nearest_to_each(points), True, axis=1)
+    edges: Floats = kernel(points)(points, points) * (is_edge | is_edge.T)
+    return edges
+
+
+def laplacian(edges: Floats) -> Floats:
+    differences: Floats = np.diag(edges.sum(axis=1)) - edges
+    return differences
 
 
 def transitions(points: Floats, count: int) -> Floats:

@@ -1,5 +1,7 @@
 """Trained methods, a file each."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -28,12 +30,21 @@ class Shelf:
         return _read(self.folder / f"{name}.npz", stamp) if stamp else None
 
     def put(self, name: str, arrays: Kept) -> None:
-        self.folder.mkdir(exist_ok=True)
-        with replacing(self.folder / f"{name}.npz") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+        with self._writing():
+            self.folder.mkdir(exist_ok=True)
+            with replacing(self.folder / f"{name}.npz") as file:
+                np.savez(file, allow_pickle=False, **arrays)
 
     def drop(self, name: str) -> None:
-        (self.folder / f"{name}.npz").unlink(missing_ok=True)
+        with self._writing():
+            (self.folder / f"{name}.npz").unlink(missing_ok=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"cannot write in {self.folder}: {error.strerror}") from error
 
 
 @lru_cache(maxsize=16)

@@ -8,12 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from intently.core.columns import Columns
 from intently.core.errors import SourceError
-from intently.core.locations import is_url
 from intently.core.results import Hit
-from intently.evaluation.cases import Topic, plain_words
-from intently.evaluation.documents import Documents, encoded
-from intently.evaluation.judgments import note
-from intently.sources.manifest import local_path
+from intently.judgments.documents import Documents, encoded
+from intently.judgments.topics import Topic, note, plain_words
 from intently.sources.tables.table import PATH_COLUMNS, Row, columns_called, read_table
 
 # In order of preference.
@@ -90,10 +87,7 @@ class Labels:
     def _documents(self, row: Row, documents: Documents, missing: list[str]) -> list[str]:
         cell = next((row.cells[column] for column in self._paths if column in row.cells), "")
         origin = f"{self.location}, line {row.line}"
-        location = cell if is_url(cell) else local_path(cell, os.path.dirname(self.location))
-        names = sorted(documents.at(location))
-        if not names and cell and not self._is_manifest and not os.path.exists(location):
-            names = list(filter(None, [documents.called(cell, origin)]))
+        names = documents.in_cell(cell, self.location, origin, loosely=not self._is_manifest)
         if not names:
             missing.append(cell or origin)
         # Products that share a picture keep their own labels.

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 
 from intently.core.errors import SourceError
 from intently.core.files import read_text
-from intently.evaluation.cases import Topic, plain_words
-from intently.evaluation.documents import Documents, encoded
-from intently.evaluation.judgments import note
+from intently.judgments.documents import Documents, encoded
+from intently.judgments.topics import Topic, note, plain_words
 
 _TOP = re.compile(r"<top\b[^>]*>", re.IGNORECASE)
 _NUMBER = re.compile(r"<num>\s*(?:number\s*:)?([^<]*)", re.IGNORECASE)

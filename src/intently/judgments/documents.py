@@ -7,16 +7,34 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from typing import Protocol
 from urllib.parse import quote, unquote
 
 from intently.core.errors import QueryError, SourceError
-from intently.core.locations import folder_prefix, spellings_of
-from intently.core.results import Hit
-from intently.index import Index
+from intently.core.locations import folder_prefix, is_url, spellings_of
+from intently.core.results import Hit, Results
+from intently.sources.manifest import local_path
 
 _PAGE = 1000
 _PICTURE_ID = re.compile("[0-9a-f]{8,64}")
+
+
+class Searchable(Protocol):
+    """As much of an index as it takes to list it."""
+
+    @property
+    def path(self) -> Path: ...
+
+    def search(
+        self,
+        *,
+        like: str = ...,
+        where: dict[str, str] | None,
+        method: str = ...,
+        limit: int = ...,
+        offset: int = ...,
+    ) -> Results: ...
 
 
 def encoded(name: str) -> str:
@@ -27,7 +45,7 @@ def encoded(name: str) -> str:
 class Documents:
     """A document is one result: a key of the owner's, or else a picture with all its exact copies."""
 
-    def __init__(self, index: Index, source: str | None) -> None:
+    def __init__(self, index: Searchable, source: str | None) -> None:
         self._index = index
         self.where = {"in": source} if source else None
         total = index.search(where=self.where, limit=0).total
@@ -61,6 +79,14 @@ class Documents:
 
     def at(self, location: str) -> set[str]:
         return self._at([location]) or self._at(spellings_of(location))
+
+    def in_cell(self, cell: str, table: str, origin: str, loosely: bool = True) -> list[str]:
+        """The documents at a table's path or URL. If there is no such file, the one so `called`."""
+        location = cell if is_url(cell) else local_path(cell, os.path.dirname(table))
+        names = sorted(self.at(location))
+        if not names and cell and loosely and not os.path.exists(location):
+            return list(filter(None, [self.called(cell, origin)]))
+        return names
 
     def called(self, text: str, origin: str) -> str | None:
         """The document with this key or whole path, or else with this id, end of a path, or file name."""

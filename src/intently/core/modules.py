@@ -1,0 +1,18 @@
+"""Finding what a package's files define, so that adding a file is enough."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import TypeVar
+
+Shape = TypeVar("Shape")
+
+
+def defined_in(package: str, shape: type[Shape]) -> list[Shape]:
+    """All of this shape at the top of the package's files, alone or in a tuple."""
+    return [
+        each
+        for file in iter_modules(import_module(package).__path__)
+        for value in vars(import_module(f"{package}.{file.name}")).values()
+        for each in (value if isinstance(value, tuple) else [value])
+        if isinstance(each, shape)
+    ]
