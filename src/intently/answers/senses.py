@@ -12,7 +12,7 @@ from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
 from intently.core.query import Example, Query
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Sense
-from intently.ranking import GROUPERS, grouper_named
+from intently.ranking import grouper_named, is_grouper
 from intently.ranking.groups import cover_of
 from intently.ranking.method import Grouper, Method, Need
 from intently.ranking.naming import names_of
@@ -66,7 +66,7 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
         raise QueryError(f"a sense is a Sense, its id or its name, not {type(chosen).__name__}")
     text = chosen.id if isinstance(chosen, Sense) else chosen
     method, _, cover = text.rpartition("@")
-    is_id, words = method.partition(":")[0] in GROUPERS, inquiry.query.words
+    is_id, words = is_grouper(method.partition(":")[0]), inquiry.query.words
     grouper, snapshot, names = grouper_named(method if is_id else "auto"), inquiries.snapshot, list[str]()
     picture = snapshot.store.catalogue.find_picture(cover) if not cover.startswith(UNREAD_ID_PREFIX) else 0
     holding = []

@@ -5,10 +5,12 @@ import numpy as np
 from intently.core.arrays import Floats
 from intently.learning.graphs import affinities, kernel, laplacian, nearest_to_each
 
+FIDELITY = 0.1  # a larger one stays closer to the order
+
 _RIDGE = 1.0
 
 
-def rescored(regulariser: Floats, fidelity: float = 0.1) -> Floats:
+def rescored(regulariser: Floats, fidelity: float = FIDELITY) -> Floats:
     """Minimise rᵀRr + c Σ(1 − (rᵢ − rⱼ)/(j − i))² for points that come best first. The last scores 0."""
     ranks = np.arange(len(regulariser), dtype=float)
     gaps = ranks - ranks[:, None]

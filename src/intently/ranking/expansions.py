@@ -4,18 +4,20 @@ import numpy as np
 
 from intently.core.arrays import neighbours
 from intently.core.pool import Pool
+from intently.core.query import VECTOR
+from intently.ranking.features import points_of
 
 MOST_EXPANSIONS = 30
 
 _NEIGHBOURS, _WORDS_EACH = 16, 3
 
 
-def expansions(pool: Pool, keyword: str) -> dict[str, float]:
+def expansions(pool: Pool, keyword: str, features: str = VECTOR) -> dict[str, float]:
     """Words with their votes, best first. Each match votes for the commonest words of its neighbours."""
     voters = np.flatnonzero(pool.prior.matches & pool.has_picture)
     holds = pool.words.holds[voters]
     columns = np.flatnonzero(pool.words.telling(pool.collection.stems(keyword)) & ~holds.all(axis=0))
-    nearest, _ = neighbours(pool.vectors[voters], _NEIGHBOURS)
+    nearest, _ = neighbours(points_of(pool, features)[voters], _NEIGHBOURS)
     is_neighbour = np.zeros((len(voters), len(voters)), np.float32)
     np.put_along_axis(is_neighbour, nearest, 1, axis=1)
     counts = is_neighbour @ holds[:, columns]

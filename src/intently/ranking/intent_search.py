@@ -12,7 +12,8 @@ from intently.learning.clusters import k_means, membership
 from intently.learning.graphs import kernel
 from intently.learning.subspace import whitening
 from intently.ranking import intent_weights
-from intently.ranking.likeness import by_look, stacked, standardised
+from intently.ranking.features import points_for, points_of
+from intently.ranking.likeness import by_look, standardised
 from intently.ranking.method import Method, Need
 
 _NEAREST, _WORDS, _CLUSTER_SIZE, _CLUSTER_AXES = 20, 5, 6, 32
@@ -20,19 +21,20 @@ _OUTLIER_SHARE = 0.5
 _OWN_SHARE = 0.8
 
 
-def rank(query: Query, pool: Pool, category: str | None = None) -> Ranking:
-    likeness = intent_weights.scores(query, pool, category)
-    word, positives = _expansion(query, pool, likeness)
+def rank(query: Query, pool: Pool, category: str | None = None, features: str = VECTOR) -> Ranking:
+    likeness = intent_weights.scores(query, pool, category, features)
+    word, positives = _expansion(query, pool, likeness, features)
     wider, notes = pool, ["no word goes with the look of the example, so none was added"]
     if word:
         wider, notes = _expanded(pool, likeness, f"{query.words} {word}"), []
-        likeness = intent_weights.scores(query, wider, category)
-    collection = pool.collection
-    vectors = np.vstack([stacked(query.like), collection.features(VECTOR, positives)])
-    texts = WordTable([*(example.text() for example in query.like), *collection.texts(positives)])
+        likeness = intent_weights.scores(query, wider, category, features)
+    vectors = np.vstack([points_for(query.like, pool, features), points_of(pool, features)[positives]])
+    texts = WordTable(
+        [*(example.text() for example in query.like), *pool.collection.texts(pool.candidates[positives])]
+    )
     scores = (
         standardised(wider, likeness)
-        + standardised(wider, _visual(vectors, wider))
+        + standardised(wider, _visual(vectors, wider, features))
         + _textual(texts, wider, query.words)
     )
     return replace(
@@ -43,7 +45,7 @@ def rank(query: Query, pool: Pool, category: str | None = None) -> Ranking:
     )
 
 
-def _expansion(query: Query, pool: Pool, likeness: Floats) -> tuple[str | None, Ints]:
+def _expansion(query: Query, pool: Pool, likeness: Floats, features: str) -> tuple[str | None, Ints]:
     """The word, and the cluster of pictures with that word, that are most like the example."""
     words, read = pool.words, np.flatnonzero(pool.has_picture)
     nearest = read[highest(likeness[read], _NEAREST)]
@@ -53,15 +55,15 @@ def _expansion(query: Query, pool: Pool, likeness: Floats) -> tuple[str | None, 
     best, word, cluster = np.quantile(likeness[read], 0.9), None, read[:0]
     for column in np.argsort(-salience, kind="stable")[:_WORDS]:
         if salience[column] and len(holders := read[words.holds[read, column] > 0]) > 1:
-            labels = pool.once(_clusters, int(column))
+            labels = pool.once(_clusters, int(column), features)
             means = membership(labels) @ likeness[holders]
             if means.max() > best:
                 best, word, cluster = means.max(), words.spellings[column], holders[labels == means.argmax()]
-    return word, pool.candidates[cluster]
+    return word, cluster
 
 
-def _clusters(pool: Pool, column: int) -> Ints:
-    vectors = pool.vectors[pool.has_picture & (pool.words.holds[:, column] > 0)]
+def _clusters(pool: Pool, column: int, features: str) -> Ints:
+    vectors = points_of(pool, features)[pool.has_picture & (pool.words.holds[:, column] > 0)]
     return k_means(whitening(vectors, _CLUSTER_AXES)(vectors), len(vectors) // _CLUSTER_SIZE)
 
 
@@ -73,12 +75,13 @@ def _expanded(pool: Pool, likeness: Floats, words: str) -> Pool:
     return Pool(pool.collection, both[firsts_of(both)][: len(pool)])
 
 
-def _visual(positives: Floats, pool: Pool) -> Floats:
+def _visual(positives: Floats, pool: Pool, features: str) -> Floats:
     """The decision of a one-class SVM."""
     from sklearn.svm import OneClassSVM
 
-    alike = kernel(pool.vectors[pool.has_picture])
-    values = alike(positives, pool.vectors)
+    points = points_of(pool, features)
+    alike = kernel(points[pool.has_picture])
+    values = alike(positives, points)
     if len(positives) == 1:
         return values.ravel()
     model = OneClassSVM(kernel="precomputed", nu=_OUTLIER_SHARE).fit(alike(positives, positives))
@@ -102,5 +105,5 @@ METHOD = Method(
     "a click adds a word, more examples and more candidates",
     rank,
     (Need.WORDS, Need.EXAMPLE),
-    options={"category": intent_weights.CATEGORY},
+    options=intent_weights.OPTIONS,
 )

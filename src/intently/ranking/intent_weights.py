@@ -6,8 +6,11 @@ from intently.core.arrays import Floats
 from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR, Example, Query
 from intently.ranking.classic import FAMILY, scales
+from intently.ranking.features import FEATURES
 from intently.ranking.likeness import by_look, standardised
-from intently.ranking.method import Method, Need, Option
+from intently.ranking.method import TRAINED, Method, Need, Option
+
+NAME = "intent-weights"
 
 # Each category's prompt, and the kind of feature that counts three times for it.
 CATEGORIES = {
@@ -17,7 +20,7 @@ CATEGORIES = {
     "portrait": ("a close-up portrait of a person's face", VECTOR),
     "people": ("a photo of a group of people", VECTOR),
 }
-CATEGORY = Option(f"one of {', '.join(CATEGORIES)}", str.lower, CATEGORIES.__contains__)
+OPTIONS = {"category": Option.among(*CATEGORIES)} | FEATURES | TRAINED
 
 _FAVOUR = 3.0
 _KINDS = {
@@ -26,21 +29,33 @@ _KINDS = {
     "texture": ("texture",),
     "shape": ("gradients", "hu moments"),
 }
+KINDS = (*_KINDS, VECTOR)
 
 
-def rank(query: Query, pool: Pool, category: str | None = None) -> Ranking:
-    return by_look(pool, scores(query, pool, category))
+def rank(query: Query, pool: Pool, category: str | None = None, features: str = VECTOR) -> Ranking:
+    return by_look(pool, scores(query, pool, category, features))
 
 
-def scores(query: Query, pool: Pool, category: str | None) -> Floats:
+def scores(query: Query, pool: Pool, category: str | None, features: str) -> Floats:
     """For each candidate, its weighted likeness to the nearest example."""
+    trained = (query.trained and query.trained.get(NAME)) or {}
     by_example = []
     for example in query.like:
-        _, favoured = CATEGORIES[category or category_of(example, pool)]
-        by_kind = {kind: standardised(pool, -each) for kind, each in _distances(example, pool).items()}
-        by_example.append(np.sum(list(by_kind.values()), axis=0) + (_FAVOUR - 1) * by_kind[favoured])
+        chosen = category or category_of(example, pool)
+        by_example.append(likenesses(example, pool, features) @ trained.get(chosen, untrained(chosen)))
     nearest: Floats = np.max(by_example, axis=0)
     return nearest
+
+
+def untrained(category: str) -> Floats:
+    return np.array([_FAVOUR if kind == CATEGORIES[category][1] else 1 for kind in KINDS])
+
+
+def likenesses(example: Example, pool: Pool, features: str) -> Floats:
+    """Z-scores with a column for each kind. With classic features alone, the vector's is 0."""
+    distances = _distances(example, pool)
+    distances[VECTOR] *= features == VECTOR
+    return standardised(pool, -np.column_stack([distances[kind] for kind in KINDS]))
 
 
 def category_of(example: Example, pool: Pool) -> str:
@@ -60,9 +75,9 @@ def _distances(example: Example, pool: Pool) -> dict[str, Floats]:
 
 
 METHOD = Method(
-    "intent-weights",
+    NAME,
     "features weighted by the sort of picture",
     rank,
     (Need.EXAMPLE,),
-    options={"category": CATEGORY},
+    options=OPTIONS,
 )

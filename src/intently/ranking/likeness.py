@@ -33,9 +33,15 @@ def by_look(pool: Pool, scores: Floats, evidence: Floats | None = None) -> Ranki
 
 def standardised(pool: Pool, values: Floats, among: Mask | None = None) -> Floats:
     """Z-scores among the candidates that have a picture, or those given. Equal values all become 0."""
-    known = values[pool.has_picture if among is None else among]
-    spread = known.std() if len(known) else 0
-    scores: Floats = (values - known.mean()) / spread if spread > 1e-6 else np.zeros_like(values)
+    return z_scores(values, pool.has_picture if among is None else among)
+
+
+def z_scores(values: Floats, among: Mask | None = None) -> Floats:
+    """Of each column."""
+    if not len(known := values if among is None else values[among]):
+        return np.zeros_like(values)
+    spread = known.std(axis=0)
+    scores: Floats = (values - known.mean(axis=0)) / np.where(spread > 1e-6, spread, np.inf)
     return scores
 
 
@@ -48,7 +54,17 @@ def min_max(values: Floats) -> Floats:
 
 def rank_prior(pool: Pool) -> Floats:
     """The first stage's order alone, as scores that fall evenly from 1."""
-    return 1 - np.arange(len(pool)) / len(pool)
+    return falling(len(pool))
+
+
+def falling(count: int) -> Floats:
+    return 1 - np.arange(count) / count
+
+
+def ends(count: int, top: int, bottom: int) -> tuple[Ints, Ints]:
+    """The positions at a list's top and at its bottom. The top is at most a third, and they never meet."""
+    top = min(top, max(count // 3, 1))
+    return np.arange(top), np.arange(count - min(bottom, max(count // 2, 1)), count)
 
 
 def in_order(ranking: Ranking, order: Ints) -> Floats:

@@ -49,6 +49,11 @@ class Option:
     expects: str
     read: Callable[[str], Any]
     allows: Callable[[Any], bool]
+    applies: Callable[[Any, Any], Any] | None = None  # changes the method, if it is not for `run` to take
+
+    @classmethod
+    def among(cls, *choices: str, applies: Callable[[Any, Any], Any] | None = None) -> "Option":
+        return cls(f"one of {', '.join(choices)}", str.lower, choices.__contains__, applies)
 
 
 def usual_stage(query: Query) -> Stage:
@@ -65,6 +70,7 @@ class Named(Generic[Outcome]):
     stage: Callable[[Query], Stage] = usual_stage
     options: Mapping[str, Option] = field(default_factory=dict)
     heeds: tuple[Need, ...] = ()  # attributes or a concept, if it uses them without needing them
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the options that were given
 
     def check(self, query: Query) -> None:
         """Whether the caller has given enough. This can come before the clicks are looked up."""
@@ -84,16 +90,29 @@ class Named(Generic[Outcome]):
 
     def with_setting(self, setting: str) -> Self:
         name, _, text = (part.strip() for part in setting.partition("="))
-        if name not in self.options:
-            known = f"only {', '.join(self.options)}" if self.options else "none"
+        options = self._all_options()
+        if name not in options:
+            known = f"only {', '.join(options)}" if options else "none"
             raise QueryError(f"the method {self.name} has no option {name!r}; it has {known}")
-        option = self.options[name]
+        if name in self.settings:
+            raise QueryError(f"the option {name} is given twice")
+        option = options[name]
         try:
             if not option.allows(value := option.read(text)):
                 raise ValueError(text)
         except ValueError as error:
             raise QueryError(f"the option {name} takes {option.expects}, not {text!r}") from error
-        return replace(self, name=f"{self.name}:{name}={value}", run=partial(self.run, **{name: value}))
+        changed = replace(self, name=f"{self.name}:{name}={value}", settings={**self.settings, name: value})
+        if option.applies:
+            applied: Self = option.applies(changed, value)
+            return applied
+        return replace(changed, run=partial(self.run, **{name: value}))
+
+    def _all_options(self) -> Mapping[str, Option]:
+        return self.options
+
+
+Shape = TypeVar("Shape", bound=Named[Any])
 
 
 class Method(Named[Ranking]):
@@ -102,6 +121,10 @@ class Method(Named[Ranking]):
     def __call__(self, query: Query, pool: Pool) -> Ranking:
         self._require(self.needs, query)
         return self.run(query, pool) if pool.has_picture.any() else pool.prior
+
+    def _all_options(self) -> Mapping[str, Option]:
+        """Clicks are not looked up for a pool of text alone."""
+        return self.options if Need.CLICKS in self.needs else {**self.options, **POOL}
 
 
 class Grouper(Named[list[Ints]]):
@@ -113,3 +136,31 @@ class Grouper(Named[list[Ints]]):
         is_read = pool.collection.has_picture(matches)
         groups = self.run(query, pool, matches[is_read]) if is_read.any() else []
         return groups if is_read.all() else [*groups, matches[~is_read]]
+
+
+def worded(pool: Pool) -> Pool:
+    """Of a pool that text chose, those that have some of the words. The rest only fill it up."""
+    return Pool(pool.collection, pool.candidates[pool.prior.scores > 0])
+
+
+def _from_text(method: Named[Ranking], choice: str) -> Named[Ranking]:
+    def run(query: Query, pool: Pool, **options: Any) -> Ranking:
+        found = pool.once(worded)
+        if not found.has_picture.any():
+            return replace(pool.prior, notes=("no picture's text has these words",))
+        ranking = method.run(query, found, **options)
+        return replace(ranking, pool=ranking.pool or found)
+
+    needs = tuple(dict.fromkeys([Need.WORDS, *method.needs]))
+    return replace(method, run=run, needs=needs, stage=lambda _: Stage.TEXT) if choice == "text" else method
+
+
+def _untrained(method: Named[Ranking], choice: str) -> Named[Ranking]:
+    def run(query: Query, pool: Pool, **options: Any) -> Ranking:
+        return method.run(replace(query, trained=None), pool, **options)
+
+    return replace(method, run=run) if choice == "no" else method
+
+
+POOL = {"pool": Option.among("usual", "text", applies=_from_text)}
+TRAINED = {"trained": Option.among("yes", "no", applies=_untrained)}

@@ -3,14 +3,19 @@
 import numpy as np
 
 from intently.core.pool import Pool, Ranking
-from intently.core.query import Query
-from intently.ranking.likeness import by_look, stacked
+from intently.core.query import VECTOR, Query
+from intently.ranking.features import FEATURES, points_for, points_of
+from intently.ranking.likeness import by_look
 from intently.ranking.method import Method, Need
 
 
-def rank(query: Query, pool: Pool) -> Ranking:
-    cosines = (pool.vectors @ stacked(query.like + query.ticked).T).max(axis=1)
+def rank(query: Query, pool: Pool, features: str = VECTOR) -> Ranking:
+    cosines = (points_of(pool, features) @ points_for(query.like + query.ticked, pool, features).T).max(
+        axis=1
+    )
     return by_look(pool, -np.sqrt((2 - 2 * cosines).clip(0)))
 
 
-METHOD = Method("multi-select", "Euclidean distance to the nearest selection", rank, (Need.SELECTION,))
+METHOD = Method(
+    "multi-select", "Euclidean distance to the nearest selection", rank, (Need.SELECTION,), options=FEATURES
+)

@@ -10,6 +10,7 @@ from intently.learning.clusters import k_means, membership
 from intently.learning.linear import softmax_regression, svm_chances
 from intently.learning.subspace import principal_axes, whitening
 from intently.ranking.expansions import expansions
+from intently.ranking.features import points_of
 
 WORDS, COMBINED = "words", "combined"
 
@@ -21,12 +22,12 @@ _SVM_AXES, _CLASSIFIER_AXES = 32, 128
 _MOST_WORDS = 500
 
 
-def learn(collection: Collection, keyword: str) -> Kept:
+def learn(collection: Collection, keyword: str, features: str) -> Kept:
     """The classes' names and correlations, and weights by kind of feature; or nothing, if under two."""
-    votes = expansions(collection.pool_for(keyword, filtered=False), keyword)
-    found = {word: _training_set(collection, f"{word} {keyword}") for word in votes}
+    votes = expansions(collection.pool_for(keyword, filtered=False), keyword, features)
+    found = {word: _training_set(collection, f"{word} {keyword}", features) for word in votes}
     found = {word: members for word, members in found.items() if len(members) >= _SMALLEST_CLASS}
-    vectors = [collection.features(VECTOR, members) for members in found.values()]
+    vectors = [points_of(Pool(collection, members), features) for members in found.values()]
     chosen = distinct(vectors, np.array([votes[word] for word in found])) if found else []
     if len(chosen) < 2:
         return {"classes": np.array([], str)}
@@ -34,14 +35,15 @@ def learn(collection: Collection, keyword: str) -> Kept:
     training = Pool(collection, np.concatenate(sets))
     classes = np.repeat(np.arange(len(sets)), list(map(len, sets)))
     stems = training.words.stems[:_MOST_WORDS]
-    features = features_of(training.vectors, training.features(PALETTE), training.words, stems)
-    centroids = unit(membership(classes) @ training.vectors)
+    points = points_of(training, features)
+    kinds = features_of(points, training.features(PALETTE), training.words, stems)
+    centroids = unit(membership(classes) @ points)
     correlations = (centroids @ centroids.T).clip(0)
     return {
         "classes": np.array([f"{name} {keyword}" for name in names]),
         "stems": np.array(stems),
         "correlations": correlations / correlations.sum(axis=1, keepdims=True),
-        **{kind: _classifier(values, classes) for kind, values in features.items()},
+        **{kind: _classifier(values, classes) for kind, values in kinds.items()},
     }
 
 
@@ -72,10 +74,10 @@ def distinct(classes: list[Floats], relevances: Floats) -> list[int]:
     return chosen
 
 
-def _training_set(collection: Collection, words: str) -> Ints:
+def _training_set(collection: Collection, words: str, features: str) -> Ints:
     pool = collection.pool_for(words, filtered=False)
     top = pool.candidates[pool.prior.matches & pool.has_picture][:_TRAINING_DEPTH]
-    return top[inliers(collection.features(VECTOR, top))] if len(top) else top
+    return top[inliers(points_of(Pool(collection, top), features))] if len(top) else top
 
 
 def _separability(one: Floats, other: Floats) -> float:

@@ -15,6 +15,7 @@ from intently.core.words import WordTable
 from intently.learning.linear import margins
 from intently.ranking import cosine
 from intently.ranking.expansions import MOST_EXPANSIONS, expansions
+from intently.ranking.features import FEATURES, points_for, points_of
 from intently.ranking.likeness import by_look, stacked
 from intently.ranking.method import Method, Need
 from intently.ranking.reference_classes import COMBINED, WORDS, features_of, learn
@@ -33,13 +34,14 @@ class Classifiers:
 
     kept: Kept
     notes: tuple[str, ...] = ()
+    features: str = VECTOR
 
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(self.kept["classes"].tolist())
 
     def sign_pool(self, pool: Pool) -> Signatures:
-        return self.sign(pool.vectors, pool.features(PALETTE), pool.words)
+        return self.sign(points_of(pool, self.features), pool.features(PALETTE), pool.words)
 
     def sign(self, vectors: Floats, colours: Floats, words: WordTable) -> Signatures:
         if "phrases" in self.kept:
@@ -49,27 +51,30 @@ class Classifiers:
         return {kind: softmax(margins(self.kept[kind], values)) for kind, values in features.items()}
 
 
-def classifiers(pool: Pool, keyword: str, zero_shot: bool = False) -> Classifiers:
+def classifiers(pool: Pool, keyword: str, zero_shot: bool = False, features: str = VECTOR) -> Classifiers:
     """Read what was learned for the keyword, or learn it now."""
     collection, keyword = pool.collection, " ".join(keyword.lower().split())
     notes: tuple[str, ...] = ()
     if not zero_shot:
-        kept = collection.kept(f"signatures {keyword}", partial(learn, collection, keyword))
+        kept = collection.kept(
+            f"signatures on {features}: {keyword}", partial(learn, collection, keyword, features)
+        )
         if len(kept["classes"]):
-            return Classifiers(kept)
+            return Classifiers(kept, features=features)
         notes = (
-            f"the text gives under two reference classes for {keyword!r}, so these are zero-shot signatures",
+            f"the text gives under two reference classes for {keyword!r}, so these are zero-shot signatures"
+            + " on the model's vectors" * (features != VECTOR),
         )
     return Classifiers(collection.kept(f"phrases {keyword}", partial(_phrases, collection, keyword)), notes)
 
 
-def _signed(pool: Pool, keyword: str, zero_shot: bool) -> Signatures:
-    return pool.once(classifiers, keyword, zero_shot).sign_pool(pool)
+def _signed(pool: Pool, keyword: str, zero_shot: bool, features: str) -> Signatures:
+    return pool.once(classifiers, keyword, zero_shot, features).sign_pool(pool)
 
 
-def of_examples(query: Query, learned: Classifiers) -> Signatures:
+def of_examples(query: Query, pool: Pool, learned: Classifiers) -> Signatures:
     words = WordTable([example.text() for example in query.like])
-    return learned.sign(stacked(query.like), stacked(query.like, PALETTE), words)
+    return learned.sign(points_for(query.like, pool, learned.features), stacked(query.like, PALETTE), words)
 
 
 def rank(
@@ -79,9 +84,13 @@ def rank(
     zero_shot: bool = False,
     correlated: bool = False,
     hashed: bool = False,
+    features: str = VECTOR,
 ) -> Ranking:
-    learned, own = pool.once(classifiers, query.words, zero_shot), pool.once(_signed, query.words, zero_shot)
-    clicked = of_examples(query, learned)
+    learned, own = (
+        pool.once(classifiers, query.words, zero_shot, features),
+        pool.once(_signed, query.words, zero_shot, features),
+    )
+    clicked = of_examples(query, pool, learned)
     if correlated and "correlations" in learned.kept:
         own, clicked = (
             {kind: each @ learned.kept["correlations"] for kind, each in side.items()}
@@ -156,20 +165,34 @@ def _phrases(collection: Collection, keyword: str) -> Kept:
 
 _CLICK = (Need.WORDS, Need.EXAMPLE)
 METHODS = (
-    Method("signatures", "classifiers learned for the keyword, one for each kind of feature", rank, _CLICK),
+    Method(
+        "signatures",
+        "classifiers learned for the keyword, one for each kind of feature",
+        rank,
+        _CLICK,
+        options=FEATURES,
+    ),
     Method(
         "combined-signatures",
         "the same, with one classifier on all features",
         partial(rank, kinds=(COMBINED,)),
         _CLICK,
+        options=FEATURES,
     ),
     Method(
         "correlated-signatures",
         "signatures in which related classes count as closer",
         partial(rank, correlated=True),
         _CLICK,
+        options=FEATURES,
     ),
-    Method("hashed-signatures", "signatures, shortlisted by 128 bits", partial(rank, hashed=True), _CLICK),
+    Method(
+        "hashed-signatures",
+        "signatures, shortlisted by 128 bits",
+        partial(rank, hashed=True),
+        _CLICK,
+        options=FEATURES,
+    ),
     Method(
         "zero-shot-signatures",
         "signatures from prompts, with no training",
