@@ -217,7 +217,7 @@ def test_rates_are_recovered_and_explain_more_than_chance():
     random = np.random.default_rng(0)
     features, usual = random.normal(size=(300, 2)), np.full(300, 200.0)
     counts = random.poisson(usual * np.exp(features @ [0.5, -0.2]))
-    fit, chance = (fit_rates(features, np.full(2, spread), 0.0, counts, usual) for spread in (1.0, 1e-6))
+    fit, chance = (fit_rates(spread * features, 0.0, counts, usual) for spread in (1, 0))
     assert (
         fit.weights == pytest.approx([0.5, -0.2], abs=0.015) and fit.log_evidence > chance.log_evidence + 100
     )

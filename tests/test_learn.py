@@ -13,8 +13,8 @@ import pytest
 import logs
 from intently import Columns, IntentlyError
 from intently.clicks import merging
-from intently.clicks.formats.text import zstd
-from intently.clicks.formats.times import time_of
+from intently.clicks.imports.formats.text import zstd
+from intently.clicks.imports.formats.times import time_of
 from logs import START, at, event, learned, random_log, rows, search, visits, written
 
 PLAIN = [search("q1"), event("q1", "b", ordinal=9), event("q1", "c", action="Add To Cart")]

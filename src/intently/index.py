@@ -131,7 +131,7 @@ class Index:
         A log is a file, a folder of files, or "-" for standard input. `columns` names a table's columns by
         their roles, such as {"query": "term", "item": "sku"}. What was imported before counts once.
         """
-        from intently.clicks.importing import learn
+        from intently.clicks.imports.learn import learn
 
         return learn(self._activity, self._current().crowd.things, logs, columns or {}, self._progress)
 

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from intently.clicks.formats.records import NO_ORDINAL
+from intently.clicks.imports.formats.records import NO_ORDINAL
 from intently.clicks.privacy import oldest_kept
 from intently.clicks.things import Things
 from intently.core.batches import batches

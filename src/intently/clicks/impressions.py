@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, firsts_of
+from intently.core.arrays import Floats, Ints
 from intently.core.clicks import Clicks, Counts
 from intently.core.visits import DAY, UNKNOWN, WORTH
 from intently.learning.position import DEPTH, PositionBias
@@ -65,9 +65,9 @@ class Impressions:
         visit = np.append(listed, acted)
         things = np.append(np.frombuffer(b"".join(filter(None, lists)), "<i8"), chosen)
         positions, worths = np.append(ranks, said), np.append(np.zeros(len(listed)), worths)
-        items = np.unique(things ^ topics[visit], return_inverse=True)[1]
+        items = _numbered(things ^ topics[visit])
         pairs = clients[visit] * len(items) + items
-        order = np.argsort(pairs, kind="stable")
+        order = np.sort(pairs * len(pairs) + np.arange(len(pairs))) % max(len(pairs), 1)  # a quicker argsort
         order = order[things[order] != UNKNOWN]
         starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
         best, first = np.minimum.reduceat(positions[order], starts), order[starts]
@@ -114,8 +114,14 @@ class Impressions:
 
     def _freshness(self, now: int) -> Floats:
         """Clicks fade quickly beside newer ones, and slowly while a query has none."""
-        latest = np.sort(self.times[firsts_of(self.clients)])[-_RECENT_CLIENTS:]
+        latest = np.sort(self.times[np.diff(self.clients, prepend=-1) != 0])[-_RECENT_CLIENTS:]
         recent = min(int(latest[0]), now) if len(latest) else now
         ages = (recent - self.times).clip(0) / _HALF_LIFE
-        weights: Floats = 0.5 ** (ages + (now - np.maximum(self.times, recent)).clip(0) / _QUIET_HALF_LIFE)
+        weights: Floats = np.exp2(-ages - (now - np.maximum(self.times, recent)).clip(0) / _QUIET_HALF_LIFE)
         return weights
+
+
+def _numbered(values: Ints) -> Ints:
+    """From 0, by size. Sorting the values alone is far quicker than `np.unique` with its inverse."""
+    rising = np.sort(values)
+    return np.searchsorted(rising[np.diff(rising, prepend=rising[:1] - 1) != 0], values)

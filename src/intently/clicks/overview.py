@@ -1,10 +1,9 @@
 """Summing up the log, query by query. SQLite sorts on disk, so a large log takes little memory."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from intently.core.insights import Curve, Insights, LoggedQuery
-from intently.core.visits import number_of, topic_of
+from intently.core.visits import iso_time, number_of, topic_of
 from intently.learning.position import PositionBias
 from intently.store.database import Database
 from intently.store.records import AMONG, among
@@ -54,7 +53,13 @@ def overview(db: Database, queries: Sequence[str], since: int, limit: int, bias:
 
     lists = listed("1"), listed("finds_nothing"), listed("NOT (finds_nothing OR clicks)")
     return Insights(
-        int(searches), int(clicks), clients, iso_time(first), iso_time(last), *lists, _curves(db, since, bias)
+        int(searches),
+        int(clicks),
+        clients,
+        first and iso_time(first),
+        last and iso_time(last),
+        *lists,
+        _curves(db, since, bias),
     )
 
 
@@ -71,7 +76,3 @@ def _curves(db: Database, since: int, bias: PositionBias) -> tuple[Curve, ...]:
         )
         for columns, searches, depth in layouts
     )
-
-
-def iso_time(time: int | None) -> str | None:
-    return None if time is None else datetime.fromtimestamp(time // 1000, UTC).isoformat()

@@ -24,6 +24,13 @@ def positions_of(values: Ints, ascending: Ints) -> Ints:
     return found
 
 
+def positions_among(values: Ints, distinct: Ints) -> Ints:
+    """Where in an array, which is not empty, each of the values lies, or -1."""
+    order = np.argsort(distinct)
+    at = order[np.searchsorted(distinct, values, sorter=order).clip(max=len(distinct) - 1)]
+    return np.where(distinct[at] == values, at, -1)
+
+
 def evenly(values: Ints, most: int) -> Ints:
     """All the values, or `most` evenly spaced ones, starting with the first."""
     return values if len(values) <= most else values[np.arange(most) * len(values) // most]

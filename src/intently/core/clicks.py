@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, firsts_of
+from intently.core.arrays import Floats, Ints, firsts_of, positions_among
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,9 +46,7 @@ class Clicks:
 
     def positions(self, candidates: Ints) -> Ints:
         """Where in `items` each candidate's result is, or -1."""
-        wanted, (known, order) = self._groups_of(candidates), self._lookup
-        at = np.searchsorted(known, wanted).clip(max=len(known) - 1)
-        return np.where(known[at] == wanted, order[at], -1)
+        return positions_among(self._groups_of(candidates), self._groups_of(self.items))
 
     def of(self, candidates: Ints) -> Counts:
         return self.counts[self.positions(candidates)]
@@ -80,11 +77,6 @@ class Clicks:
             np.concatenate([part.choosers * len(parts) + number for number, part in enumerate(parts)]),
             np.concatenate([part.choices + start for part, start in zip(parts, starts, strict=False)]),
         )
-
-    @cached_property
-    def _lookup(self) -> tuple[Ints, Ints]:
-        order = np.argsort(groups := self._groups_of(self.items))
-        return groups[order], order
 
     def _groups_of(self, candidates: Ints) -> Ints:
         return candidates if self.groups is None else self.groups[candidates]

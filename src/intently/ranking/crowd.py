@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from intently.core.arrays import Ints, best_first
+from intently.core.arrays import Ints, best_first, positions_among
 from intently.core.pool import Ranking
 from intently.ranking.appeal import Appeal
 from intently.ranking.likeness import in_order
@@ -27,7 +27,7 @@ def toward_crowd(base: Ranking, appeal: Appeal, is_callers: bool) -> Ranking:
     pool = start.widened(vouched[given.collection.allows(vouched)])
     added = pool.prior[np.arange(len(start), len(pool))]
     scores, evidence = np.append(base.scores, added.scores), np.append(base.evidence, added.evidence)
-    at = _positions(pool.candidates, appeal.candidates)
+    at = positions_among(pool.candidates, appeal.candidates)
     is_vouched = np.append(appeal.is_vouched, False)[at] & (appeal.trust > 0.5) & (evidence > -np.inf)
     evidence = np.where(is_vouched, np.maximum(evidence, _VOUCHED_EVIDENCE), evidence)
     doubts = _DOUBT * _SOFTNESS * np.logaddexp(0, (_SURE - scores) / _SOFTNESS)
@@ -70,9 +70,3 @@ def _exploring(ranking: Ranking, appeal: Appeal, at: Ints) -> Ints:
         variances -= settled[turn] ** 2
         scores[pick] = -np.inf
     return np.concatenate([chosen[picks], order[~np.isin(order, chosen[picks])]])
-
-
-def _positions(wanted: Ints, among: Ints) -> Ints:
-    order = np.argsort(among)
-    at = order[np.searchsorted(among, wanted, sorter=order).clip(max=len(among) - 1)]
-    return np.where(among[at] == wanted, at, -1)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, unit
-from intently.core.pool import Pool
+from intently.core.arrays import Floats, Ints, positions_among, unit
+from intently.core.pool import Collection, Pool
 from intently.core.words import WordTable
 from intently.learning.subspace import principal_axes
 from intently.ranking.space import QuerySpace, looks_of
@@ -12,11 +12,16 @@ _AXES, _WORDS = 32, 24
 _WORDS_WEIGHT = 0.5
 
 
-def kinds_of(pool: Pool, space: QuerySpace, members: Ints) -> Floats:
-    """A row for each candidate. `members` are the candidates to which the space was fitted."""
+def kinds_of(collection: Collection, candidates: Ints, space: QuerySpace, members: Ints) -> Floats:
+    """A row for each candidate. `members` are those to which the space was fitted."""
     along = space.rows @ principal_axes(space.rows, _AXES)[0]
-    by_look = unit(space.place(looks_of(pool)).read(along)) * pool.has_picture[:, None]
-    known = WordTable(pool.collection.texts(members))
-    stems, shares = known.dividing(_WORDS)
-    scale = _WORDS_WEIGHT / (1 + shares @ (1 - shares))
-    return np.hstack([by_look, (pool.words.holding(stems) - shares) * scale**0.5], dtype=np.float32)
+    at = positions_among(candidates, members)
+    by_look = along[at]
+    if (at < 0).any():
+        by_look[at < 0] = space.place(looks_of(Pool(collection, candidates[at < 0]))).read(along)
+    words = WordTable(collection.texts(candidates))
+    stems, shares = words.dividing(_WORDS)
+    by_words = (words.holding(stems) - shares) * (_WORDS_WEIGHT / (1 + shares @ (1 - shares))) ** 0.5
+    return np.hstack(
+        [unit(by_look) * collection.has_picture(candidates)[:, None], by_words], dtype=np.float32
+    )

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from intently.clicks.overview import iso_time
 from intently.clicks.privacy import configure, oldest_kept
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_RETENTION_DAYS
 from intently.core.reports import OnProgress, Progress, silently
+from intently.core.visits import iso_time
 from intently.evaluation.replays.gains import scored
 from intently.evaluation.replays.history import (
     HeldOut,
@@ -105,7 +105,7 @@ def _replayed(
         )
     curves = curves_of(db, {visit.columns for visit in judged})
     return Replay(
-        iso_time(later.since) or "",
+        iso_time(later.since),
         db.value("SELECT count(*) FROM visits"),
         later.count,
         *_coverage(db, later, tried, judged),

@@ -8,9 +8,8 @@ from datetime import UTC, date, datetime
 
 import numpy as np
 
-from intently.clicks.overview import iso_time
 from intently.core.errors import QueryError
-from intently.core.visits import WORTH, number_of
+from intently.core.visits import WORTH, iso_time, number_of
 from intently.store.database import Database
 from intently.store.records import AMONG, among
 from intently.store.visits import COUNTED, count_clicks, count_visits, remark_repeats

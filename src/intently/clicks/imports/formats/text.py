@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from intently.clicks.formats.records import Broken
+from intently.clicks.imports.formats.records import Broken
 from intently.core.limits import MAX_LOG_LINE_CHARS
 from intently.sources.web.warc.streams import GZIP_MAGIC
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from intently.clicks.formats.records import (
+from intently.clicks.imports.formats.records import (
     MOST,
     NO_ORDINAL,
     SHOWN,
@@ -20,7 +20,7 @@ from intently.clicks.formats.records import (
     derived_id,
     id_of,
 )
-from intently.clicks.formats.times import time_of
+from intently.clicks.imports.formats.times import time_of
 from intently.core.visits import DAY
 from intently.sources.tables.headers import PATH_COLUMNS, plain_name
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from intently.clicks.formats.records import SHOWN, Event, Ignored, Line, Name, Search, Total
+from intently.clicks.imports.formats.records import SHOWN, Event, Ignored, Line, Name, Search, Total
+from intently.clicks.imports.tally import BROKEN, LINE_BITS, UNKNOWN_PICTURE, Tally
 from intently.clicks.privacy import now
-from intently.clicks.tally import BROKEN, LINE_BITS, UNKNOWN_PICTURE, Tally
 from intently.clicks.things import Things
 from intently.core.batches import batches
 from intently.core.limits import MAX_LOGGED_HITS, MAX_LOGGED_QUERY_CHARS

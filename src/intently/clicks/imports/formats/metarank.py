@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from intently.clicks.formats.records import (
+from intently.clicks.imports.formats.records import (
     BrokenError,
     Event,
     Ignored,
@@ -15,7 +15,7 @@ from intently.clicks.formats.records import (
     action_named,
     id_of,
 )
-from intently.clicks.formats.times import time_of
+from intently.clicks.imports.formats.times import time_of
 
 _QUERY_FIELDS = ("query", "user_query", "search_query", "search", "q", "keywords")
 _OTHER_EVENTS = ("item", "metadata", "user")

@@ -6,10 +6,10 @@ from pathlib import Path
 from intently.clicks import privacy
 from intently.clicks.bias import refit
 from intently.clicks.forgetting import expire
-from intently.clicks.formats.reading import STANDARD_INPUT, check_roles, logs_at, read_log
-from intently.clicks.intake import Intake
-from intently.clicks.merging import Merger
-from intently.clicks.tally import TOO_OLD, Tally
+from intently.clicks.imports.formats.reading import STANDARD_INPUT, check_roles, logs_at, read_log
+from intently.clicks.imports.intake import Intake
+from intently.clicks.imports.merging import Merger
+from intently.clicks.imports.tally import TOO_OLD, Tally
 from intently.clicks.things import Things
 from intently.core.errors import SourceError
 from intently.core.reports import LearnReport, OnProgress, Progress

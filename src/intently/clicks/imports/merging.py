@@ -5,10 +5,10 @@ Each step may be repeated, so running an import again completes one that was kil
 
 from collections.abc import Iterator
 
-from intently.clicks.formats.records import MOST, SHOWN
-from intently.clicks.joining import complete_searches, place_events
-from intently.clicks.lists import filled, list_of
-from intently.clicks.tally import EXAMPLES, LINE_BITS, NO_QUERY, TOO_OLD, Tally
+from intently.clicks.imports.formats.records import MOST, SHOWN
+from intently.clicks.imports.joining import complete_searches, place_events
+from intently.clicks.imports.lists import filled, list_of
+from intently.clicks.imports.tally import EXAMPLES, LINE_BITS, NO_QUERY, TOO_OLD, Tally
 from intently.core.limits import VISITS_LEARNED_FROM, VISITS_OF_A_CLIENT
 from intently.core.reports import OnProgress, Progress
 from intently.store.activity import SharedDatabase

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.json import Decoder
 
-from intently.clicks.formats.records import (
+from intently.clicks.imports.formats.records import (
     NO_ORDINAL,
     BrokenError,
     Event,
@@ -18,7 +18,7 @@ from intently.clicks.formats.records import (
     id_of,
     whole,
 )
-from intently.clicks.formats.times import time_of
+from intently.clicks.imports.formats.times import time_of
 from intently.core.limits import MAX_COLUMNS
 
 _ROW = 1e6  # wider than any screen

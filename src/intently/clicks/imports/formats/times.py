@@ -5,7 +5,7 @@ import warnings
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from intently.clicks.formats.records import BrokenError
+from intently.clicks.imports.formats.records import BrokenError
 from intently.core.dates import is_ambiguous, period_of
 from intently.core.visits import DAY
 

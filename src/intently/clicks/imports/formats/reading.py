@@ -10,12 +10,12 @@ from typing import Any
 
 import msgspec
 
-from intently.clicks.formats.metarank import read_metarank
-from intently.clicks.formats.records import Broken, BrokenError, Line, Records
-from intently.clicks.formats.rows import ROLES, Pseudonym, Rows, roles_in
-from intently.clicks.formats.tables import Tables
-from intently.clicks.formats.text import DAMAGE, NOT_UTF8, TOO_LONG, lines_of, text_in, values_of
-from intently.clicks.formats.ubi import read_ubi
+from intently.clicks.imports.formats.metarank import read_metarank
+from intently.clicks.imports.formats.records import Broken, BrokenError, Line, Records
+from intently.clicks.imports.formats.rows import ROLES, Pseudonym, Rows, roles_in
+from intently.clicks.imports.formats.tables import Tables
+from intently.clicks.imports.formats.text import DAMAGE, NOT_UTF8, TOO_LONG, lines_of, text_in, values_of
+from intently.clicks.imports.formats.ubi import read_ubi
 from intently.core.errors import SourceError
 from intently.sources.tables.cells import as_text
 

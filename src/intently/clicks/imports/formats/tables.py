@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
-from intently.clicks.formats.clickture import CLICKTURE_ROLES, is_clickture
-from intently.clicks.formats.records import Broken, BrokenError, Line
-from intently.clicks.formats.rows import Pseudonym, Rows, roles_in
-from intently.clicks.formats.text import NOT_UTF8, TOO_LONG, is_valid
+from intently.clicks.imports.formats.clickture import CLICKTURE_ROLES, is_clickture
+from intently.clicks.imports.formats.records import Broken, BrokenError, Line
+from intently.clicks.imports.formats.rows import Pseudonym, Rows, roles_in
+from intently.clicks.imports.formats.text import NOT_UTF8, TOO_LONG, is_valid
 from intently.core.errors import SourceError
 from intently.sources.tables import parquet
 from intently.sources.tables.delimited import DELIMITERS
