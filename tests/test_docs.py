@@ -37,6 +37,13 @@ def test_the_reranking_examples_run(tmp_path, monkeypatch, encoder, capsys):
     assert len(names["answer"].results) == 2
 
 
+def test_the_example_of_logging_runs(index, manifest):
+    index.add(manifest(*[{"caption": "apple"}] * 35))
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/clicks.md").read_text("utf-8"), re.DOTALL)
+    exec(example, names := {"index": index})
+    assert (index.log.status().events, len(names["more"])) == (1, 5)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_commands_lead_somewhere(page):
     text = page.read_text("utf-8")
@@ -45,5 +52,6 @@ def test_links_and_commands_lead_somewhere(page):
         headings = re.findall("^#+ (.*)", linked.replace("'", "").replace("-", " "), re.MULTILINE)
         assert not heading or heading.replace("-", " ") in headings
     for command, rest in re.findall(r"^intently (\w+)([^#|\n]*)", text, re.MULTILINE):
-        options = {name for parameter in app.commands[command].params for name in parameter.opts}
+        named = [app.commands[command], *getattr(app.commands[command], "commands", {}).values()]
+        options = {name for each in named for parameter in each.params for name in parameter.opts}
         assert set(re.findall(r"--[\w-]+", rest)) <= options

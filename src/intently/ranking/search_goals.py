@@ -18,7 +18,9 @@ from intently.ranking.likeness import min_max
 from intently.ranking.method import Grouper, Need
 from intently.ranking.together import chosen_by, co_clicks
 
-_COUNTS, _MOST_RISK, _FOLDS = range(2, 9), 0.8, 2
+_COUNTS, _FOLDS = range(2, 9), 2
+_MOST_RISK, _LUCK = 0.95, 1.1  # chance has a risk of 1, give or take this over the root of the clients
+_SHARPNESS, _TOGETHER = 4, 0.6
 _MOST_CLICKED = 300
 
 
@@ -34,7 +36,7 @@ def goals_of(clicks: Clicks, collection: Collection) -> list[Goal]:
         return []
     clicked = clicks.items[best_first(counts, min(int(np.count_nonzero(counts)), _MOST_CLICKED))]
     chosen = chosen_by(clicks, clicked)
-    labels = _least_risky(collection.features(VECTOR, clicked), chosen)
+    labels = _least_risky(collection.vocabulary.meanings(collection.features(VECTOR, clicked)), chosen)
     votes = (chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)).sum(axis=0)
     shares = np.bincount(labels, votes) / max(votes.sum(), 1e-9)
     return [
@@ -45,7 +47,7 @@ def goals_of(clicks: Clicks, collection: Collection) -> list[Goal]:
 
 def _least_risky(vectors: Floats, chosen: Floats) -> Ints:
     """The risk is taken on held-out clients, or even random clicks would show several goals."""
-    looks, folds = kernel(vectors)(vectors, vectors), np.arange(len(chosen)) % _FOLDS
+    looks, folds = kernel(vectors)(vectors, vectors) ** _SHARPNESS, np.arange(len(chosen)) % _FOLDS
     risks = [
         [
             _risk(labels, chosen[folds == fold])
@@ -54,21 +56,23 @@ def _least_risky(vectors: Floats, chosen: Floats) -> Ints:
         for fold in range(_FOLDS)
     ]
     risk, count = min(zip(np.mean(risks, axis=0), _COUNTS, strict=True))
-    return _clusterings(looks, chosen, [count])[0] if risk <= _MOST_RISK else np.zeros(len(vectors), np.int64)
+    bar = min(_MOST_RISK, 1 - _LUCK / np.sqrt(np.count_nonzero(chosen.sum(axis=1) > 1) + 1))
+    return _clusterings(looks, chosen, [count])[0] if risk <= bar else np.zeros(len(vectors), np.int64)
 
 
 def _clusterings(looks: Floats, chosen: Floats, counts: Sequence[int]) -> list[Ints]:
     itself = np.eye(len(looks))
-    return spectral_clusters((looks + min_max(co_clicks(chosen, chosen) * (1 - itself)) + itself) / 2, counts)
+    together = min_max(co_clicks(chosen, chosen) * (1 - itself))
+    return spectral_clusters(looks + _TOGETHER * together + itself, counts)
 
 
 def _risk(labels: Ints, chosen: Floats) -> float:
-    """The share of co-clicked pairs that are parted, plus the share of other pairs that are joined."""
-    pairs = np.triu_indices(len(labels), 1)
-    is_tied, is_joined = (chosen.T @ chosen)[pairs] > 0, (labels == labels[:, None])[pairs]
-    if is_tied.all() or not is_tied.any():
+    """The share of co-clicks that are parted, plus the share that would be joined if they fell by chance."""
+    others, is_joined, counts = 1 - np.eye(len(labels)), labels == labels[:, None], chosen.sum(axis=0)
+    tied, by_chance = chosen.T @ chosen * others, np.outer(counts, counts) * others
+    if not tied.any():
         return 1.0
-    return float(1 - is_joined[is_tied].mean() + is_joined[~is_tied].mean())
+    return float(1 - tied[is_joined].sum() / tied.sum() + by_chance[is_joined].sum() / by_chance.sum())
 
 
 def group(query: Query, pool: Pool, members: Ints) -> list[Ints]:
