@@ -1,0 +1,51 @@
+"""What the methods that read statements share: whom they judge, and what they say of contradictions."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from intently.core.arrays import Floats, Mask
+from intently.core.attributes import Statement
+from intently.core.pool import Pool, Ranking
+
+_REACH = 2000  # matches beyond the pool
+
+NO_REFERENCE = "With no picture to compare with, {} is said of the usual match."
+CONTRADICTION = "The statements about {!r} contradict each other; those that meet the most come first."
+UNMET = "No match meets every statement; those that come closest are first."
+
+
+def within_reach(pool: Pool, aim: Floats, rank: Callable[[Pool], Ranking]) -> Ranking:
+    """Rank the pool and the further matches that lie nearest to an aim. The rest then match no longer."""
+    beyond = pool.lacking(pool.collection.nearest(aim[None], sys.maxsize, 0))
+    judged = pool.widened(beyond[:_REACH])
+    ranking, rest = rank(judged), len(beyond[_REACH:])
+    return replace(
+        ranking,
+        scores=np.append(ranking.scores, ranking.scores.min() - 1 - np.arange(rest) / max(rest, 1)),
+        evidence=np.append(ranking.evidence, np.full(rest, -np.inf)),
+        pool=judged.widened(beyond).unless(pool),
+    )
+
+
+def usual_ones(pool: Pool, evidence: Floats) -> Mask:
+    """Those that set an attribute's scale: the matches or, if there are none, all that have a picture."""
+    matches: Mask = (evidence >= 0) & pool.has_picture
+    return matches if matches.sum() > 1 else pool.has_picture
+
+
+def notes_on(
+    statements: Sequence[Statement], bars: Sequence[float], tolerance: float, is_met: bool
+) -> tuple[str, ...]:
+    """`bars` are the references' values, and `is_met` says whether some match meets every statement."""
+    loose = [repr(str(each)) for each in statements if each.comparison and not each.reference]
+    notes = [NO_REFERENCE.format(" and ".join(loose))] if loose else []
+    floors, ceilings = dict[str, float](), dict[str, float]()
+    for each, bar in zip(statements, bars, strict=True):
+        slack, name = 0 if each.sign else tolerance, each.attribute
+        floors[name] = max(floors.get(name, -np.inf), bar - slack if each.sign >= 0 else -np.inf)
+        ceilings[name] = min(ceilings.get(name, np.inf), bar + slack if each.sign <= 0 else np.inf)
+    clashes = [CONTRADICTION.format(name) for name in floors if floors[name] >= ceilings[name]]
+    return (*notes, *(clashes or [UNMET] * (not is_met)))
