@@ -14,6 +14,7 @@ from intently.core.query import VECTOR
 from intently.core.results import Label, Results, Why
 from intently.ranking.labels import labels_of
 from intently.ranking.likeness import stacked
+from intently.ranking.standing import Attributes
 from intently.retrieval.hits import hits_of, originals_of
 from intently.retrieval.snapshot import Snapshot
 
@@ -48,11 +49,16 @@ def whys_of(inquiry: Inquiry[Snapshot], shown: Ints) -> list[Why]:
     labels = dict(inquiry.pool.once(_labels_of_top))
     for batch in batches((each for each in shown.tolist() if each not in labels), POOL_SIZE):
         labels |= _labels_of_top(Pool(search, np.array(batch)))
-    cosines = (
-        (search.features(VECTOR, shown) @ stacked(like).T).max(axis=1).clip(-1, 1).tolist() if like else None
-    )
+    vectors, is_read = search.features(VECTOR, shown), search.has_picture(shown)
+    cosines = (vectors @ stacked(like).T).max(axis=1).clip(-1, 1).tolist() if like else None
+    notable = Attributes.known(inquiry.query.trained, search).describe(vectors)
     return [
-        Why(words, labels[candidate], round(cosines[at], 3) if cosines else None)
+        Why(
+            words,
+            labels[candidate],
+            round(cosines[at], 3) if cosines else None,
+            notable[at] if is_read[at] else (),
+        )
         for at, (candidate, words) in enumerate(zip(shown.tolist(), search.matched_words(shown), strict=True))
     ]
 

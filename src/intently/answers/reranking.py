@@ -23,6 +23,7 @@ from intently.ranking.groups import cover_of
 from intently.ranking.method import Grouper, Method, Named
 from intently.retrieval.prior import SecondOpinion
 from intently.retrieval.shortlist import Entry, Shortlist
+from intently.retrieval.statements import pairs_in
 
 _STEP = 1e-6
 
@@ -74,7 +75,12 @@ class _Review:
         self._snapshot, self.given = inquiries.snapshot, several(offer.candidates)
         reader = Reader(inquiries.snapshot, inquiries.outside, offer.paths)
         like, unlike = (self._ids(reader, examples_in(each)) for each in (question.like, question.unlike))
-        query, request = inquiries.understand(replace(question, like=like, unlike=unlike), method)
+        said = [
+            words if given is None else (words, self._ids(reader, [given])[0])
+            for words, given in pairs_in(question.attributes)
+        ]
+        question = replace(question, like=like, unlike=unlike, attributes=said)
+        query, request = inquiries.understand(question, method)
         method.check(query)
         self._listed = reader.read(self.given, offer.deadline)
         self.inquiry: Inquiry[Shortlist] | None = None

@@ -12,9 +12,9 @@ from intently.core.pool import Pool, Ranking
 
 _REACH = 2000  # matches beyond the pool
 
-NO_REFERENCE = "With no picture to compare with, {} is said of the usual match."
-CONTRADICTION = "The statements about {!r} contradict each other; those that meet the most come first."
-UNMET = "No match meets every statement; those that come closest are first."
+NO_REFERENCE = "with no picture to compare with, {} is said of the usual match"
+CONTRADICTION = "the statements about {!r} contradict each other, so what comes closest is first"
+UNMET = "no match meets every statement, so what comes closest is first"
 
 
 def within_reach(pool: Pool, aim: Floats, rank: Callable[[Pool], Ranking]) -> Ranking:

@@ -1,137 +1,26 @@
-"""M22: search, classes and descriptions by the attributes that stand out (Turakhia and Parikh, 2013)."""
+"""M22: search by the attributes that stand out, in order (Turakhia and Parikh, 2013)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from intently.core.arrays import Floats, best_first, sigmoid, unit
+from intently.core.arrays import unit
 from intently.core.attributes import Statement
-from intently.core.pool import Collection, Kept, Pool, Ranking
-from intently.core.query import VECTOR, Query
-from intently.core.trained import Trained
+from intently.core.pool import Pool, Ranking
+from intently.core.query import Query
 from intently.ranking.comparing import notes_on, within_reach
 from intently.ranking.likeness import by_look
 from intently.ranking.method import Method, Need, Option
-
-NAME = "dominance"
-
-_RIDGE = 1.0
-_DESCRIBED = 3
-_NOTABLE = 1.0  # the z-score from which an untrained attribute is worth naming
-
-
-@dataclass(frozen=True, slots=True)
-class Attributes:
-    """Some attributes. Arrays about them have a column for each, and then one for the absence of each."""
-
-    names: list[str]
-    directions: Floats  # scaled, so that less `offsets` they give z-scores
-    offsets: Floats
-    weights: Floats | None = None  # the predictor of the first ones' dominance, if they are trained
-
-    @classmethod
-    def measured(cls, names: Sequence[str], texts: Floats, collection: Collection) -> "Attributes":
-        sample = collection.sample()
-        vectors = collection.features(VECTOR, sample[collection.has_picture(sample)])
-        along = (vectors if len(vectors) else np.zeros((1, texts.shape[1]), np.float32)) @ texts.T
-        spreads = np.where(along.std(axis=0) > 1e-6, along.std(axis=0), np.inf)
-        return cls(list(names), texts / spreads[:, None], along.mean(axis=0) / spreads)
-
-    @classmethod
-    def named(cls, names: Sequence[str], collection: Collection) -> "Attributes":
-        return cls.measured(names, np.stack([collection.text_vector(each) for each in names]), collection)
-
-    @classmethod
-    def known(cls, trained: Trained | None, collection: Collection) -> "Attributes":
-        """The trained ones, or else the vocabulary's qualities. Neither needs the model."""
-        if kept := trained and trained.get(NAME):
-            return cls(kept["attributes"].tolist(), kept["directions"], kept["offsets"], kept["weights"])
-        words = collection.vocabulary
-        texts = words.vectors(len(words.things) + np.arange(len(words.qualities)))
-        return cls.measured(words.qualities, texts, collection)
-
-    def including(self, names: Sequence[str], collection: Collection) -> "Attributes":
-        if not (new := [each for each in dict.fromkeys(names) if each not in self.names]):
-            return self
-        more = self.named(new, collection)
-        directions = np.vstack([self.directions, more.directions])
-        return Attributes(self.names + new, directions, np.append(self.offsets, more.offsets), self.weights)
-
-    def column(self, statement: Statement) -> int:
-        return self.names.index(statement.attribute) + len(self.names) * statement.is_absent
-
-    def log_odds(self, vectors: Floats) -> Floats:
-        scores = vectors @ self.directions.T - self.offsets
-        return np.hstack([scores, -scores])
-
-    def dominance(self, log_odds: Floats) -> Floats:
-        """Z-scores if untrained. Beside trained ones, they are brought to the scale of shares of votes."""
-        if self.weights is None:
-            return log_odds
-        first = np.arange(len(self.weights) // 2)
-        trained, values = np.append(first, first + len(self.names)), sigmoid(log_odds)
-        values[:, trained] = values[:, trained] @ self.weights
-        return values
-
-    def fits(self, vectors: Floats, lists: Sequence[Sequence[Statement]], ordered: bool = True) -> Floats:
-        """For each picture and list, the logarithm of DAP's product, and of Πu if the list is `ordered`."""
-        log_odds = self.log_odds(vectors)
-        log_chances = -np.logaddexp(0, -log_odds)
-        fits = np.column_stack([log_chances[:, list(map(self.column, each))].sum(axis=1) for each in lists])
-        return fits + self.agreement(log_odds, lists) if ordered else fits
-
-    def agreement(self, log_odds: Floats, lists: Sequence[Sequence[Statement]]) -> Floats:
-        """The logarithm of Πu. Each u is divided by its mean over attributes, so long lists lose nothing."""
-        ranks = np.argsort(np.argsort(-self.dominance(log_odds), axis=1, kind="stable"), axis=1)
-        places = np.arange(ranks.shape[1])
-        u = 1 / (1 + np.log1p(np.abs(places[:, None] - places)))
-        logs = np.log(u / u.mean(axis=0))
-        columns = (list(dict.fromkeys(map(self.column, each))) for each in lists)
-        return np.column_stack([logs[ranks[:, each], places[: len(each)]].sum(axis=1) for each in columns])
-
-    def describe(self, vectors: Floats) -> list[tuple[str, ...]]:
-        """What stands out in each picture. Only votes can tell that an absence does."""
-        log_odds, names = self.log_odds(vectors), [*self.names, *(f"not {each}" for each in self.names)]
-        is_worthy = log_odds > 0
-        if self.weights is None:
-            is_worthy = (log_odds > _NOTABLE) & (np.arange(len(names)) < len(self.names))
-        values = np.where(is_worthy, self.dominance(log_odds), -np.inf)
-        return [
-            tuple(names[at] for at in best_first(row, _DESCRIBED) if np.isfinite(row[at])) if names else ()
-            for row in values
-        ]
-
-
-def fit(attributes: Attributes, vectors: Floats, shares: Floats) -> Kept:
-    """`shares` has a row for each picture: the shares of votes that its category's attributes won."""
-    chances = sigmoid(attributes.log_odds(vectors)).astype(np.float64)
-    weights = np.linalg.solve(chances.T @ chances + _RIDGE * np.eye(chances.shape[1]), chances.T @ shares)
-    return {
-        "attributes": np.array(attributes.names),
-        "directions": attributes.directions,
-        "offsets": attributes.offsets,
-        "weights": weights.astype(np.float32),
-    }
-
-
-def class_fits(
-    attributes: Attributes, vectors: Floats, classes: Sequence[Sequence[Statement]], ordered: bool
-) -> Floats:
-    """Zero-shot DAP. What another class lists, and this one does not, is taken to be absent."""
-    listed = dict.fromkeys(each.attribute for own in classes for each in own)
-    whole = [
-        [*own, *(Statement(name, is_absent=True) for name in listed if name not in _names(own))]
-        for own in classes
-    ]
-    fits = attributes.fits(vectors, whole, ordered=False)
-    return fits + attributes.agreement(attributes.log_odds(vectors), classes) if ordered else fits
+from intently.ranking.standing import NAME, Attributes
 
 
 def rank(query: Query, pool: Pool, ordered: bool = True) -> Ranking:
     said, collection = query.statements, pool.collection
-    attributes = Attributes.known(query.trained, collection).including(_names(said), collection)
+    attributes = Attributes.known(query.trained, collection).including(
+        [each.attribute for each in said], collection
+    )
     aim = sum(each.sign * attributes.directions[attributes.names.index(each.attribute)] for each in said)
     return within_reach(pool, unit(np.asarray(aim)), partial(_ranked, attributes, said, ordered))
 
@@ -143,10 +32,6 @@ def _ranked(attributes: Attributes, said: Sequence[Statement], ordered: bool, po
     evidence = np.where(pool.has_picture & (met >= most), pool.prior.evidence, -np.inf)
     ranking = by_look(pool, attributes.fits(pool.vectors, [said], ordered)[:, 0], evidence)
     return replace(ranking, notes=notes_on(said, [0] * len(said), 0, most == len(said) or not able.any()))
-
-
-def _names(statements: Sequence[Statement]) -> list[str]:
-    return [each.attribute for each in statements]
 
 
 METHOD = Method(

@@ -84,10 +84,17 @@ def bare(text: str) -> Statement:
     return Statement(absence[1] if absence else words, is_absent=bool(absence))
 
 
+def attribute_in(text: str) -> tuple[str, int]:
+    """The attribute of "dark", "darker" or "less dark", and which way along it the words point."""
+    compared = _compared(plain(text), False)
+    statement = Statement(*compared) if compared else bare(text)
+    return statement.attribute, statement.sign or 1
+
+
 def plain(text: str) -> str:
     """One spelling for an attribute, so that a search finds what was trained."""
     words = normalize("NFKC", text.encode(errors="replace").decode()).lower().replace("’", "'")
-    return " ".join(words.replace("_", " ").split()).strip(" .,;!\"“”")
+    return " ".join(words.replace("_", " ").split()).strip(' .,;!"“”')
 
 
 def _compared(words: str, must_compare: bool) -> tuple[str, str] | None:
