@@ -11,6 +11,7 @@ from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
 from intently.cli.insights import insights
 from intently.cli.logs import learn, log
+from intently.cli.methods import methods
 from intently.cli.options import (
     adding_options,
     flag,
@@ -20,7 +21,7 @@ from intently.cli.options import (
     opened,
 )
 from intently.cli.rerank import rerank
-from intently.cli.searching import export, methods, prepare, search, senses
+from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
 from intently.cli.terminal import say
 
@@ -110,6 +111,7 @@ for command in (
     serve,
     search,
     senses,
+    questions,
     rerank,
     export,
     duplicates,

@@ -17,6 +17,7 @@ from intently.core.columns import Columns
 from intently.core.errors import BusyError
 from intently.core.locations import is_url, location_of
 from intently.core.results import UNREAD_ID_PREFIX
+from intently.core.spelling import box_of, said_of
 from intently.encoding.recipes import RECIPES
 
 if TYPE_CHECKING:
@@ -45,8 +46,13 @@ allow_host_option = repeatable(
     metavar="HOST",
     help="Fetch from here, though it is not public.",
 )
-unlike_option = repeatable("--unlike", metavar="PICTURE", help="A file or id to move away from.")
-sense_option = repeatable("--sense", metavar="NAME", help="A name or id that `intently senses` gave.")
+attribute_option = repeatable(
+    "--attribute",
+    "attributes",
+    metavar="TEXT",
+    help='"more formal" than the last --like, or "less dark@PICTURE"; or "shiny", to stand out.',
+)
+concept_option = option("--concept", metavar="NAME", help="One of those that `intently concept list` gives.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +84,33 @@ def asking(command: Command) -> Command:
         repeatable("--like", metavar="PICTURE", help="A file or id to move toward."),
         repeatable("--in", "sources", metavar="SOURCE", help="Add this source, and search only there."),
         argument("words", nargs=-1),
+    )
+    return reduce(lambda decorated, parameter: parameter(decorated), parameters, run)
+
+
+def steering(command: Command) -> Command:
+    """Give a command that is `asking` all that a search says besides its words, as its argument `intent`."""
+
+    @wraps(command)
+    def run(
+        asked: Asked, unlike: tuple[str, ...], box: str | None, attributes: tuple[str, ...], **rest: Any
+    ) -> None:
+        intent = {
+            "like": asked.like,
+            "unlike": examples(unlike),
+            "where": asked.where,
+            "box": None if box is None else box_of(box),
+            "attributes": statements(attributes),
+        }
+        intent |= {name: rest.pop(name) for name in ("sense", "concept")}
+        command(asked, intent, **rest)
+
+    parameters = (
+        concept_option,
+        attribute_option,
+        option("--box", metavar="X0,Y0,X1,Y1", help="An object on the first --like, in its pixels."),
+        repeatable("--sense", metavar="NAME", help="A name or id that `intently senses` gave."),
+        repeatable("--unlike", metavar="PICTURE", help="A file or id to move away from."),
     )
     return reduce(lambda decorated, parameter: parameter(decorated), parameters, run)
 
@@ -169,9 +202,17 @@ def listed(values: tuple[str, ...]) -> list[str] | None:
     return [name.strip() for value in values for name in value.split(",")] if values else None
 
 
-def examples(texts: tuple[str, ...]) -> list[str | Path]:
+def example(text: str) -> str | Path:
     """What could be an id, and is no file, is an id."""
-    return [text if _could_be_id(text) and not os.path.exists(text) else Path(text) for text in texts]
+    return text if _could_be_id(text) and not os.path.exists(text) else Path(text)
+
+
+def examples(texts: tuple[str, ...]) -> list[str | Path]:
+    return list(map(example, texts))
+
+
+def statements(texts: tuple[str, ...]) -> list[str | tuple[str, str | Path]]:
+    return [said if isinstance(said, str) else (said[0], example(said[1])) for said in map(said_of, texts)]
 
 
 def _could_be_id(text: str) -> bool:

@@ -56,17 +56,34 @@ def print_table(results: Results, offset: int) -> None:
 
 
 def _reasons(hit: Hit) -> str:
-    if not hit.why:
-        return f"near-copy of {hit.copy_of[:_ID_CHARS]}" if hit.copy_of else ""
-    labels = (label.name if label.origin == "text" else f"{label.name}?" for label in hit.why.labels)
-    parts = {
-        "confidence": f"{hit.confidence:.0%}",
-        "text has": ", ".join(hit.why.words),
-        "labels": ", ".join(labels),
-        "likeness": "" if hit.why.likeness is None else f"{hit.why.likeness:.2f}",
-        "near-copy of": (hit.copy_of or "")[:_ID_CHARS],
-    }
+    parts = {"found at": _bounds(hit)}
+    if why := hit.why:
+        labels = (label.name if label.origin == "text" else f"{label.name}?" for label in why.labels)
+        parts |= {
+            "confidence": f"{hit.confidence:.0%}",
+            "text has": ", ".join(why.words),
+            "labels": ", ".join(labels),
+            "stands out as": ", ".join(why.stands_out),
+            "likeness": "" if why.likeness is None else f"{why.likeness:.2f}",
+        }
+    parts["near-copy of"] = (hit.copy_of or "")[:_ID_CHARS]
     return "; ".join(f"{name} {value}" for name, value in parts.items() if value)
+
+
+def _bounds(hit: Hit) -> str:
+    """As --box takes them."""
+    if not (hit.region and hit.width and hit.height):
+        return ""
+    xs, ys = zip(*hit.region, strict=True)
+    sides = max(min(xs), 0), max(min(ys), 0), min(max(xs), hit.width), min(max(ys), hit.height)
+    return ",".join(str(round(side)) for side in sides)
+
+
+def print_questions(hits: list[Hit]) -> None:
+    for hit in hits:
+        print(harmless(f"{hit.id[:_ID_CHARS]}  {hit.location}"))
+    if not hits:
+        say("There is nothing left to ask about.")
 
 
 def print_senses(senses: list[Sense[Hit]]) -> None:
@@ -84,7 +101,9 @@ def tell_export(report: ExportReport) -> None:
     say(f"Exported {counted(report.exported, 'match', 'matches')} to {report.path}{copies}.")
 
 
-def tell_notes(results: Results) -> None:
+def tell_notes(results: Results, words_choose: bool) -> None:
+    if results.concept and words_choose:
+        say(f"The words chose the concept {results.concept}. For no concept, add --concept none.")
     for word, synonyms in results.synonyms.items():
         say(f"Also searched for {word}: {', '.join(synonyms)}")
     if results.added_words:

@@ -11,6 +11,8 @@ from intently.cli import output
 from intently.cli.options import (
     Asked,
     allow_host_option,
+    attribute_option,
+    concept_option,
     flag,
     index_option,
     json_flag,
@@ -20,6 +22,7 @@ from intently.cli.options import (
     repeatable,
 )
 from intently.cli.terminal import harmless, say
+from intently.core.spelling import said_of
 
 
 @click.command()
@@ -28,6 +31,8 @@ from intently.cli.terminal import harmless, say
 @option("--from", "listing", metavar="FILE", help="Read the candidates from this file, and not from stdin.")
 @repeatable("--like", metavar="PICTURE", help="A file, URL or id to move toward.")
 @repeatable("--unlike", metavar="PICTURE", help="A file, URL or id to move away from.")
+@attribute_option
+@concept_option
 @method_option
 @option("--limit", "-n", metavar="N", type=click.IntRange(0), help="Show only the best.")
 @flag("--matches", help="Leave out weak results.")
@@ -41,6 +46,8 @@ def rerank(
     listing: str | None,
     like: tuple[str, ...],
     unlike: tuple[str, ...],
+    attributes: tuple[str, ...],
+    concept: str | None,
     method: str,
     limit: int | None,
     matches: bool,
@@ -54,9 +61,10 @@ def rerank(
     """
     from intently.cli.lists import read_list
 
+    said = list(map(said_of, attributes))
     lines, candidates = read_list(given, listing)
     with opened(**settings) as index:
-        ranked = index.rerank(query, candidates, like=like, unlike=unlike, method=method)
+        ranked = index.rerank(query, candidates, like=like, unlike=unlike, attributes=said, concept=concept, method=method)
     for each in ranked:
         if each.problem:
             say(f"warning: {lines[each.index][:200]} kept its place: {each.problem}")

@@ -12,17 +12,17 @@ from intently.cli.options import (
     Asked,
     allow_host_option,
     asking,
-    examples,
     flag,
     index_option,
     json_flag,
     method_option,
     model_options,
     opened,
+    examples,
     refreshed,
-    sense_option,
+    repeatable,
     sheet_option,
-    unlike_option,
+    steering,
 )
 from intently.cli.rerank import group_listed
 from intently.cli.terminal import harmless, say
@@ -32,8 +32,7 @@ from intently.core.results import SORTS
 
 @click.command()
 @asking
-@unlike_option
-@sense_option
+@steering
 @method_option
 @option("--sort", type=click.Choice(SORTS), default=SORTS[0], help="The order of the matches.")
 @option("--limit", "-n", metavar="N", default=20, show_default=True, help="How many results to show.")
@@ -48,8 +47,7 @@ from intently.core.results import SORTS
 @model_options
 def search(
     asked: Asked,
-    unlike: tuple[str, ...],
-    sense: tuple[str, ...],
+    intent: dict[str, Any],
     method: str,
     sort: str,
     limit: int,
@@ -73,23 +71,12 @@ def search(
 
         sheets.check_target(sheet)
     with refreshed(asked.sources, **settings) as index:
-        results = index.search(
-            asked.query,
-            like=asked.like,
-            unlike=examples(unlike),
-            sense=sense,
-            where=asked.where,
-            method=method,
-            sort=sort,
-            limit=limit,
-            offset=offset,
-            explain=explain,
-        )
+        results = index.search(asked.query, method=method, sort=sort, limit=limit, offset=offset, explain=explain, **intent)
     if matches:
         results = replace(results, hits=tuple(hit for hit in results if hit.is_match))
     if sheet:
         sheets.write(sheet, sheets.of_results(results, offset), asked.query)
-    output.tell_notes(results)
+    output.tell_notes(results, intent["concept"] is None)
     if as_json:
         output.print_json(results)
     elif paths or null:
@@ -148,6 +135,7 @@ def senses(
 
 @click.command()
 @asking
+@steering
 @option(
     "--to",
     "target",
@@ -155,8 +143,6 @@ def senses(
     required=True,
     help="A new .csv, .tsv, .jsonl or .npz file, or a folder.",
 )
-@unlike_option
-@sense_option
 @method_option
 @flag("--no-copies", help="Leave out near-copies of better matches.")
 @json_flag
@@ -164,9 +150,8 @@ def senses(
 @model_options
 def export(
     asked: Asked,
+    intent: dict[str, Any],
     target: str,
-    unlike: tuple[str, ...],
-    sense: tuple[str, ...],
     method: str,
     no_copies: bool,
     as_json: bool,
@@ -177,16 +162,7 @@ def export(
     With no words and no example, every picture that passes the filters is a match.
     """
     with refreshed(asked.sources, **settings) as index:
-        report = index.export(
-            target,
-            asked.query,
-            like=asked.like,
-            unlike=examples(unlike),
-            sense=sense,
-            where=asked.where,
-            method=method,
-            copies=not no_copies,
-        )
+        report = index.export(target, asked.query, method=method, copies=not no_copies, **intent)
     output.tell_export(report)
     if as_json:
         output.print_json(report)
@@ -195,29 +171,56 @@ def export(
 @click.command()
 @argument("keywords", metavar="[KEYWORD]...", nargs=-1)
 @option("--file", metavar="FILE", help="More keywords, one to a line.")
+@flag("--regions", help="Keep every picture's local features, so that --box finds small objects anywhere.")
 @index_option
-def prepare(keywords: tuple[str, ...], file: str | None, path: str | None) -> None:
-    """Learn keywords' signatures now, and not on their first use. Only the signature methods need them."""
+def prepare(keywords: tuple[str, ...], file: str | None, regions: bool, path: str | None) -> None:
+    """Do slow work ahead: learn keywords' signatures for the signature methods, or prepare for --box."""
     from intently.core.files import read_text
 
     lines = read_text(file).splitlines() if file else []
-    if not (wanted := [keyword.strip() for keyword in (*keywords, *lines) if keyword.strip()]):
-        raise IntentlyError("name some keywords, or a --file of them")
+    wanted = [keyword.strip() for keyword in (*keywords, *lines) if keyword.strip()]
+    if not (wanted or regions):
+        raise IntentlyError("name some keywords, a --file of them, or --regions")
     with opened(path, create=False) as index:
-        learned = index.prepare(*wanted)
+        if regions:
+            say(f"Prepared {output.counted(index.prepare_regions(), 'more picture')} for --box.")
+        learned = index.prepare(*wanted) if wanted else {}
     for keyword, classes in learned.items():
         print(harmless(f"{keyword}: {', '.join(classes)}"))
 
 
 @click.command()
-def methods() -> None:
-    """List the methods that rank and that group, and what each needs."""
-    from intently.ranking import GROUPERS, METHODS
+@asking
+@repeatable("--unlike", metavar="PICTURE", help="A file or id to which the answer was no.")
+@repeatable("--skip", metavar="ID", help="A picture not to ask about.")
+@method_option
+@option("--limit", "-n", metavar="N", default=5, show_default=True, help="How many to ask about.")
+@json_flag
+@sheet_option
+@index_option
+@model_options
+def questions(
+    asked: Asked,
+    unlike: tuple[str, ...],
+    skip: tuple[str, ...],
+    method: str,
+    limit: int,
+    as_json: bool,
+    sheet: Path | None,
+    **settings: Any,
+) -> None:
+    """List the pictures whose yes or no would tell most about a search. Answer with --like and --unlike."""
+    if sheet:
+        from intently.cli import sheets
 
-    width = max(map(len, METHODS)) + 2
-    for heading, known in (("For search and export", METHODS), ("For senses", GROUPERS)):
-        print(f"{heading}:")
-        for method in known.values():
-            needs = [f"needs {' and '.join(need.value for need in method.needs)}"] if method.needs else []
-            options = (f"option {name}: {each.expects}" for name, each in method.options.items())
-            print(f"  {method.name:<{width}}{method.summary}", *needs, *options, sep="; ")
+        sheets.check_target(sheet)
+    with refreshed(asked.sources, **settings) as index:
+        hits = index.questions(
+            asked.query, like=asked.like, unlike=examples(unlike), skip=skip, where=asked.where, method=method, limit=limit
+        )
+    if sheet:
+        sheets.write(sheet, {"Is this what you mean?": list(enumerate(hits, 1))}, asked.query)
+    if as_json:
+        output.print_json(hits)
+    else:
+        output.print_questions(hits)

@@ -42,6 +42,7 @@ from intently.core.reports import AddReport
 @option(
     "--upstream", metavar="URL", help="Search another engine's results: a SearXNG, or a URL with {query}."
 )
+@flag("--regions", help="After indexing, prepare every picture for searches by a box.")
 @flag("--no-log", help="Keep this server's searches and clicks out of the click log.")
 @flag("--no-open", help="Do not open a browser.")
 @adding_options
@@ -58,6 +59,7 @@ def serve(
     count_by: tuple[str, ...],
     refresh: float,
     upstream: str | None,
+    regions: bool,
     no_log: bool,
     no_open: bool,
     options: dict[str, Any],
@@ -101,6 +103,7 @@ def serve(
             progress_line.show,
             _tell,
             logs=not no_log,
+            regions=regions,
         )
         server, address = server_for(Service(settings)), address_of(listener, access)
         link = owners_link(address, access)

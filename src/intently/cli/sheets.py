@@ -21,6 +21,7 @@ MAX_ON_A_SHEET = 1000
 # Every sheet says what it is near its start, so that no other file is ever written over.
 _MARK = "Intently contact sheet"
 _TILE, _LABEL, _GAP, _HEADING = 240, 22, 12, 40
+_OUTLINE = (("#191b22", 0.02), ("#ffd60a", 0.01))  # light on dark, so that it shows on any picture
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -84,7 +85,15 @@ def write(path: Path, sections: Sections, query: str) -> None:
 
 
 def _thumbnail(hit: Hit, side: int) -> Image.Image:
-    return shrunk(hit.preview, side) if hit.preview else Image.new("RGB", (side, side), "#ddd")
+    if not hit.preview:
+        return Image.new("RGB", (side, side), "#ddd")
+    image = shrunk(hit.preview, side)
+    if hit.region and hit.width:
+        image, scale = image.convert("RGB"), image.width / hit.width
+        corners = [(x * scale, y * scale) for x, y in (*hit.region, *hit.region[:2])]
+        for colour, share in _OUTLINE:
+            ImageDraw.Draw(image).line(corners, colour, math.ceil(share * max(image.size)), "curve")
+    return image
 
 
 def _name(hit: Hit) -> str:

@@ -27,6 +27,8 @@ from intently.server.routes import (
     reranking,
     searching,
     studying,
+    teaching,
+    training,
     watching,
 )
 from intently.server.service import Service
@@ -43,6 +45,7 @@ _ROUTERS = (
         studying.router,
         studying.imports,
     ),
+    *(teaching.listing, teaching.router, teaching.imports, training.router),
     *(watching.anyone, watching.visitors, watching.monitors),
 )
 # The first that fits counts. Any other error is the server's own trouble.

@@ -82,6 +82,7 @@ class LogLane(Lane):
 class Lanes:
     def __init__(self) -> None:
         self.searches = Lane("searches", max(usable_cores(), 3), 128)
+        self.refined = Lane("searches with a box, attributes, a concept or questions", 2, 32)
         self.pictures = Lane("requests for pictures", usable_cores(), 1024)
         self.outside = Lane("uploads and re-rankings", 32, 32)  # these mostly wait
         self.upstream = Lane("searches of the upstream engine", 16, 16)
@@ -89,9 +90,9 @@ class Lanes:
         self.log = LogLane("writes to the click log", 1, 512)
         self.forgetting = Lane("requests to be forgotten", 1, 8)  # each rewrites the log
 
-    def for_method(self, method: str) -> Lane:
+    def for_search(self, method: str, is_heavy: bool) -> Lane:
         """Another method may have to learn for seconds first."""
-        return self.searches if method == "auto" else self.slow
+        return self.slow if method != "auto" else self.refined if is_heavy else self.searches
 
     async def after_log(self, work: Callable[[], Outcome], lane: Lane | None = None) -> Outcome:
         """Long work that sees all earlier visits, and holds no click up."""
@@ -101,6 +102,7 @@ class Lanes:
     def close(self) -> None:
         for lane in (
             self.searches,
+            self.refined,
             self.pictures,
             self.outside,
             self.upstream,

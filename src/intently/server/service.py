@@ -20,7 +20,7 @@ from intently.server.lanes import Lanes
 from intently.server.metrics import Metrics
 from intently.server.thumbnails import Thumbnails
 from intently.server.upstream import Upstream
-from intently.server.worker import PREPARING, TIMED_REFRESH, Job, Workplace
+from intently.server.worker import PREPARING, REGIONS, TIMED_REFRESH, Job, Workplace
 from intently.sources.engine import Engine
 from intently.sources.tables.table import plain_name
 
@@ -38,6 +38,7 @@ class Settings:
     on_progress: OnProgress = silently
     on_outcome: Callable[[Outcome], None] = lambda outcome: None
     logs: bool = True
+    regions: bool = False  # whether the pass for boxes follows all indexing
 
 
 class Service:
@@ -67,6 +68,8 @@ class Service:
             self.indexing.submit(self.settings.first_job)
         if self.settings.refresh_seconds and not self.upstream:
             threading.Thread(target=self._refresh_now_and_then, daemon=True).start()
+        elif self.settings.regions:
+            self.indexing.submit(REGIONS)
 
     def close(self) -> None:
         self._is_closing.set()
@@ -129,6 +132,10 @@ class Service:
 
     def _indexed(self, job: Job, outcome: Outcome) -> None:
         if isinstance(outcome, AddReport):
+            if job == REGIONS:
+                return
+            if self.settings.regions:
+                self.indexing.submit(REGIONS)
             outcome.warnings += self._unknown_counts()
             if job == TIMED_REFRESH and not (outcome.added or outcome.updated or outcome.removed):
                 return

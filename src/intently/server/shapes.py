@@ -46,6 +46,7 @@ class Hit:
     place_count: int
     copy_of: str | None
     why: Why | None
+    region: tuple[tuple[float, float], ...] | None
 
     @classmethod
     def of(cls, hit: results.Hit) -> "Hit":
@@ -59,6 +60,7 @@ class Hit:
             place_count=len(hit.places),
             copy_of=hit.copy_of,
             why=hit.why,
+            region=hit.region,
         )
 
 
@@ -73,6 +75,7 @@ class Results:
     confidence: float
     difficulty: float | None
     notes: tuple[str, ...]
+    concept: str | None
     query_id: str
 
     @classmethod

@@ -29,9 +29,11 @@ class Job:
     sources: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)  # for `Index.add`
     only_prepares: bool = False  # the model
+    only_regions: bool = False
 
 
 PREPARING, TIMED_REFRESH = Job(only_prepares=True), Job(options={"crawls": False})
+REGIONS = Job(only_regions=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,9 @@ def main() -> None:
 def _do(workplace: Workplace, job: Job, progress: OnProgress) -> AddReport:
     # Sources remember the hosts that they were allowed, so only the job that names them may bring any.
     with replace(workplace, allowed_hosts=()).open(progress) as index:
+        if job.only_regions:
+            index.prepare_regions()
+            return AddReport()
         while not job.only_prepares:
             try:
                 return index.add(*job.sources, **job.options)

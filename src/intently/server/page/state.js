@@ -2,8 +2,9 @@
 
 import { parameters } from "./api.js";
 
-const TEXTS = ["q", "sort", "method", "view", "other", "picture", "key", "days"];
-const LISTS = ["like", "unlike", "sense", "where", "by"];
+const TEXTS = ["q", "sort", "method", "view", "other", "picture", "key", "days", "box", "concept", "ask", "taught"];
+const LISTS = ["like", "unlike", "sense", "where", "by", "attribute"];
+const INTENT = ["q", "like", "unlike", "sense", "where", "method", "box", "attribute", "concept"];
 const ID_CHARS = 16;
 const listeners = [];
 
@@ -26,7 +27,11 @@ export function announce(details = {}) {
   for (const listener of listeners) listener(details);
 }
 
-export const linkTo = (changes) => `./?${parameters({ ...state, picture: "", key: "", ...changes })}`.replace(/\?$/, "");
+/** A box lies on the first like, and goes with it. */
+export function linkTo(changes) {
+  const box = (changes.like ?? state.like)[0] === state.like[0] ? state.box : "";
+  return `./?${parameters({ ...state, picture: "", key: "", box, ...changes })}`.replace(/\?$/, "");
+}
 
 export function visit(link, { replace = false, marks = {} } = {}) {
   const isHere = new URL(link, location).href === location.href;
@@ -41,7 +46,17 @@ export function visit(link, { replace = false, marks = {} } = {}) {
 export const go = (changes, options) => visit(linkTo(changes), options);
 
 /** What the server needs to know of the searcher's intent. */
-export const intent = ({ q, like, unlike, sense, where, method } = state) => ({ q, like, unlike, sense, where, method });
+export const intent = () => Object.fromEntries(INTENT.map((name) => [name, state[name]]));
+
+/** Or else the pictures are merely listed. */
+export const isAsked = () => Boolean(state.q || state.like.length || state.attribute.length || (state.concept && state.concept !== NO_CONCEPT));
+
+/** The changes that a new subject makes. */
+export const AFRESH = { like: [], unlike: [], sense: [], attribute: [], concept: "" };
+
+export const NO_CONCEPT = "none";
+
+export const boxOf = (written) => (/^\d+(,\d+){3}$/.test(written) ? written.split(",").map(Number) : null);
 
 export const toggled = (list, value) => (list.includes(value) ? list.filter((each) => each !== value) : [...list, value]);
 

@@ -1,8 +1,6 @@
 """Results as files to download."""
 
-import tempfile
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
@@ -15,20 +13,13 @@ from intently.core.reports import Skipped
 from intently.core.results import Hit
 from intently.index import Index
 from intently.server.access import Role
+from intently.server.files import AS_ANSWER, TYPES, saved_as, written_by
 from intently.server.routes.searching import Intent, searching
 from intently.server.routing import Calling, router_for
 
 selections = router_for(Role.VISITOR, "Export")
 matches = router_for(Role.OWNER, "Export")
 
-_TYPES = {
-    "csv": "text/csv",
-    "tsv": "text/tab-separated-values",
-    "jsonl": "application/jsonl",
-    "npz": "application/octet-stream",
-    "zip": "application/zip",
-}
-_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {kind: {} for kind in _TYPES.values()}}}
 
 
 class Picked(BaseModel):
@@ -46,33 +37,27 @@ class Everything(Intent):
     copies: bool = Field(True, description="Whether to keep near-copies of better matches.")
 
 
-@selections.post("/export", response_class=Response, responses=_FILE)
+@selections.post("/export", response_class=Response, responses=AS_ANSWER)
 async def export_selection(call: Calling, asked: Selection) -> Response:
     """A list or a zip of these pictures: paths and originals for the owner, and else ids and previews."""
     lane, kind = call.service.lanes.slow, asked.format
     hits, gone = await lane.run(_found, call.index, asked.pictures)
+    headers = saved_as(f"pictures.{kind}")
     if kind == "zip":
-        return StreamingResponse(lane.stream(zip_of(hits, gone)), 200, _saved_as(kind), _TYPES[kind])
-    return Response(await lane.run(table_of, f".{kind}", hits), 200, _saved_as(kind), _TYPES[kind])
+        return StreamingResponse(lane.stream(zip_of(hits, gone)), 200, headers, TYPES[kind])
+    return Response(await lane.run(table_of, f".{kind}", hits), 200, headers, TYPES[kind])
 
 
-@matches.get("/export", response_class=Response, responses=_FILE)
+@matches.get("/export", response_class=Response, responses=AS_ANSWER)
 async def export_matches(call: Calling, asked: Annotated[Everything, Query()]) -> Response:
     """Every match of a search, as a manifest or as vectors."""
 
-    def work() -> bytes:
+    def work() -> Response:
         options = asked.options()
-        with tempfile.TemporaryDirectory() as folder:
-            target = Path(folder, f"matches.{options.pop('format')}")
-            call.index.export(target, asked.q, **options)
-            return target.read_bytes()
+        name = f"pictures.{options.pop('format')}"
+        return written_by(lambda target: call.index.export(target, asked.q, **options), name)
 
-    return Response(
-        await searching(call, asked, work, call.service.lanes.slow),
-        200,
-        _saved_as(asked.format),
-        _TYPES[asked.format],
-    )
+    return await searching(call, asked, work, call.service.lanes.slow)
 
 
 def _found(index: Index, pictures: list[Picked]) -> tuple[list[Hit], list[Skipped]]:
@@ -86,7 +71,3 @@ def _found(index: Index, pictures: list[Picked]) -> tuple[list[Hit], list[Skippe
     if not hits:
         raise NotFoundError("none of these pictures is in the index")
     return hits, gone
-
-
-def _saved_as(kind: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="pictures.{kind}"'}

@@ -15,7 +15,7 @@ from intently.server.access import Role
 from intently.server.routing import Calling, router_for
 from intently.server.service import Service
 from intently.server.shapes import Hit, answer
-from intently.server.worker import PREPARING, Job
+from intently.server.worker import PREPARING, REGIONS, Job
 from intently.sources.files import walk_reaches
 from intently.sources.tables.table import is_table
 
@@ -127,6 +127,13 @@ async def prepare(call: Calling, asked: Preparing) -> Response:
     """Learn keywords' signatures ahead of their first use, and return their reference classes."""
     call.service.require_model()
     return answer(await call.service.lanes.slow.run(call.index.prepare, *asked.keywords))
+
+
+@router.post("/regions", response_model=Queued, status_code=202)
+async def regions(call: Calling) -> Response:
+    """Keep every picture's local features, in the background, so that a box finds small objects anywhere."""
+    call.service.indexing.submit(REGIONS, keeps_outcomes=True)
+    return answer(Queued([]), 202)
 
 
 def _jobs(service: Service, names: list[str]) -> list[Job]:

@@ -13,6 +13,7 @@ from intently.core.errors import PictureError
 from intently.core.limits import MAX_OUTSIDE_BYTES
 from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.server.access import Role
+from intently.server.files import BYTES
 from intently.server.routing import Call, Calling, router_for
 from intently.server.shapes import answer
 
@@ -22,9 +23,8 @@ uploads = router_for(Role.VISITOR, "Pictures", most_bytes=MAX_OUTSIDE_BYTES)
 
 _WEEK = 7 * 24 * 3600
 _SHOWN_BY_BROWSERS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP")  # and none can hold a script
-_BYTES = {"schema": {"type": "string", "format": "binary"}}
 _JPEG: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"image/jpeg": _BYTES}},
+    200: {"content": {"image/jpeg": BYTES}},
     304: {"description": "Unchanged"},
 }
 
@@ -49,7 +49,7 @@ async def preview(call: Calling, id: str, request: Request) -> Response:
 
 
 @originals.get(
-    "/pictures/{id}/original", response_class=Response, responses={200: {"content": {"*/*": _BYTES}}}
+    "/pictures/{id}/original", response_class=Response, responses={200: {"content": {"*/*": BYTES}}}
 )
 async def original(call: Calling, id: str) -> Response:
     """The file itself, if it is still the one that was indexed."""
@@ -78,10 +78,10 @@ async def original(call: Calling, id: str) -> Response:
 @uploads.post(
     "/uploads",
     response_model=Upload,
-    openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": _BYTES}}},
+    openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": BYTES}}},
 )
 async def upload(call: Calling, request: Request) -> Response:
-    """Send a picture as the request's body, and get an id to pass as `like`. It is not indexed or stored."""
+    """Send a picture as the request's body, and get an id to pass as `like`. It is not indexed or shown."""
     call.service.require_model()
     return answer(Upload(await call.service.lanes.outside.run(call.index.remember, await request.body())))
 

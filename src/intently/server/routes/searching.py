@@ -1,23 +1,25 @@
 """Searches, senses, counts, suggestions and details."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from intently.answers.listing import Listed, listed_methods
 from intently.core import results
 from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS
 from intently.core.results import Count
-from intently.ranking import GROUPERS, METHODS
+from intently.core.spelling import box_of, said_of
 from intently.server.access import Role
 from intently.server.callers import LoggedId, Visiting
 from intently.server.lanes import Lane, Outcome
 from intently.server.routing import Call, Calling, router_for
-from intently.server.shapes import Details, Results, Sense, answer
+from intently.server.shapes import Details, Hit, Results, Sense, answer
 
 router = router_for(Role.VISITOR, "Search")
+
+ATTRIBUTES = '"more formal" than the last like, or "less dark@ID"; or "shiny", which is to stand out.'
 
 
 class Words(BaseModel):
@@ -33,10 +35,26 @@ class Words(BaseModel):
         others = {"q", *Visiting.model_fields}
         return {name: getattr(self, name) for name in type(self).model_fields if name not in others}
 
+    @property
+    def is_heavy(self) -> bool:
+        return False
+
 
 class Intent(Words):
     unlike: list[str] = Field([], max_length=MAX_EXAMPLES)
     sense: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids or names of the query's senses.")
+    box: str | None = Field(None, description="X0,Y0,X1,Y1: an object on the first like, in its pixels.")
+    attribute: list[str] = Field([], max_length=MAX_EXAMPLES, description=ATTRIBUTES)
+    concept: str | None = Field(None, description='A name, or "none" so that the words choose none.')
+
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        attributes = list(map(said_of, options.pop("attribute")))
+        return options | {"box": box_of(self.box) if self.box else None, "attributes": attributes}
+
+    @property
+    def is_heavy(self) -> bool:
+        return bool(self.box or self.attribute or self.concept)
 
 
 class Paged(Visiting, Intent):
@@ -51,21 +69,22 @@ class Grouped(Words):
     limit: int = Field(0, ge=0, le=MAX_PAGE_HITS, description="How many hits to give with each sense.")
 
 
+class Unsure(Words):
+    unlike: list[str] = Field([], max_length=MAX_EXAMPLES)
+    skip: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids of pictures not to ask about.")
+    limit: int = Field(5, ge=0, le=MAX_EXAMPLES)
+
+    @property
+    def is_heavy(self) -> bool:
+        return True
+
+
 class Counted(Intent):
-    by: list[str] = Field(["year"], description="year, folder, site, orientation, or a column.")
+    by: list[str] = Field(["year"], description="year, folder, site, orientation, concept, or a column.")
 
 
 class Focused(Intent):
     key: str | None = Field(None, description="Which product is meant, where several share the picture.")
-
-
-@dataclass(frozen=True, slots=True)
-class Method:
-    name: str
-    kind: Literal["ranks", "groups"]
-    summary: str
-    needs: list[str]
-    options: dict[str, str]
 
 
 async def searching(
@@ -82,7 +101,7 @@ async def searching(
         service.require_model_for(asked.q)
         return work()
 
-    return await (lane or service.lanes.for_method(asked.method)).run(when_ready)
+    return await (lane or service.lanes.for_search(asked.method, asked.is_heavy)).run(when_ready)
 
 
 @router.get("/search", response_model=Results)
@@ -96,8 +115,8 @@ async def search(call: Calling, asked: Annotated[Paged, Query()]) -> Response:
     found, response = await searching(call, asked, work)
     is_search = asked.q.strip() or asked.like  # and not a mere listing
     if asked.log and is_search and (found or (asked.limit and not asked.offset)):
-        narrowed = bool(asked.like or asked.unlike or asked.sense) or asked.sort != "relevance"
-        page = {"offset": asked.offset, "columns": asked.columns, "narrowed": narrowed}
+        narrowed = bool(asked.like or asked.unlike or asked.sense or asked.attribute) or asked.sort != "relevance"
+        page = {"offset": asked.offset, "columns": asked.columns, "narrowed": narrowed, "concept": asked.concept}
         call.log_visit(found.query_id, asked.client_id, asked.q, found, **page)
     return response
 
@@ -111,6 +130,16 @@ async def senses(call: Calling, asked: Annotated[Grouped, Query()]) -> Response:
         call.service.actions.offer(asked.q, [sense.cover for sense in found])
         call.index.expect_clicks(asked.q, asked.where)  # the searcher has results to look at meanwhile
         return answer(list(map(Sense.of, found)))
+
+    return await searching(call, asked, work)
+
+
+@router.get("/questions", response_model=list[Hit])
+async def questions(call: Calling, asked: Annotated[Unsure, Query()]) -> Response:
+    """The pictures whose answers would tell most. Send a yes back as `like`, and a no as `unlike`."""
+
+    def work() -> Response:
+        return answer(list(map(Hit.of, call.index.questions(asked.q, **asked.options()))))
 
     return await searching(call, asked, work)
 
@@ -144,19 +173,13 @@ async def suggestions(call: Calling, q: str, limit: Annotated[int, Query(ge=0, l
     return answer(await call.service.lanes.searches.run(call.index.suggest, q, limit))
 
 
-@router.get("/methods", response_model=list[Method])
-async def methods() -> Response:
-    """The methods that rank and that group, and what each needs."""
-    return answer(
-        [
-            Method(
-                method.name,
-                "ranks" if known is METHODS else "groups",
-                method.summary,
-                [need.value for need in method.needs],
-                {name: option.expects for name, option in method.options.items()},
-            )
-            for known in (METHODS, GROUPERS)
-            for method in known.values()
-        ]
-    )
+@router.get("/methods", response_model=list[Listed])
+async def methods(call: Calling) -> Response:
+    """The methods that rank, group and ask, and what each needs."""
+
+    def work() -> list[Listed]:
+        from intently.training import TRAINERS
+
+        return listed_methods(TRAINERS)[0]
+
+    return answer(await call.service.lanes.searches.run(work))

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from intently.core.limits import MAX_OUTSIDE_BYTES, MAX_RETENTION_DAYS
 from intently.core.reports import LearnReport
 from intently.server.access import Role
+from intently.server.files import AS_BODY, Ending, read_by, saved_as
 from intently.server.routes.clicking import Forgotten
 from intently.server.routing import Calling, router_for
 from intently.server.service import Service
@@ -24,11 +25,6 @@ imports = router_for(Role.OWNER, "Click log", most_bytes=MAX_OUTSIDE_BYTES)
 
 _LINES = "application/jsonl"
 _CHUNK_BYTES = 1 << 18
-_BODY = {
-    "requestBody": {
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-    }
-}
 
 
 class Period(BaseModel):
@@ -49,9 +45,7 @@ class Changes(BaseModel):
 class Upload(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format: str = Field(
-        "jsonl", pattern=r"^[a-z]{1,8}(\.[a-z0-9]{1,4})?$", description="Such as csv or tsv.gz."
-    )
+    format: Ending = "jsonl"
     column: list[str] = Field([], max_length=20, description="A table's roles, such as query=term.")
 
 
@@ -109,22 +103,16 @@ async def export_log(call: Calling) -> Response:
 
     lanes, parts = call.service.lanes, chunks()
     await lanes.after_log(partial(next, parts))
-    saved_as = {"Content-Disposition": 'attachment; filename="clicks.jsonl"'}
-    return StreamingResponse(lanes.slow.stream(parts), 200, saved_as, _LINES)
+    return StreamingResponse(lanes.slow.stream(parts), 200, saved_as("clicks.jsonl"), _LINES)
 
 
-@imports.post("/log/import", response_model=LearnReport, openapi_extra=_BODY)
+@imports.post("/log/import", response_model=LearnReport, openapi_extra=AS_BODY)
 async def import_log(call: Calling, request: Request, asked: Annotated[Upload, Query()]) -> Response:
     """Learn from the log that is the request's body: UBI, Metarank's events, or a table."""
     body, said = await request.body(), (each.partition("=") for each in asked.column)
     columns = {role: int(name) if name.isdecimal() and len(name) < 5 else name for role, _, name in said}
-
-    def work() -> LearnReport:
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, f"log.{asked.format}")).write_bytes(body)
-            return call.index.learn(path, columns=columns)
-
-    return answer(await call.service.lanes.after_log(work))
+    learn = partial(call.index.learn, columns=columns)
+    return answer(await call.service.lanes.after_log(partial(read_by, learn, f"log.{asked.format}", body)))
 
 
 def _settings(service: Service) -> LogSettings:

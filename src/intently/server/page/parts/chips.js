@@ -1,11 +1,11 @@
 // Each piece of the searcher's intent, as a chip that removes it.
 
 import { button, byId, element, fill, icon } from "../dom.js";
-import { lastPart } from "../format.js";
-import { go, state, toggled } from "../state.js";
-import { miniatureOf } from "./uploads.js";
+import { capitalised, lastPart } from "../format.js";
+import { boxOf, go, NO_CONCEPT, state, toggled } from "../state.js";
+import { standingOut, statementOf } from "./attributes.js";
+import { boxedMiniature, miniature } from "./examples.js";
 
-const UPLOAD_ID_CHARS = 64;
 const SORTS = { newest: "Newest first", oldest: "Oldest first" };
 
 /** By id, the names of the senses that have been seen. */
@@ -17,15 +17,18 @@ export function showChips() {
   const chips = [
     state.q && chip("words", state.q, { q: "", sense: [] }, icon("search")),
     state.sense.map((id) => chip(`sense ${id}`, senseNames.get(id) ?? "This meaning", without("sense", id), cover(id))),
-    state.like.map((id) => chip(`like ${id}`, "More like this", without("like", id), picture(id))),
-    state.unlike.map((id) => chip(`unlike ${id}`, "Less like this", without("unlike", id), picture(id))),
+    state.like.map((id) => chip(`like ${id}`, "More like this", without("like", id), miniature(id))),
+    state.box && chip("boxed", "This part", { box: "" }, state.like[0] && boxedMiniature(state.like[0], boxOf(state.box) ?? [])),
+    state.unlike.map((id) => chip(`unlike ${id}`, "Less like this", without("unlike", id), miniature(id))),
+    state.attribute.map((written) => statement(written, without("attribute", written))),
+    state.concept && chip("concept", state.concept === NO_CONCEPT ? "No concept" : `Concept: ${state.concept}`, { concept: "" }, icon("concept")),
     state.where.map((filter) => chip(`where ${filter}`, described(filter), without("where", filter), icon("filter"))),
     state.sort && chip("sort", SORTS[state.sort] ?? state.sort, { sort: "" }),
     state.method && state.view !== "compare" && chip("method", `Method: ${state.method}`, { method: "" }),
   ];
   const hadFocus = list.contains(document.activeElement);
   fill(list, chips);
-  list.hidden = !list.children.length || ["status", "insights"].includes(document.body.dataset.view);
+  list.hidden = !list.children.length || ["status", "insights", "concepts"].includes(document.body.dataset.view);
   if (hadFocus && !list.contains(document.activeElement)) (list.querySelector("button") ?? byId("words")).focus();
 }
 
@@ -35,13 +38,14 @@ function chip(name, label, changes, mark) {
   return element("li", {}, button(`.chip.${kind}`, attributes, mark, element("span", {}, label), icon("close")));
 }
 
-function picture(id) {
-  const src = id.length === UPLOAD_ID_CHARS ? miniatureOf(id) : `api/v1/pictures/${encodeURIComponent(id)}/thumbnail`;
-  const onerror = (event) => event.target.replaceWith(icon("picture"));
-  return src ? element("img", { src, alt: "", onerror }) : icon("picture");
+function statement(written, changes) {
+  const { words, reference, compares } = statementOf(written);
+  if (!compares) return chip(`attribute ${written}`, `${standingOut().indexOf(written) + 1}. Stands out as ${words}`, changes);
+  const label = `${capitalised(words)} ${/^as /i.test(words) ? "as" : "than"} this`;
+  return chip(`attribute ${written}`, label, changes, miniature(reference ?? state.like.at(-1) ?? ""));
 }
 
-const cover = (sense) => sense.includes("@") && picture(sense.split("@").at(-1));
+const cover = (sense) => sense.includes("@") && miniature(sense.split("@").at(-1));
 
 function described(filter) {
   const [, name, value] = filter.match(/^(?:picture\.|column\.)?([^<>=!]+)=(.*)$/s) ?? [];

@@ -2,7 +2,7 @@
 
 import { get, latestOnly } from "../api.js";
 import { byId, element, fill, icon } from "../dom.js";
-import { go, state } from "../state.js";
+import { AFRESH, go, state } from "../state.js";
 
 const [form, box, list] = ["search", "words", "suggestions"].map(byId);
 const PAUSE = 70;
@@ -27,8 +27,9 @@ function search(words) {
     q,
     view: state.view === "compare" ? "compare" : "",
     days: "",
+    taught: "",
     ...(q !== state.q && { sense: [] }),
-    ...(!isRelated && { like: [], unlike: [] }),
+    ...(!isRelated && AFRESH),
   });
   if (matchMedia("(hover: none)").matches) box.blur(); // the keyboard would cover the results
 }

@@ -3,6 +3,7 @@
 import { button, element, icon, iconButton, isPlain } from "../dom.js";
 import { counted, titleOf } from "../format.js";
 import { following, go, isAmong, linkTo, shortId, state, steer } from "../state.js";
+import { outlineOf } from "./outline.js";
 import { isSelected } from "./selection.js";
 
 const NARROWEST = 0.5;
@@ -28,6 +29,8 @@ export class Tile {
     const { hit, buttons } = this;
     this.setBadge(copies > 0 && [icon("stack"), `${copies + 1}`], `and ${counted(copies, "near-copy", "near-copies")}`);
     if (!hit.thumbnail) return;
+    this.link.querySelector(".outline")?.remove();
+    if (hit.region) this.link.append(outlineOf(hit, "slice"));
     this.link.href = linkTo(detailsOf(hit));
     this.link.firstChild.alt = titleOf(hit) || (state.q ? `Result ${rank} for ${state.q}` : `Picture ${rank}`);
     buttons.more.setAttribute("aria-pressed", isAmong(hit, state.like));

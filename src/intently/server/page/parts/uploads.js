@@ -2,7 +2,7 @@
 
 import { remembered, send, session } from "../api.js";
 import { byId } from "../dom.js";
-import { go, state } from "../state.js";
+import { AFRESH, go, state } from "../state.js";
 import { tell } from "./notice.js";
 
 const KEPT = "intently-uploads";
@@ -13,12 +13,16 @@ let isOwnDrag = false;
 
 const kept = () => JSON.parse(remembered.get(KEPT) ?? "{}");
 
-/** The server keeps no pixels, so an upload's likeness on its chip is this browser's own. */
+/** By id, what this page has sent, for a box to be drawn on. */
+export const uploaded = new Map();
+
+/** The server gives no upload back, so its likeness on its chip is this browser's own. */
 export const miniatureOf = (id) => kept()[id];
 
 async function keepMiniature(id, file) {
   const bitmap = await createImageBitmap(file).catch(() => null); // not every format that the server reads
   if (!bitmap) return;
+  uploaded.set(id, { preview: URL.createObjectURL(file), width: bitmap.width, height: bitmap.height });
   const canvas = Object.assign(document.createElement("canvas"), { width: SIDE, height: SIDE });
   const side = Math.min(bitmap.width, bitmap.height);
   const [x, y] = [(bitmap.width - side) / 2, (bitmap.height - side) / 2];
@@ -45,7 +49,7 @@ async function searchBy(files) {
   if (!ids.length) return;
   const q = byId("words").value.trim();
   const view = state.view === "compare" ? "compare" : "";
-  go({ q, like: [...new Set(ids)], unlike: [], sense: [], sort: "", view });
+  go({ ...AFRESH, q, like: [...new Set(ids)], box: "", sort: "", view });
 }
 
 const holdsFiles = (event) => !isOwnDrag && event.dataTransfer.types.includes("Files");

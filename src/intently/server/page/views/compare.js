@@ -5,7 +5,7 @@ import { byId, choice, element, fill } from "../dom.js";
 import { capitalised, counted } from "../format.js";
 import { Grid } from "../parts/grid.js";
 import { identity } from "../parts/selection.js";
-import { go, intent, state } from "../state.js";
+import { go, intent, isAsked, state } from "../state.js";
 
 const DEPTH = 30;
 const nextSignal = latestOnly();
@@ -27,11 +27,10 @@ export async function showCompare({ isAgain }) {
   if (question === shownQuestion && !isAgain) return;
   shownQuestion = question;
   const signal = nextSignal();
-  const isAsked = Boolean(state.q) || state.like.length > 0;
   methods ??= await get("methods").then((all) => all.filter(({ kind }) => kind === "ranks"), () => null);
-  fill(verdict, isAsked ? "Comparing…" : "Search for something, to see how two methods rank it.");
-  await Promise.all(sides.map((each) => showSide(each, isAsked, signal)));
-  if (signal.aborted || !isAsked) return;
+  fill(verdict, isAsked() ? "Comparing…" : "Search for something, to see how two methods rank it.");
+  await Promise.all(sides.map((each) => showSide(each, signal)));
+  if (signal.aborted || !isAsked()) return;
   const [left, right] = sides.map(({ grid }) => new Set(grid.tiles.map(({ hit }) => identity(hit))));
   const shared = [...left].filter((each) => right.has(each)).length;
   const canCompare = left.size > 0 && right.size > 0;
@@ -39,7 +38,7 @@ export async function showCompare({ isAgain }) {
   markDifferences();
 }
 
-async function showSide({ parameter, usual, label, head, problem, grid, node }, isAsked, signal) {
+async function showSide({ parameter, usual, label, head, problem, grid, node }, signal) {
   const method = (grid.method = state[parameter] || (usual === state.method ? "auto" : usual));
   const names = [...new Set([...(methods ?? []).map(({ name }) => name), method])];
   const summary = methods?.find(({ name }) => name === method.split(":")[0])?.summary ?? "";
@@ -49,7 +48,7 @@ async function showSide({ parameter, usual, label, head, problem, grid, node }, 
   );
   fill(head, picker, figures, element("p.faint", {}, capitalised(summary)));
   fill(problem);
-  if (!isAsked) return grid.show([]);
+  if (!isAsked()) return grid.show([]);
   node.setAttribute("aria-busy", true);
   try {
     const results = await get("search", { ...intent(), method, limit: DEPTH, log: false }, signal);

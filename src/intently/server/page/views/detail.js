@@ -3,13 +3,15 @@
 import { get, latestOnly } from "../api.js";
 import { button, byId, element, fill, icon, iconButton } from "../dom.js";
 import { counted, isWebLink, period, titleOf } from "../format.js";
+import { comparing } from "../parts/attributes.js";
+import { drawBox } from "../parts/boxing.js";
 import { activeGrid } from "../parts/grid.js";
+import { outlineOf, staged } from "../parts/outline.js";
 import { isSelected, select } from "../parts/selection.js";
 import { detailsOf } from "../parts/tile.js";
-import { following, go, intent, isAmong, linkTo, state, steer } from "../state.js";
+import { AFRESH, following, go, intent, isAmong, isAsked, linkTo, shortId, state, steer } from "../state.js";
 
 const PREVIEW_SIDE = 1024;
-const MOST_ZOOM = 2;
 const MOST_PLACES = 200;
 const ORIGINS = { text: "From its text", "look-alikes": "A guess, from look-alikes", model: "A guess, by the model" };
 const dialog = byId("detail");
@@ -20,6 +22,7 @@ const [previous, next] = [
 ];
 const nextSignal = latestOnly();
 let current;
+let but; // one for each picture, so that what is typed stays when its details come
 
 dialog.append(iconButton(".close", "close", "Close", { onclick: close, autofocus: true }), element("div.viewer", {}, stage, previous, next), panel);
 
@@ -63,10 +66,12 @@ function step(by) {
 function draw({ hit, original, places, copies }, signal) {
   const title = hit.fields.title || titleOf(hit) || "Picture";
   if (current?.id !== hit.id) {
-    const image = element("img", { src: hit.preview, alt: title });
-    Object.assign(image.style, { width: `${MOST_ZOOM * hit.width}px`, height: `${MOST_ZOOM * hit.height}px` });
-    fill(stage, image);
+    fill(stage, staged(element("img", { src: hit.preview, alt: title }), hit));
+    but = comparing(shortId(hit));
   }
+  stage.querySelector(".outline")?.remove();
+  if (hit.region) stage.append(staged(outlineOf(hit, "meet"), hit));
+  but.offer(hit.why?.stands_out ?? []);
   current = hit;
   previous.hidden = position() <= 0;
   next.hidden = position() < 0 || position() === readTiles().length - 1;
@@ -77,7 +82,8 @@ function draw({ hit, original, places, copies }, signal) {
     element("h2", { id: "detail-title" }, title),
     element("p.faint", {}, [`${hit.width} × ${hit.height}`, hit.date && period(hit.date)].filter(Boolean).join(" · ")),
     actions(hit, original),
-    hit.why && [reasons(hit), labels(hit.why.labels)],
+    part("Like this, but", but.node),
+    hit.why && [reasons(hit), labels(hit.why.labels), standing(hit.why.stands_out)],
     part("Text", Object.keys(hit.fields).length > 0 && facts(Object.entries(hit.fields))),
     places && placesOf(places),
     part("Near-copies", copies?.length > 0 && element("ul.copies", {}, copies.map(copy))),
@@ -118,16 +124,17 @@ function actions(hit, original) {
       button("", steering("unlike"), icon("less"), "Less"),
       button("", { "aria-pressed": String(isSelected(hit)), "data-name": "select", onclick: toggle }, icon("tick"), "Select"),
     ),
-    element("p.links", {}, original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its page")),
+    element("p.links", {}, button(".link", { "data-name": "box", onclick: () => drawBox(shortId(hit), hit) }, icon("box"), "Find a part of it"), original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its page")),
   ];
 }
 
-function reasons({ is_match, confidence, why }) {
-  if (!state.q && !state.like.length) return null;
+function reasons({ is_match, confidence, why, region }) {
+  if (!isAsked()) return null;
   const chance = `${Math.min(Math.max(Math.round(100 * confidence), 1), 99)}% likely`;
   const lines = [
     why.words.length > 0 && `Its text has: ${why.words.join(", ")}.`,
     state.q && !why.words.length && "Its text has none of your words, so it was judged by what it shows.",
+    region && "What you boxed was found where the outline is.",
     why.likeness != null && `Its likeness to what you liked is ${why.likeness.toFixed(2)}, of 1.`,
   ];
   return part(is_match ? "Why it matched" : "Why it is a weak result", [
@@ -138,10 +145,15 @@ function reasons({ is_match, confidence, why }) {
 
 function labels(found) {
   const label = ({ name, origin }) => {
-    const href = linkTo({ q: name, like: [], unlike: [], sense: [] });
+    const href = linkTo({ ...AFRESH, q: name });
     return element("li", {}, element("a.chip", { href, "data-go": true, title: ORIGINS[origin] }, origin === "text" ? name : `${name}?`));
   };
   return part("Labels", found.length > 0 && element("ul.labels", {}, found.map(label)));
+}
+
+function standing(names) {
+  const link = (name) => element("a.chip", { href: linkTo({ attribute: [...new Set([...state.attribute, name])] }), "data-go": true }, name);
+  return part("Stands out as", names.length > 0 && element("ul.labels", {}, names.map((name) => element("li", {}, link(name)))));
 }
 
 function placesOf(places) {
@@ -169,7 +181,7 @@ dialog.addEventListener("cancel", (event) => {
 dialog.addEventListener("close", () => state.picture && !dialog.open && close()); // a browser may not let it be held open
 dialog.addEventListener("click", (event) => event.target === dialog && close());
 dialog.addEventListener("keydown", (event) => {
-  if (!current || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!current || event.target.closest("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
   const action = {
     arrowleft: () => step(-1),
     arrowright: () => step(1),

@@ -9,7 +9,7 @@ import { Grid } from "../parts/grid.js";
 import { exportMatches } from "../parts/selection.js";
 import { showSenses } from "../parts/senses.js";
 import { Visit } from "../parts/visits.js";
-import { go, intent, state } from "../state.js";
+import { go, intent, isAsked, state } from "../state.js";
 
 const PAGE = 60;
 const LARGEST_PAGE = 1000;
@@ -92,32 +92,31 @@ function took(own, page) {
 }
 
 function draw(results) {
-  const isAsked = state.q || state.like.length > 0;
-  const total = isAsked ? counted(results.matches, "match", "matches") : counted(results.matches, "picture");
+  const total = isAsked() ? counted(results.matches, "match", "matches") : counted(results.matches, "picture");
   fill(byId("total"), total);
-  fill(message, !results.matches && emptiness(results, isAsked));
+  fill(message, !results.matches && emptiness(results));
   const synonyms = Object.values(results.synonyms).flat();
   const notes = [
     synonyms.length > 0 && `Also searched for ${synonyms.join(", ")}.`,
     results.added_words.length > 0 && `Added ${results.added_words.join(", ")}.`,
     results.notes.map((note) => `Note: ${note}.`),
-    isAsked && results.pending > 0 && `${counted(results.pending, "picture")} not read yet can be found only by name or text.`,
+    isAsked() && results.pending > 0 && `${counted(results.pending, "picture")} not read yet can be found only by name or text.`,
   ];
   fill(remarks, notes.flat().filter(Boolean).join(" "));
   byId("export-matches").hidden = !session.is_owner || !results.matches;
   grid.show(results.hits);
 }
 
-function emptiness(results, isAsked) {
+function emptiness(results) {
   if (session.needs_words && !state.q) {
     return [icon("search"), element("h2", {}, "Search for some words"), element("p", {}, "The pictures come from another engine.")];
   }
   const isNarrowed = state.where.length > 0 || state.sense.length > 0;
-  if (!isAsked && !isNarrowed && !results.total) {
+  if (!isAsked() && !isNarrowed && !results.total) {
     const advice = activity?.task ? "They will appear here as they are found." : "To add some, run: intently serve FOLDER";
     return [icon("picture"), element("h2", {}, "No pictures yet"), session.is_owner && element("p", {}, advice)];
   }
-  const heading = state.q ? `No good match for “${state.q}”` : isAsked ? "Nothing here looks much like that" : "No pictures";
+  const heading = state.q ? `No good match for “${state.q}”` : isAsked() ? "Nothing here looks much like that" : "No pictures";
   const advice = results.pending ? "Pictures are still being read, so there may be one soon." : "Try other words, or search by a picture.";
   return [
     icon("search"),

@@ -1,0 +1,66 @@
+// Saying how the wanted picture differs from one at hand, and what is to stand out in it.
+
+import { button, choice, element, fill, iconButton } from "../dom.js";
+import { go, state } from "../state.js";
+
+const COMPARISONS = [["more", "more"], ["less", "less"], ["as", "just as"]];
+const USUAL = ["colourful", "dark", "crowded", "formal"];
+const MOST_OFFERED = 6;
+const MOST_CHARS = 100;
+const COMPARES = /^(more|less|as) /i;
+
+/** A statement is written as the API takes it: "more formal@ID". Without a picture, the attribute is to stand out. */
+export function statementOf(written) {
+  const [words, reference] = written.split("@");
+  return { words, reference, compares: Boolean(reference) || COMPARES.test(words) };
+}
+
+export const standingOut = () => state.attribute.filter((each) => !statementOf(each).compares);
+
+const say = (written) => go({ attribute: [...state.attribute, written], sort: "" });
+
+/** A field for free words, whose form hands them to `onsay`. */
+function wordsForm(name, label, placeholder, onsay, ...before) {
+  const field = element("input", { "aria-label": label, "data-name": name, placeholder, maxlength: MOST_CHARS, autocomplete: "off", autocapitalize: "off", enterkeyhint: "go" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const words = field.value.replaceAll("@", " ").trim();
+    if (words) onsay(words);
+    else field.focus();
+  };
+  return element("form.saying", { onsubmit }, before, field, iconButton("", "right", "Apply", { type: "submit" }));
+}
+
+/** A `node`, and `offer`, which puts the reference's own attributes before the usual ones. */
+export function comparing(reference) {
+  const onsay = (words) => say(`${COMPARES.test(words) ? "" : `${how.value} `}${words}@${reference}`);
+  const how = choice({ "aria-label": "More or less", "data-name": "comparison" }, COMPARISONS, "more", () => {});
+  const offers = element("ul.labels", { "aria-label": "Attributes to try" });
+  const offered = (name) => element("li", {}, button(".chip", { "data-name": `offer ${name}`, onclick: () => onsay(name) }, name));
+  const offer = (own) => fill(offers, [...new Set([...own, ...USUAL])].slice(0, MOST_OFFERED).map(offered));
+  offer([]);
+  return { node: element("div.comparing", {}, wordsForm("compared", "An attribute, in your own words", "any word", onsay, how), offers), offer };
+}
+
+/** The attributes that are to stand out, most of all the first. */
+export function ordering() {
+  const names = standingOut();
+  const raise = (at) => {
+    const swapped = { [names[at]]: names[at - 1], [names[at - 1]]: names[at] };
+    go({ attribute: state.attribute.map((each) => (Object.hasOwn(swapped, each) ? swapped[each] : each)) });
+  };
+  const row = (name, at) =>
+    element(
+      "li",
+      {},
+      element("span.name", {}, `${at + 1}. ${name}`),
+      at > 0 && iconButton("", "up", `Move ${name} up`, { onclick: () => raise(at), "data-name": "standing" }),
+    );
+  return element(
+    "div.counts",
+    { role: "group", "aria-label": "Stands out as" },
+    element("h2", {}, "Stands out as"),
+    names.length > 0 && element("ul.ordered", {}, names.map(row)),
+    wordsForm("standing", "What is to stand out", names.length ? "and then…" : "shiny, striped…", say),
+  );
+}
