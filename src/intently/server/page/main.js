@@ -10,25 +10,27 @@ import { showWords } from "./parts/searchbox.js";
 import "./parts/uploads.js";
 import { announce, linkTo, state, subscribe, visit } from "./state.js";
 import { showCompare } from "./views/compare.js";
+import { showConcepts } from "./views/concepts.js";
 import { showDetail } from "./views/detail.js";
 import { showInsights } from "./views/insights.js";
 import { showResults } from "./views/results.js";
 import { showStatus } from "./views/status.js";
 
-const VIEWS = { results: showResults, compare: showCompare, insights: showInsights, status: showStatus };
+const VIEWS = { results: showResults, compare: showCompare, concepts: showConcepts, insights: showInsights, status: showStatus };
+const OWNERS = ["concepts", "insights"];
 
 function show(details) {
-  const needsToken = !session.may_search || (state.view === "insights" && !session.is_owner);
+  const needsToken = !session.may_search || (OWNERS.includes(state.view) && !session.is_owner);
   const view = needsToken ? "status" : Object.hasOwn(VIEWS, state.view) ? state.view : "results";
   document.body.dataset.view = view;
   document.body.classList.toggle("locked", !session.may_search);
   for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== view;
-  for (const name of ["compare", "insights", "status"]) {
-    byId(`to-${name}`).href = linkTo({ view: name === view ? "" : name, days: "", ...(view === "compare" && { other: "" }) });
+  for (const name of ["compare", ...OWNERS, "status"]) {
+    byId(`to-${name}`).href = linkTo({ view: name === view ? "" : name, days: "", taught: "", ...(view === "compare" && { other: "" }) });
     byId(`to-${name}`).setAttribute("aria-current", name === view ? "page" : "false");
   }
-  byId("to-insights").hidden = !session.is_owner;
-  const about = { status: "Status", insights: "Insights" }[view] ?? state.q;
+  for (const name of OWNERS) byId(`to-${name}`).hidden = !session.is_owner;
+  const about = { status: "Status", insights: "Insights", concepts: "Concepts" }[view] ?? state.q;
   document.title = byId("heading").textContent = about ? `${about} – Intently` : "Intently";
   showWords(details);
   showChips();

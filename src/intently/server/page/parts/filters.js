@@ -4,6 +4,8 @@ import { get, latestOnly, remembered, session } from "../api.js";
 import { button, byId, choice, element, fill, icon } from "../dom.js";
 import { capitalised, lastPart, number } from "../format.js";
 import { go, intent, state, toggled } from "../state.js";
+import { ordering } from "./attributes.js";
+import { loadConcepts, picker } from "./picker.js";
 
 const [panel, content, toggle] = ["filters", "counts", "toggle-filters"].map(byId);
 const SORTS = [["", "Best match"], ["newest", "Newest first"], ["oldest", "Oldest first"]];
@@ -13,17 +15,21 @@ const wide = matchMedia("(min-width: 900px)");
 const nextSignal = latestOnly();
 const unfolded = new Set();
 let columns;
+let used;
 
-export async function showFilters(isStale) {
+/** `concept` is the one by which the results were ordered. */
+export async function showFilters(isStale, concept = used) {
   const signal = nextSignal();
+  used = concept;
   if (panel.hidden) return;
   if (isStale) columns = null;
   if (!content.children.length) draw({}, []);
   try {
     columns ??= await get("columns", {}, signal);
-    const known = ["orientation", ...columns.map(nameOf)];
+    const known = ["orientation", "concept", ...columns.map(nameOf)];
     const by = [...new Set([...session.counts, ...state.by.filter((name) => known.includes(name))])];
-    const counts = await get("counts", { ...intent(), by }, signal);
+    const [counts] = await Promise.all([get("counts", { ...intent(), by }, signal), loadConcepts(isStale)]);
+    if (signal.aborted) return;
     draw(counts, known.filter((name) => !by.includes(name)));
   } catch (error) {
     if (signal.aborted) return;
@@ -33,7 +39,7 @@ export async function showFilters(isStale) {
 }
 
 /** A column may be called as a built-in count is. */
-const nameOf = (column) => (["year", "folder", "site", "orientation"].includes(column) ? `column.${column}` : column);
+const nameOf = (column) => (["year", "folder", "site", "orientation", "concept"].includes(column) ? `column.${column}` : column);
 
 const labelOf = (name) => capitalised(name.replace(/^column\./, ""));
 
@@ -55,6 +61,8 @@ function draw(counts, others) {
         "",
         add,
       ),
+    picker(used),
+    ordering(),
   );
 }
 

@@ -1,9 +1,10 @@
 // The owner's controls over the click log.
 
 import { post, send, signIn } from "../api.js";
-import { button, byId, choice, element } from "../dom.js";
+import { button, choice, element } from "../dom.js";
 import { counted } from "../format.js";
 import { announce } from "../state.js";
+import { isConfirmed } from "./confirm.js";
 import { tell } from "./notice.js";
 import { save } from "./selection.js";
 
@@ -39,12 +40,4 @@ export function logControls({ is_on, retention_days, server_logs }) {
 async function change(path, body) {
   await post(path, body).then(() => signIn(), (error) => tell(`${error.message}.`));
   announce();
-}
-
-function isConfirmed(question) {
-  const dialog = byId("confirm");
-  byId("confirm-title").textContent = question;
-  dialog.showModal();
-  // "close" comes late, and may still be that of the question before.
-  return new Promise((resolve) => (dialog.onsubmit = dialog.oncancel = (event) => resolve(event.submitter?.value === "yes")));
 }

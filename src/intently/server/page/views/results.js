@@ -6,8 +6,10 @@ import { counted } from "../format.js";
 import { activity, caughtUp, watchActivity } from "../parts/activity.js";
 import { showFilters } from "../parts/filters.js";
 import { Grid } from "../parts/grid.js";
+import { chosenByWords } from "../parts/picker.js";
 import { exportMatches } from "../parts/selection.js";
 import { showSenses } from "../parts/senses.js";
+import { showTools } from "../parts/tools.js";
 import { Visit } from "../parts/visits.js";
 import { go, intent, isAsked, state } from "../state.js";
 
@@ -31,10 +33,11 @@ byId("found").append(remarks, message, grid.node, end);
 export async function showResults({ isReturn, isAgain, isQuiet, isUpdate }) {
   const asked = { ...intent(), sort: state.sort };
   const question = JSON.stringify([asked, session.is_owner]);
+  if (!isQuiet) showTools();
   if (question === shown.question && !isAgain) {
     if (isReturn && shown.results && !byId("detail").open) scrollTo(0, history.state?.scrolled ?? scrollY);
     grid.refresh();
-    return showFilters();
+    return showFilters(false, shown.results?.concept);
   }
   // Someone who weeds results out stays where they are.
   const isWeeding = !isReturn && !isAgain && state.unlike.length > shown.asked?.unlike.length;
@@ -62,7 +65,7 @@ export async function showResults({ isReturn, isAgain, isQuiet, isUpdate }) {
   caughtUp();
   if (own.results?.pending && !isQuiet) watchActivity();
   showSenses(isAgain);
-  showFilters(isAgain);
+  showFilters(isAgain, own.results?.concept ?? null);
 }
 
 async function loadMore() {
@@ -102,7 +105,7 @@ function draw(results) {
     results.notes.map((note) => `Note: ${note}.`),
     isAsked() && results.pending > 0 && `${counted(results.pending, "picture")} not read yet can be found only by name or text.`,
   ];
-  fill(remarks, notes.flat().filter(Boolean).join(" "));
+  fill(remarks, notes.flat().filter(Boolean).map((note) => `${note} `), chosenByWords(results.concept));
   byId("export-matches").hidden = !session.is_owner || !results.matches;
   grid.show(results.hits);
 }

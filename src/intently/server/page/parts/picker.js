@@ -1,0 +1,41 @@
+// Choosing a concept, or seeing which one the words chose.
+
+import { get } from "../api.js";
+import { button, element } from "../dom.js";
+import { go, NO_CONCEPT, state } from "../state.js";
+
+let concepts;
+
+/** Without the list, the rest of the panel still works. */
+export async function loadConcepts(isStale) {
+  if (isStale || !concepts) concepts = await get("concepts").catch(() => concepts);
+}
+
+export function forgetConcepts() {
+  concepts = null;
+}
+
+/** `used` is the concept by which the results were ordered, if any. */
+export function picker(used) {
+  const option = (value, label = value) => element("option", { value, selected: value === state.concept }, label);
+  const group = (label, some) => some.length > 0 && element("optgroup", { label }, some.map(({ name }) => option(name)));
+  const all = concepts ?? [];
+  const isListed = ["", NO_CONCEPT, ...all.map(({ name }) => name)].includes(state.concept);
+  return element(
+    "label.field",
+    {},
+    element("span", {}, "Concept"),
+    element(
+      "select",
+      { "data-name": "concept", onchange: (event) => go({ concept: event.target.value, sort: "" }) },
+      option("", used && !state.concept ? `By the words: ${used}` : state.q ? "By the words" : "Any"),
+      (state.q || state.concept === NO_CONCEPT) && option(NO_CONCEPT, "None"),
+      !isListed && option(state.concept),
+      group("Taught", all.filter((each) => !each.is_starter)),
+      group("Ready-made", all.filter((each) => each.is_starter)),
+    ),
+  );
+}
+
+export const chosenByWords = (used) =>
+  used && !state.concept && [`Ordered by the concept “${used}”. `, button(".link", { onclick: () => go({ concept: NO_CONCEPT }) }, "Search without it")];
