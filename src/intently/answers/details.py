@@ -27,7 +27,7 @@ def looked_up(snapshot: Snapshot, wanted: Sequence[Wanted]) -> list[Hit]:
 def details_of(inquiry: Inquiry[Snapshot], order: Order, wanted: Wanted) -> Details:
     search, snapshot = inquiry.search, inquiry.search.snapshot
     own = np.array([_candidate(snapshot, wanted)])
-    if not (hits := hits_of(search, own, order.of(own), whys=whys_of(inquiry, own))):
+    if not (hits := hits_of(search, own, order.of(own), None, whys_of(inquiry, own), order.outlines)):
         raise NotFoundError("the picture has just been removed")
     return Details(hits[0], tuple(own_hits(snapshot, _copies(snapshot, own))))
 

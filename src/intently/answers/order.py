@@ -14,11 +14,14 @@ class Order:
 
     def __init__(self, search: Search[Corpus], pool: Pool, reranked: Ranking) -> None:
         self.added_words, self.notes = reranked.added_words, reranked.notes
+        self.outlines = reranked.outlines
         self.marks = Recent[tuple[int, int], Ints](4)  # of near-copies, by page
         pooled = (reranked.pool or pool).candidates
         is_rest = np.zeros(len(search.snapshot.candidates), bool)
         is_rest[search.eligible], is_rest[pooled] = True, False
         rest = search.first_stage(np.flatnonzero(is_rest))
+        if self.outlines is not None:  # the object was not looked for in these
+            rest = Ranking(rest.scores, np.minimum(rest.evidence, -1))
         scores = rest.scores.astype(np.float64)
         for verdict in (True, False):
             above, below = reranked.scores[reranked.matches == verdict], rest.matches == verdict

@@ -29,7 +29,9 @@ def page(
     originals = order.marks.get((offset, limit), mark) if days is None else mark()
     whys = whys_of(inquiry, shown) if explain and len(shown) else []
     return Results(
-        hits=tuple(hits_of(search, shown, ranking[np.arange(offset, len(so_far))], originals, whys)),
+        hits=tuple(
+            hits_of(search, shown, ranking[np.arange(offset, len(so_far))], originals, whys, order.outlines)
+        ),
         total=order.total,
         matches=order.matches,
         pending=search.snapshot.store.catalogue.pending_count(),

@@ -9,6 +9,7 @@ from intently.core.batches import batches
 from intently.core.errors import QueryError
 from intently.core.query import PALETTE
 from intently.core.reports import OnProgress, Progress
+from intently.ingest.keypoints import list_words
 from intently.ranking import auto, method_named
 from intently.ranking.signatures import classifiers
 from intently.retrieval.copies import sketch_ahead
@@ -29,6 +30,11 @@ def prepare(
         has_pictures = inquiry.pool.has_picture.any()
         classes[keyword] = classifiers(inquiry.pool, inquiry.query.words).classes if has_pictures else ()
     return classes
+
+
+def prepare_regions(snapshot: Snapshot, progress: OnProgress) -> int:
+    pictures = np.unique(snapshot.candidates.pictures[snapshot.has_picture]).tolist()
+    return list_words(snapshot.store, list(snapshot.store.catalogue.picture_ids(pictures).values()), progress)
 
 
 def expect_clicks(inquiries: Inquiries, question: Question) -> None:

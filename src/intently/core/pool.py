@@ -1,6 +1,6 @@
 """The pool that a method re-ranks, and the ranking that it returns."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from intently.core.arrays import Floats, Ints, Mask
 from intently.core.query import VECTOR
+from intently.core.region import Points
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import Text, WordTable
 
@@ -78,6 +79,8 @@ class Ranking:
     pool: "Pool | None" = None  # the candidates, if they are not those that the method was given
     added_words: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # for the searcher, such as that a method fell back on another
+    # If an object was looked for: by candidate, the corners of where it was found, as shares of the size.
+    outlines: Mapping[int, Points] | None = None
 
     @property
     def matches(self) -> Mask:

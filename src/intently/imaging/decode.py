@@ -47,13 +47,13 @@ def format_of(head: bytes) -> str:
     raise PictureError("not a picture in a supported format")
 
 
-def decode(data: bytes, most_pixels: int = MAX_PIXELS) -> Decoded:
-    """It lifts Pillow's limit on pixels, so call it in a decoder process."""
+def decode(data: bytes, most_pixels: int = MAX_PIXELS, detail: int = 1) -> Decoded:
+    """It lifts Pillow's limit on pixels, so call it in a decoder process. `detail` multiplies the size."""
     name = format_of(data[:HEAD_BYTES])
     Image.MAX_IMAGE_PIXELS = most_pixels // 2  # Pillow refuses at twice its limit
     try:
         read = open_raw if name == "TIFF" and is_raw_tiff(data) else _READERS.get(name, open_bitmap)
-        return _reduced(read(data))
+        return _reduced(read(data), detail)
     except Image.DecompressionBombError as error:
         raise TooLargeError(f"larger than the limit of {most_pixels // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
@@ -65,21 +65,21 @@ def decode(data: bytes, most_pixels: int = MAX_PIXELS) -> Decoded:
         raise PictureError(f"a damaged picture: {cause}") from error
 
 
-def reduced(image: Image.Image) -> Decoded:
+def reduced(image: Image.Image, detail: int = 1) -> Decoded:
     """Reduce an open picture, which may be changed in doing so."""
-    return _reduced(Opened(image))
+    return _reduced(Opened(image), detail)
 
 
-def _reduced(opened: Opened) -> Decoded:
-    image = opened.image
+def _reduced(opened: Opened, detail: int) -> Decoded:
+    image, longest = opened.image, detail * LONGEST_SIDE
     short_side, long_side = sorted(opened.size or image.size)
-    scale = max(LEAST_LONG_SIDE / max(image.size), LEAST_SHORT_SIDE / min(image.size))
+    scale = detail * max(LEAST_LONG_SIDE / max(image.size), LEAST_SHORT_SIDE / min(image.size))
     image.draft(None, (round(image.width * scale), round(image.height * scale)))
     image.load()
     (taken, embedded), info = read_metadata(image, opened.exif), image.info
     small = eight_bit(image)
-    if max(small.size) > LONGEST_SIDE:
-        size = [max(1, round(side * LONGEST_SIDE / max(small.size))) for side in small.size]
+    if max(small.size) > longest:
+        size = [max(1, round(side * longest / max(small.size))) for side in small.size]
         small = small.resize((size[0], size[1]), Image.Resampling.BICUBIC, reducing_gap=2.0)
     with suppress(Exception):  # broken EXIF data is no reason to lose the picture
         if opened.orientation:

@@ -24,9 +24,9 @@ class Decoder:
         self._process: subprocess.Popen[bytes] | None = None
         self._turn = threading.Lock()
 
-    def prepare(self, data: bytes, space: Space, most_pixels: int = MAX_PIXELS) -> Prepared:
+    def prepare(self, data: bytes, space: Space, most_pixels: int = MAX_PIXELS, detail: int = 1) -> Prepared:
         with self._turn:
-            reply = self._ask((data, most_pixels, space.side, space.resample))
+            reply = self._ask((data, most_pixels, detail, space.side, space.resample))
         if isinstance(reply, PictureError):
             raise reply
         return reply
@@ -42,7 +42,7 @@ class Decoder:
             with suppress(OSError), process:  # closing a broken pipe fails
                 process.kill()
 
-    def _ask(self, request: tuple[bytes, int, int, int]) -> Prepared | PictureError:
+    def _ask(self, request: tuple[bytes, int, int, int, int]) -> Prepared | PictureError:
         process = self._process if self._process and self._process.poll() is None else self._start()
         assert process.stdin and process.stdout
         deadline, watchdog = time.monotonic() + DECODE_SECONDS, threading.Timer(DECODE_SECONDS, process.kill)
@@ -82,9 +82,9 @@ def serve() -> None:
     with suppress(EOFError):
         while True:
             replies.flush()
-            data, most_pixels, side, resample = pickle.load(sys.stdin.buffer)
+            data, most_pixels, detail, side, resample = pickle.load(sys.stdin.buffer)
             try:
-                pickle.dump(prepare(decode(data, most_pixels), side, resample), replies)
+                pickle.dump(prepare(decode(data, most_pixels, detail), side, resample), replies)
             except PictureError as error:
                 pickle.dump(error, replies)
 

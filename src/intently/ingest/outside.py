@@ -3,9 +3,11 @@
 import hashlib
 import io
 import os
+import struct
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePath
@@ -20,11 +22,14 @@ from intently.core.arrays import Floats, unit
 from intently.core.errors import PictureError, TooLargeError
 from intently.core.limits import MAX_OUTSIDE_BYTES, MAX_OUTSIDE_PIXELS, MAX_PIXELS
 from intently.core.machine import usable_cores
+from intently.core.memo import Recent
 from intently.core.query import VECTOR
+from intently.core.region import Box, Keypoints
 from intently.core.words import Text
 from intently.encoding.calibration import calibration_of
 from intently.imaging.families import FAMILIES, blank_features
 from intently.imaging.prepare import Prepared, picture_id, prepare
+from intently.ingest.crops import Pixels, cut
 from intently.ingest.decoder import Decoder
 from intently.ingest.errands import Errands
 from intently.sources.fetch import fetch
@@ -37,6 +42,9 @@ _AT_HAND = 4096  # pictures, at 12 KB each
 _AT_HAND_SECONDS = 600.0
 _DOWNLOADS = 12
 _TEXT_CHARS = 1000
+_CUTTINGS = 64
+_DETAIL, _UPLOAD_DETAIL = 4, 2  # times a preview's size, so that a small box stays sharp
+_SIZE = struct.Struct("<II")
 _TEXT_SCALE = 0.5
 
 
@@ -68,8 +76,18 @@ class Outsider:
         return ()
 
 
+@dataclass(frozen=True, slots=True)
+class Cutting:
+    """What a search needs of a box on a picture."""
+
+    shares: Box  # of the picture's width and height
+    inside: Outsider
+    around: Outsider
+    keypoints: Keypoints = field(compare=False)
+
+
 class Outside:
-    """Gives each thing an id, under which it is in the index or can be recalled. No pixels are kept."""
+    """Gives each thing an id, under which it is in the index or can be recalled. Only uploads keep pixels."""
 
     def __init__(self, store: Store, model: Model, allowed_hosts: Collection[str]) -> None:
         self._store, self._model, self._allowed_hosts = store, model, list(map(_host, allowed_hosts))
@@ -81,6 +99,7 @@ class Outside:
         self._turn = threading.Lock()
         self._at_hand: TTLCache[str, Outsider] = TTLCache(_AT_HAND, _AT_HAND_SECONDS)
         self._failures: TTLCache[Url, str] = TTLCache(_AT_HAND, _FAILURE_SECONDS)
+        self._cuttings = Recent[object, Cutting](_CUTTINGS)
 
     def close(self) -> None:
         self._downloads.close()
@@ -102,23 +121,48 @@ class Outside:
         if isinstance(thing, Url):
             return self._url_id(thing) or self._download(thing)
         if isinstance(thing, PurePath):
-            return self.read(fetch(os.path.abspath(os.path.expanduser(thing))), is_owners=True)
+            return self.read(_bytes_at(thing), is_owners=True)
         if isinstance(thing, bytes) and len(thing) > MAX_OUTSIDE_BYTES and not is_owners:
             raise TooLargeError.of_bytes(MAX_OUTSIDE_BYTES)
         if not self._is_known(id := _digest(thing)):
-            decoder = self._idle.get()
-            try:
+            with self._core() as decoder:
                 if not self._is_known(id):  # a copy may have been read meanwhile
                     self._keep(id, self._features(thing, decoder, is_owners))
-            finally:
-                self._idle.put(decoder)
         return id
 
     def remember(self, picture: bytes) -> str:
         """Read a picture, and keep it for the full time from now."""
         if outsider := self.recall(id := self.read(picture)):
             self._keep(id, outsider.values)
+            kept = self.upload(id) or self.pixels(picture, is_owners=False)
+            self._store.uploads.put(id, _SIZE.pack(kept.width, kept.height) + kept.jpeg, _DAY)
         return id
+
+    def upload(self, id: str) -> Pixels | None:
+        """Those of a picture that was remembered within a day, so that a box can be drawn on it."""
+        kept = self._store.uploads.get(id)
+        return Pixels(kept[_SIZE.size :], *_SIZE.unpack_from(kept)) if kept else None
+
+    def pixels(self, picture: Picture, is_owners: bool = True) -> Pixels:
+        given = _bytes_at(picture) if isinstance(picture, PurePath) else picture
+        with self._core() as decoder:
+            prepared = self._prepared(given, decoder, is_owners, _DETAIL if is_owners else _UPLOAD_DETAIL)
+        return Pixels(prepared.preview, prepared.width, prepared.height)
+
+    def cut(self, name: object, pixels: Callable[[], Pixels], box: Box) -> Cutting:
+        """The latest are kept by the picture's name, since every page of a search asks again."""
+
+        def make() -> Cutting:
+            whole = pixels()
+            with self._core() as decoder:
+                crop = cut(whole, box)
+                inside, around = (
+                    self._hold(_digest(each), self._features(each, decoder, True))
+                    for each in (crop.inside, crop.around)
+                )
+            return Cutting(crop.shares, inside, around, crop.keypoints)
+
+        return self._cuttings.get((name, box), make)
 
     def read_all(self, things: Iterable[Thing], seconds: float | None) -> list[str | PictureError | None]:
         """Each thing's id or error, or None if time ran out. Those go on being read, if there is room."""
@@ -128,6 +172,14 @@ class Outside:
             for errands in (self._downloads, self._readings):
                 errands.leave(name for name, _ in named)
         return list(map(_outcome, futures))
+
+    @contextmanager
+    def _core(self) -> Iterator[Decoder]:
+        decoder = self._idle.get()
+        try:
+            yield decoder
+        finally:
+            self._idle.put(decoder)
 
     def _begin(self, name: str | PurePath | Url, thing: Thing) -> Future[str | None]:
         id = self._url_id(name) if isinstance(name, Url) else name
@@ -164,18 +216,22 @@ class Outside:
     def _features(
         self, thing: bytes | Image.Image | Caption, decoder: Decoder, is_owners: bool
     ) -> dict[str, Floats]:
-        space = self._model.space()
         if isinstance(thing, Caption):
             return {family: blank_features(family) for family in FAMILIES} | {
                 VECTOR: self._imagined(thing.text)
             }
-        if isinstance(thing, bytes):
-            prepared = decoder.prepare(thing, space, MAX_PIXELS if is_owners else MAX_OUTSIDE_PIXELS)
-        else:
-            from intently.imaging.decode import reduced
-
-            prepared = prepare(reduced(thing.copy()), space.side, space.resample)
+        prepared = self._prepared(thing, decoder, is_owners)
         return _every_family(prepared) | {VECTOR: self._model.encoder().encode_picture(prepared.square)}
+
+    def _prepared(
+        self, thing: bytes | Image.Image, decoder: Decoder, is_owners: bool, detail: int = 1
+    ) -> Prepared:
+        space = self._model.space()
+        if isinstance(thing, bytes):
+            return decoder.prepare(thing, space, MAX_PIXELS if is_owners else MAX_OUTSIDE_PIXELS, detail)
+        from intently.imaging.decode import reduced
+
+        return prepare(reduced(thing.copy(), detail), space.side, space.resample)
 
     def _imagined(self, text: str) -> Floats:
         """Texts and pictures lie apart. What sets a text off from others is added to the mean picture."""
@@ -201,6 +257,10 @@ class Outside:
 
     def _name(self, id: str) -> str:
         return f"{self._model.space().id} {' '.join(FAMILIES)} {id}"
+
+
+def _bytes_at(path: PurePath) -> bytes:
+    return fetch(os.path.abspath(os.path.expanduser(path)))
 
 
 def _host(given: str) -> str:

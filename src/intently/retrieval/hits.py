@@ -1,7 +1,7 @@
 """From candidates to hits."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from intently.core.arrays import Ints, sigmoid
 from intently.core.limits import POOL_SIZE
 from intently.core.pool import Ranking
+from intently.core.region import Points
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Why
 from intently.retrieval.copies import NO_COPY, first_copies
 from intently.retrieval.search import Search
 from intently.retrieval.snapshot import Shown, Snapshot
+from intently.store.records import Picture
 from intently.store.store import Store
 
 
@@ -22,6 +24,7 @@ def hits_of(
     ranking: Ranking,
     originals: Ints | None = None,
     whys: Sequence[Why | None] = (),
+    outlines: Mapping[int, Points] | None = None,
 ) -> list[Hit]:
     """The hits for candidates of distinct groups. `originals` are the pictures that they copy, or 0."""
     candidates, store = search.snapshot.candidates, search.snapshot.store
@@ -53,6 +56,7 @@ def hits_of(
         confidences.tolist(),
         map(ids.get, copied),
         whys or [None] * len(shown),
+        map((outlines or {}).get, shown.tolist()),
         strict=True,
     )
     return [
@@ -106,6 +110,7 @@ def _hit(
     confidence: float = 1.0,
     copy_of: str | None = None,
     why: Why | None = None,
+    outline: Points | None = None,
 ) -> Hit:
     picture, places = found[0].picture, tuple(each.place for each in found)
     record = next((place for place in places if place.fields), places[0])
@@ -126,4 +131,11 @@ def _hit(
         confidence=confidence,
         copy_of=copy_of,
         why=why,
+        region=_in_pixels(outline, picture) if picture and outline is not None else None,
+    )
+
+
+def _in_pixels(outline: Points, picture: Picture) -> tuple[tuple[float, float], ...]:
+    return tuple(
+        (round(at.real * picture.width, 1), round(at.imag * picture.height, 1)) for at in outline.tolist()
     )

@@ -205,6 +205,13 @@ class Catalogue:
         row: int | None = self.db.value("SELECT row FROM pictures WHERE look = ?", look)
         return row
 
+    def picture(self, row: int) -> Picture | None:
+        sql = "SELECT id, look, width, height, bytes, taken FROM pictures WHERE row = ?"
+        return next((Picture(*values) for values in self.db.rows(sql, row)), None)
+
+    def picture_rows(self) -> list[int]:
+        return self._column("SELECT row FROM pictures")
+
     def picture_ids(self, pictures: Iterable[int]) -> dict[int, str]:
         return dict(self.db.rows(f"SELECT row, id FROM pictures WHERE row {AMONG}", among(pictures)))
 

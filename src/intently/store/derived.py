@@ -6,7 +6,7 @@ and applying a change twice does no harm, so a kill at any point costs only the 
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -20,7 +20,6 @@ from intently.core.batches import batches
 from intently.core.files import replacing
 from intently.core.items import TEXT_WEIGHTS
 from intently.core.locations import named_like_a_picture
-from intently.store.previews import Previews
 from intently.store.records import StoredPlace
 from intently.store.vectors import read_vectors, update_vectors
 from intently.store.words import WordReader, Words, writing_words
@@ -84,7 +83,7 @@ class Derived:
         except (OSError, ValueError, EOFError, KeyError, BadZipFile):
             return None
 
-    def publish(self, writer: Writer, previews: Previews) -> None:
+    def publish(self, writer: Writer, forget: Callable[[list[str]], None]) -> None:
         """Apply the change log, or rebuild if it does not lead on from the files, and then empty it."""
         old, number, space = self.read(), writer.revision, writer.space
         dimensions = space.dimensions if space else 0
@@ -109,8 +108,7 @@ class Derived:
         slots = update_vectors(self._vectors, slots, dimensions, writer, np.array(pictures, np.int64))
         with replacing(self._table) as file:
             np.savez(file, header=[_LAYOUT, number, dimensions], places=places, slots=slots)
-        for picture_id in writer.dropped_ids():
-            previews.drop(picture_id)
+        forget(writer.dropped_ids())
         writer.forget_changes(number)
 
     def _rewrite(self, writer: Writer, places: NDArray[np.void], rows: list[int]) -> NDArray[np.void]:

@@ -1,9 +1,9 @@
-"""What is remembered of callers' own pictures. It is bounded in size and age, and safe to delete."""
+"""What is remembered of pictures, such as callers' own. It is bounded in size and age, and safe to delete."""
 
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,8 +25,8 @@ _BYTES = (
 class Memory:
     """Values by name, which processes share. A full, read-only or damaged file costs only time."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._turn = path, threading.Lock()
+    def __init__(self, path: Path, most_bytes: float | None = None) -> None:
+        self._path, self._most_bytes, self._turn = path, most_bytes, threading.Lock()
         self._db: sqlite3.Connection | None = None
 
     def get(self, name: str) -> bytes | None:
@@ -39,9 +39,15 @@ class Memory:
     def put(self, name: str, value: bytes, seconds: float) -> None:
         with self._trying(), self._opened() as db:
             db.execute("DELETE FROM kept WHERE expires <= ?", (time.time(),))
-            if db.execute(_BYTES).fetchone()[0] > MAX_CACHE_BYTES:
+            if db.execute(_BYTES).fetchone()[0] > (self._most_bytes or MAX_CACHE_BYTES):
                 db.execute("DELETE FROM kept WHERE rowid IN (SELECT rowid FROM kept ORDER BY rowid LIMIT 10)")
             db.execute("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", (name, time.time() + seconds, value))
+
+    def drop(self, names: Sequence[str]) -> None:
+        with self._trying():
+            if names and self._path.exists():
+                with self._opened() as db:
+                    db.executemany("DELETE FROM kept WHERE name = ?", zip(names))
 
     def close(self) -> None:
         with self._turn:

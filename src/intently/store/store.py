@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from intently.core.arrays import Floats
+from intently.core.arrays import Floats, Ints
 from intently.core.errors import BusyError, StoreError
-from intently.core.memo import Memo
+from intently.core.inverted import InvertedFile
+from intently.core.memo import Memo, Recent
 from intently.store.activity import Activity
 from intently.store.cache import Cache
 from intently.store.catalogue import Catalogue
@@ -16,6 +17,7 @@ from intently.store.database import Database
 from intently.store.derived import Derived, Revision
 from intently.store.folder import ACTIVITY, CATALOGUE, index_folder
 from intently.store.hiding import Rules
+from intently.store.keypoints import KeptKeypoints
 from intently.store.memory import Memory
 from intently.store.previews import Previews
 from intently.store.words import WordReader
@@ -35,6 +37,9 @@ class Store:
         self.previews = Previews(self.folder / "previews")
         self.cache = Cache(self.folder / "cache")
         self.memory = Memory(self.folder / "cache" / "outside.db")
+        self.uploads = Memory(self.folder / "cache" / "uploads.db")
+        self.keypoints = KeptKeypoints(self.folder / "cache")
+        self.inverted = Recent[bytes | None, tuple[Ints, InvertedFile]](1)  # with its pictures' rows
         self.palettes = Memo[int, Floats](_MOST_PALETTES)  # by picture, so they outlive a revision
         self._derived = Derived(self.folder / "derived")
         self._switching = threading.Lock()
@@ -44,7 +49,10 @@ class Store:
 
     def close(self) -> None:
         self._revision = None
+        self.inverted.clear()
         self.memory.close()
+        self.uploads.close()
+        self.keypoints.close()
         self.activity.close()
         self.catalogue.db.close()
 
@@ -76,7 +84,7 @@ class Store:
         """Let searches see what the writer has committed."""
         if writer.revision != writer.setting("published"):
             Rules(writer).apply()
-        self._derived.publish(writer, self.previews)
+        self._derived.publish(writer, self._forget)
         self.cache.keep_only(writer.revision)
         self._publish_at = time.monotonic() + _FIRST_PUBLISH_SECONDS
 
@@ -98,6 +106,11 @@ class Store:
         if revision is None:
             raise BusyError(f"another process is rebuilding the index in {self.folder}; try again later")
         return revision
+
+    def _forget(self, ids: list[str]) -> None:
+        for id in ids:
+            self.previews.drop(id)
+        self.keypoints.drop(ids)
 
     def _published(self) -> Revision[WordReader] | None:
         stamp = self._derived.stamp()

@@ -1,0 +1,74 @@
+"""Cutting a box out of a picture."""
+
+import io
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+from PIL import Image
+
+from intently.core.errors import QueryError
+from intently.core.region import Box, Keypoints
+from intently.imaging.keypoints import keypoints_in
+
+_LEAST_SIDE = 4  # pixels
+_SURROUNDINGS = 0.5  # of the box's size, on each side
+
+
+@dataclass(frozen=True, slots=True)
+class Pixels:
+    """A picture at some size, and the upright size of its original."""
+
+    jpeg: bytes
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class Crop:
+    shares: Box  # of the picture's width and height
+    inside: Image.Image
+    around: Image.Image
+    keypoints: Keypoints
+
+
+def box_of(given: object) -> Box:
+    """Any two opposite corners will do."""
+    try:
+        values = [] if isinstance(given, str | bytes | set | dict) else list(given)  # type: ignore[call-overload]
+        if any(
+            isinstance(each, bool) or not (isinstance(each, Real) and math.isfinite(each)) for each in values
+        ):
+            raise ValueError
+        x0, y0, x1, y1 = map(float, values)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise QueryError("a box is four numbers, in the picture's pixels: x0, y0, x1, y1") from error
+    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+
+
+def cut(pixels: Pixels, box: Box) -> Crop:
+    """What overhangs the picture is left out."""
+    size = f"the picture, which is {pixels.width} × {pixels.height} pixels"
+    if box[2] < 0 or box[3] < 0 or box[0] >= pixels.width or box[1] >= pixels.height:
+        raise QueryError(f"the box lies outside {size}")
+    x0, y0, x1, y1 = max(box[0], 0), max(box[1], 0), min(box[2], pixels.width), min(box[3], pixels.height)
+    if min(x1 - x0, y1 - y0) < _LEAST_SIDE:
+        raise QueryError(
+            f"the box covers only {x1 - x0:g} × {y1 - y0:g} of {size}; "
+            f"give x0, y0, x1, y1 at least {_LEAST_SIDE} pixels apart"
+        )
+    shares = (x0 / pixels.width, y0 / pixels.height, x1 / pixels.width, y1 / pixels.height)
+    with Image.open(io.BytesIO(pixels.jpeg)) as picture:
+        inside, around = (_widened(shares, by, *picture.size) for by in (0, _SURROUNDINGS))
+        return Crop(shares, picture.crop(inside), picture.crop(around), keypoints_in(picture, inside))
+
+
+def _widened(shares: Box, by: float, width: int, height: int) -> tuple[int, int, int, int]:
+    """In whole pixels, of which there is at least one."""
+
+    def span(start: float, end: float, side: int) -> tuple[int, int]:
+        first = min(round(max(start - by * (end - start), 0) * side), side - 1)
+        return first, max(round(min(end + by * (end - start), 1) * side), first + 1)
+
+    (x0, x1), (y0, y1) = span(*shares[0::2], width), span(*shares[1::2], height)
+    return x0, y0, x1, y1
