@@ -6,17 +6,20 @@ from typing import TYPE_CHECKING, Any
 from intently.core.version import VERSION
 
 if TYPE_CHECKING:
+    from intently.core.attributes import Classified
     from intently.core.columns import Columns
     from intently.core.errors import IntentlyError
     from intently.core.insights import Insights
     from intently.core.reports import AddReport, ExportReport, LearnReport, LogStatus, Progress, Status
     from intently.core.results import Count, Details, Hit, Label, Place, Ranked, Results, Sense, Why
+    from intently.core.trained import TrainReport
     from intently.index import Index
     from intently.shortcuts import rerank, senses
 
 __version__ = VERSION
 __all__ = [
     "AddReport",
+    "Classified",
     "Columns",
     "Count",
     "Details",
@@ -34,13 +37,23 @@ __all__ = [
     "Results",
     "Sense",
     "Status",
+    "TrainReport",
     "Why",
     "rerank",
     "senses",
 ]
 
 # Names load on first use, so that `intently --help` and the decoder processes do not pay for NumPy.
-_HOMES = ("core.errors", "core.columns", "core.reports", "core.results", "core.insights", "shortcuts")
+_HOMES = (
+    "core.errors",
+    "core.columns",
+    "core.reports",
+    "core.results",
+    "core.insights",
+    "core.attributes",
+    "core.trained",
+    "shortcuts",
+)
 
 
 def __getattr__(name: str) -> Any:

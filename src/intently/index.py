@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, Unpack
 
+from intently.answers.classes import Classes, classified
 from intently.answers.completing import completions
 from intently.answers.counting import counts_of
 from intently.answers.details import Wanted, details_of, looked_up
@@ -14,13 +15,15 @@ from intently.answers.export import export
 from intently.answers.insights import insights_of
 from intently.answers.intent import Intent, asked, inquiry_of
 from intently.answers.listed import Candidate
+from intently.answers.offers import offers
 from intently.answers.pages import page
-from intently.answers.preparing import expect_clicks, load, prepare
+from intently.answers.preparing import expect_clicks, load, prepare, prepare_regions
 from intently.answers.questions import Inquiries, Question
 from intently.answers.reranking import Offer, rerank, senses_among
 from intently.answers.senses import senses_of
 from intently.clicks.crowd import Crowd
 from intently.clicks.log import Log
+from intently.core.attributes import Classified
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.insights import Insights
@@ -36,6 +39,7 @@ from intently.core.reports import (
     silently,
 )
 from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
+from intently.core.trained import TrainReport
 from intently.encoding.encoder import Encoder
 from intently.ingest.adding import add
 from intently.ingest.hiding import hide, unhide
@@ -136,6 +140,22 @@ class Index:
         from intently.clicks.imports.learn import learn
 
         return learn(self._activity, self._current().crowd.things, logs, columns or {}, self._progress)
+
+    def train(self, method: str, file: str | Path, **options: str | Path | None) -> TrainReport:
+        """Train a method from a file about this index's pictures, in place of any earlier training.
+
+        Judgments are a table of labels, with the `label_column`, `query_column` and `separators` that
+        `evaluate` takes, or qrels with `topics`. docs/methods.md has the rest.
+        """
+        from intently.training import train
+
+        return train(self, self._current(), method, file, options, self._progress)
+
+    def untrain(self, method: str) -> bool:
+        """Undo `train`, and say whether there was anything to undo."""
+        from intently.training import untrain
+
+        return untrain(self.path, method)
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, paths, URLs or pictures (by id), and return the number of places touched."""
@@ -244,6 +264,19 @@ class Index:
         (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
         return counts_of(self._current(), question, method_named(method), sense, names)
 
+    def attributes(self, query: str | None = "", *, limit: int = 6, **intent: Unpack[Intent]) -> list[str]:
+        """Attributes worth asking for more or less of: trained ones, and those in which matches differ."""
+        return offers(inquiry_of(self._current(), method_named("auto"), query, intent), limit)
+
+    def classify(
+        self, classes: Classes, *, where: Where | None = None, ordered: bool = True
+    ) -> list[Classified]:
+        """Give each picture one of some classes, which are known only by their attributes.
+
+        `classes` maps names to attributes, the most striking first, or is a table of class and attributes.
+        """
+        return classified(self._current(), classes, where, ordered)
+
     def columns(self) -> list[str]:
         """The tables' columns, less those that are private or name pictures."""
         return list(self._current().snapshot.shown_columns)
@@ -294,6 +327,13 @@ class Index:
     def prepare(self, *keywords: str) -> dict[str, tuple[str, ...]]:
         """Learn these keywords' signatures ahead of their first use, and return their reference classes."""
         return prepare(self._current(), keywords, self._progress)
+
+    def prepare_regions(self) -> int:
+        """Keep every picture's local features, so that a box finds small objects anywhere.
+
+        It is optional, may be stopped at any time, and goes on from there. It returns how many were new.
+        """
+        return prepare_regions(self._current().snapshot, self._progress)
 
     def duplicates(self, where: Where | None = None, against: Where | None = None) -> list[tuple[Hit, ...]]:
         """Group the pictures that are copies or near-copies of each other, the best of each group first.

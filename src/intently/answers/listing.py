@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from intently.ranking import with_plugins
-from intently.ranking.askers import ASKERS
 from intently.ranking.method import Grouper, Method, Named
 
 Kind = Literal["ranks", "groups", "asks"]
@@ -24,7 +23,7 @@ class Listed:
 def listed_methods(trainable: Collection[str]) -> tuple[list[Listed], list[str]]:
     """With a line for each plugin that is broken."""
     (methods, problems), (groupers, more) = with_plugins(Method), with_plugins(Grouper)
-    kinds: dict[Kind, Mapping[str, Named[Any]]] = {"ranks": methods, "groups": groupers, "asks": ASKERS}
+    kinds: dict[Kind, Mapping[str, Named[Any]]] = {"ranks": methods, "groups": groupers, "asks": {}}
     listed = [
         Listed(
             each.name,

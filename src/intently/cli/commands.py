@@ -7,6 +7,7 @@ from click import argument
 
 import intently
 from intently.cli import output
+from intently.cli.classify import classify
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
 from intently.cli.insights import insights
@@ -24,6 +25,7 @@ from intently.cli.rerank import rerank
 from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
 from intently.cli.terminal import say
+from intently.cli.train import train
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -119,6 +121,8 @@ for command in (
     log,
     insights,
     evaluate,
+    train,
+    classify,
     prepare,
     methods,
 ):

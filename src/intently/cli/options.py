@@ -17,7 +17,7 @@ from intently.core.columns import Columns
 from intently.core.errors import BusyError
 from intently.core.locations import is_url, location_of
 from intently.core.results import UNREAD_ID_PREFIX
-from intently.core.spelling import box_of, said_of
+from intently.core.spelling import written_box
 from intently.encoding.recipes import RECIPES
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def steering(command: Command) -> Command:
             "like": asked.like,
             "unlike": examples(unlike),
             "where": asked.where,
-            "box": None if box is None else box_of(box),
+            "box": None if box is None else written_box(box),
             "attributes": statements(attributes),
         }
         intent |= {name: rest.pop(name) for name in ("sense", "concept")}
@@ -212,7 +212,10 @@ def examples(texts: tuple[str, ...]) -> list[str | Path]:
 
 
 def statements(texts: tuple[str, ...]) -> list[str | tuple[str, str | Path]]:
-    return [said if isinstance(said, str) else (said[0], example(said[1])) for said in map(said_of, texts)]
+    """The picture that one names may be a file."""
+    from intently.retrieval.statements import pairs_in
+
+    return [words if name is None else (words, example(name)) for words, name in pairs_in(list(texts))]
 
 
 def _could_be_id(text: str) -> bool:

@@ -22,7 +22,6 @@ from intently.cli.options import (
     repeatable,
 )
 from intently.cli.terminal import harmless, say
-from intently.core.spelling import said_of
 
 
 @click.command()
@@ -61,10 +60,17 @@ def rerank(
     """
     from intently.cli.lists import read_list
 
-    said = list(map(said_of, attributes))
     lines, candidates = read_list(given, listing)
     with opened(**settings) as index:
-        ranked = index.rerank(query, candidates, like=like, unlike=unlike, attributes=said, concept=concept, method=method)
+        ranked = index.rerank(
+            query,
+            candidates,
+            like=like,
+            unlike=unlike,
+            attributes=list(attributes),
+            concept=concept,
+            method=method,
+        )
     for each in ranked:
         if each.problem:
             say(f"warning: {lines[each.index][:200]} kept its place: {each.problem}")

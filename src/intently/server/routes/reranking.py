@@ -11,7 +11,6 @@ from intently.core.errors import QueryError
 from intently.core.limits import MAX_CANDIDATES, MAX_EXAMPLES, MAX_OUTSIDE_BYTES
 from intently.core.locations import is_url
 from intently.core.results import Ranked
-from intently.core.spelling import said_of
 from intently.server.access import Role
 from intently.server.callers import LoggedId, Visiting
 from intently.server.routes.searching import ATTRIBUTES
@@ -146,10 +145,11 @@ async def senses_of_documents(call: Calling, asked: Offer) -> Response:
 
 async def _rerank(call: Call, asked: Reranking, version: str, echoes: bool) -> Response:
     id, arguments = asked.query_id or uuid.uuid4().hex, asked.arguments()
-    said = list(map(said_of, asked.attributes))
 
     def work() -> tuple[list[Ranked], Response]:
-        ranked = call.index.rerank(**arguments, unlike=asked.unlike or (), attributes=said, concept=asked.concept)[: asked.top_n]
+        ranked = call.index.rerank(
+            **arguments, unlike=asked.unlike or (), attributes=asked.attributes, concept=asked.concept
+        )[: asked.top_n]
         results = list(map(_result, ranked))
         if echoes:
             results = [
@@ -162,7 +162,10 @@ async def _rerank(call: Call, asked: Reranking, version: str, echoes: bool) -> R
     ranked, response = await call.service.lanes.outside.run(work)
     if asked.log:
         shown = [replace(each, candidate=None) for each in ranked]  # or whole pictures would wait in the lane
-        page = {"columns": asked.columns, "narrowed": bool(arguments["like"] or asked.unlike or said), "concept": asked.concept}
+        page = {
+            "columns": asked.columns,
+            "narrowed": bool(arguments["like"] or asked.unlike or asked.attributes),
+        }
         call.log_visit(id, asked.client_id, arguments["query"] or "", shown, **page)
     return response
 

@@ -10,7 +10,7 @@ from intently.answers.listing import Listed, listed_methods
 from intently.core import results
 from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS
 from intently.core.results import Count
-from intently.core.spelling import box_of, said_of
+from intently.core.spelling import written_box
 from intently.server.access import Role
 from intently.server.callers import LoggedId, Visiting
 from intently.server.lanes import Lane, Outcome
@@ -49,8 +49,8 @@ class Intent(Words):
 
     def options(self) -> dict[str, Any]:
         options = super().options()
-        attributes = list(map(said_of, options.pop("attribute")))
-        return options | {"box": box_of(self.box) if self.box else None, "attributes": attributes}
+        options["attributes"] = options.pop("attribute")
+        return options | {"box": written_box(self.box) if self.box else None}
 
     @property
     def is_heavy(self) -> bool:
@@ -77,6 +77,10 @@ class Unsure(Words):
     @property
     def is_heavy(self) -> bool:
         return True
+
+
+class Offering(Intent):
+    limit: int = Field(6, ge=0, le=MAX_EXAMPLES)
 
 
 class Counted(Intent):
@@ -115,8 +119,10 @@ async def search(call: Calling, asked: Annotated[Paged, Query()]) -> Response:
     found, response = await searching(call, asked, work)
     is_search = asked.q.strip() or asked.like  # and not a mere listing
     if asked.log and is_search and (found or (asked.limit and not asked.offset)):
-        narrowed = bool(asked.like or asked.unlike or asked.sense or asked.attribute) or asked.sort != "relevance"
-        page = {"offset": asked.offset, "columns": asked.columns, "narrowed": narrowed, "concept": asked.concept}
+        narrowed = (
+            bool(asked.like or asked.unlike or asked.sense or asked.attribute) or asked.sort != "relevance"
+        )
+        page = {"offset": asked.offset, "columns": asked.columns, "narrowed": narrowed}
         call.log_visit(found.query_id, asked.client_id, asked.q, found, **page)
     return response
 
@@ -140,6 +146,18 @@ async def questions(call: Calling, asked: Annotated[Unsure, Query()]) -> Respons
 
     def work() -> Response:
         return answer(list(map(Hit.of, call.index.questions(asked.q, **asked.options()))))
+
+    return await searching(call, asked, work)
+
+
+@router.get("/attributes", response_model=list[str])
+async def attributes(call: Calling, asked: Annotated[Offering, Query()]) -> Response:
+    """Attributes worth asking for more or less of, in this search."""
+
+    def work() -> Response:
+        options = asked.options()
+        del options["method"]
+        return answer(call.index.attributes(asked.q, **options))
 
     return await searching(call, asked, work)
 

@@ -1,4 +1,4 @@
-"""Training methods from the owner's judgments."""
+"""What the owner makes of their own knowledge: trained methods, and classes from lists of attributes."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from intently.core.limits import MAX_OUTSIDE_BYTES
+from intently.core.limits import MAX_FILTERS, MAX_OUTSIDE_BYTES
 from intently.core.trained import TrainReport
 from intently.server.access import Role
 from intently.server.files import AS_BODY, Ending, read_by
@@ -30,6 +30,24 @@ class Training(Trained):
     separators: str | None = None
 
 
+class Classes(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    classes: dict[str, list[str]] = Field(
+        description="By name, a class's attributes, the most striking first."
+    )
+    where: list[str] = Field([], max_length=MAX_FILTERS)
+    ordered: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Classified:
+    id: str
+    location: str
+    name: str
+    chance: float
+
+
 @dataclass(frozen=True, slots=True)
 class Undone:
     was_trained: bool
@@ -48,3 +66,15 @@ async def train(call: Calling, request: Request, asked: Annotated[Training, Quer
 async def untrain(call: Calling, asked: Trained) -> Response:
     """Put a method back as it was before any training."""
     return answer(Undone(await call.service.lanes.slow.run(call.index.untrain, asked.method)))
+
+
+@router.post("/classify", response_model=list[Classified])
+async def classify(call: Calling, asked: Classes) -> Response:
+    """Give each picture one of some classes, which are known only by their attributes."""
+
+    def work() -> Response:
+        found = call.index.classify(**asked.model_dump())
+        return answer([Classified(each.hit.id, each.hit.location, each.name, each.chance) for each in found])
+
+    call.service.require_model()
+    return await call.service.lanes.slow.run(work)

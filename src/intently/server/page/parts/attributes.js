@@ -1,11 +1,10 @@
 // Saying how the wanted picture differs from one at hand, and what is to stand out in it.
 
+import { get } from "../api.js";
 import { button, choice, element, fill, iconButton } from "../dom.js";
 import { go, state } from "../state.js";
 
 const COMPARISONS = [["more", "more"], ["less", "less"], ["as", "just as"]];
-const USUAL = ["colourful", "dark", "crowded", "formal"];
-const MOST_OFFERED = 6;
 const MOST_CHARS = 100;
 const COMPARES = /^(more|less|as) /i;
 
@@ -31,15 +30,15 @@ function wordsForm(name, label, placeholder, onsay, ...before) {
   return element("form.saying", { onsubmit }, before, field, iconButton("", "right", "Apply", { type: "submit" }));
 }
 
-/** A `node`, and `offer`, which puts the reference's own attributes before the usual ones. */
+/** A form for a statement about this picture, with a few attributes in which the matches differ. */
 export function comparing(reference) {
   const onsay = (words) => say(`${COMPARES.test(words) ? "" : `${how.value} `}${words}@${reference}`);
   const how = choice({ "aria-label": "More or less", "data-name": "comparison" }, COMPARISONS, "more", () => {});
   const offers = element("ul.labels", { "aria-label": "Attributes to try" });
   const offered = (name) => element("li", {}, button(".chip", { "data-name": `offer ${name}`, onclick: () => onsay(name) }, name));
-  const offer = (own) => fill(offers, [...new Set([...own, ...USUAL])].slice(0, MOST_OFFERED).map(offered));
-  offer([]);
-  return { node: element("div.comparing", {}, wordsForm("compared", "An attribute, in your own words", "any word", onsay, how), offers), offer };
+  const asked = state.q ? { q: state.q, where: state.where } : { like: state.like[0] ?? reference, where: state.where };
+  get("attributes", asked).then((names) => fill(offers, names.map(offered)), () => {});
+  return element("div.comparing", {}, wordsForm("compared", "An attribute, in your own words", "any word", onsay, how), offers);
 }
 
 /** The attributes that are to stand out, most of all the first. */

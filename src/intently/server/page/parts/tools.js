@@ -21,7 +21,7 @@ export function showTools(isComparing = false) {
     (state.q || first) && tool("ask", "Ask me yes or no", { "aria-expanded": String(Boolean(state.ask)), onclick: ask }),
   );
   const hadFocus = form.contains(document.activeElement);
-  fill(form, isComparing && comparing(last).node);
+  fill(form, isComparing && comparing(last));
   if (isComparing) form.querySelector("input").focus();
   else if (hadFocus) row.querySelector("[data-name=but]")?.focus();
   showQuestions();

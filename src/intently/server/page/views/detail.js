@@ -71,7 +71,6 @@ function draw({ hit, original, places, copies }, signal) {
   }
   stage.querySelector(".outline")?.remove();
   if (hit.region) stage.append(staged(outlineOf(hit, "meet"), hit));
-  but.offer(hit.why?.stands_out ?? []);
   current = hit;
   previous.hidden = position() <= 0;
   next.hidden = position() < 0 || position() === readTiles().length - 1;
@@ -82,7 +81,7 @@ function draw({ hit, original, places, copies }, signal) {
     element("h2", { id: "detail-title" }, title),
     element("p.faint", {}, [`${hit.width} × ${hit.height}`, hit.date && period(hit.date)].filter(Boolean).join(" · ")),
     actions(hit, original),
-    part("Like this, but", but.node),
+    part("Like this, but", but),
     hit.why && [reasons(hit), labels(hit.why.labels), standing(hit.why.stands_out)],
     part("Text", Object.keys(hit.fields).length > 0 && facts(Object.entries(hit.fields))),
     places && placesOf(places),
