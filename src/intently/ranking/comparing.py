@@ -10,10 +10,12 @@ from intently.core.arrays import Floats, Mask
 from intently.core.attributes import Statement
 from intently.core.pool import Pool, Ranking
 
+Bar = tuple[str, int, float]  # a statement's scale, the way to go along it, and from where
+
 _REACH = 2000  # matches beyond the pool
 
 NO_REFERENCE = "with no picture to compare with, {} is said of the usual match"
-CONTRADICTION = "the statements about {!r} contradict each other, so what comes closest is first"
+CONTRADICTION = "the statements about {} contradict each other, so what comes closest is first"
 UNMET = "no match meets every statement, so what comes closest is first"
 
 
@@ -37,15 +39,15 @@ def usual_ones(pool: Pool, evidence: Floats) -> Mask:
 
 
 def notes_on(
-    statements: Sequence[Statement], bars: Sequence[float], tolerance: float, is_met: bool
+    statements: Sequence[Statement], bars: Sequence[Bar], same: float, is_met: bool
 ) -> tuple[str, ...]:
-    """`bars` are the references' values, and `is_met` says whether some match meets every statement."""
+    """`same` is how far equals may differ, and `is_met` says whether some match meets every statement."""
     loose = [repr(str(each)) for each in statements if each.comparison and not each.reference]
     notes = [NO_REFERENCE.format(" and ".join(loose))] if loose else []
-    floors, ceilings = dict[str, float](), dict[str, float]()
-    for each, bar in zip(statements, bars, strict=True):
-        slack, name = 0 if each.sign else tolerance, each.attribute
-        floors[name] = max(floors.get(name, -np.inf), bar - slack if each.sign >= 0 else -np.inf)
-        ceilings[name] = min(ceilings.get(name, np.inf), bar + slack if each.sign <= 0 else np.inf)
-    clashes = [CONTRADICTION.format(name) for name in floors if floors[name] >= ceilings[name]]
-    return (*notes, *(clashes or [UNMET] * (not is_met)))
+    floors, ceilings, spoken = dict[str, float](), dict[str, float](), dict[str, str]()
+    for each, (name, sign, bar) in zip(statements, bars, strict=True):
+        slack, spoken[name] = 0 if sign else same, each.attribute
+        floors[name] = max(floors.get(name, -np.inf), bar - slack if sign >= 0 else -np.inf)
+        ceilings[name] = min(ceilings.get(name, np.inf), bar + slack if sign <= 0 else np.inf)
+    clashes = [repr(spoken[name]) for name in floors if floors[name] >= ceilings[name]]
+    return (*notes, *([CONTRADICTION.format(" and ".join(clashes))] if clashes else [UNMET] * (not is_met)))

@@ -31,7 +31,12 @@ def _ranked(attributes: Attributes, said: Sequence[Statement], ordered: bool, po
     most = met[able].max(initial=0)
     evidence = np.where(pool.has_picture & (met >= most), pool.prior.evidence, -np.inf)
     ranking = by_look(pool, attributes.fits(pool.vectors, [said], ordered)[:, 0], evidence)
-    return replace(ranking, notes=notes_on(said, [0] * len(said), 0, most == len(said) or not able.any()))
+    return replace(
+        ranking,
+        notes=notes_on(
+            said, [(each.attribute, each.sign, 0) for each in said], 0, most == len(said) or not able.any()
+        ),
+    )
 
 
 METHOD = Method(

@@ -23,7 +23,7 @@ def fit(differences: Mapping[str, Floats]) -> Kept:
     """For each attribute, a row for each pair: the vector with more of it, less the other."""
     return {
         "attributes": np.array(list(differences)),
-        "directions": np.float32([ranking_svm(each) for each in differences.values()]),
+        "directions": np.array([ranking_svm(each) for each in differences.values()], np.float32),
         "pairs": np.array([len(each) for each in differences.values()]),
     }
 
@@ -38,7 +38,7 @@ def learned(query: Query, attribute: str) -> tuple[Floats, int] | None:
 
 def rank(query: Query, pool: Pool) -> Ranking:
     directions = np.stack([_direction(query, pool.collection, each.attribute) for each in query.statements])
-    aim = np.float32([each.sign for each in query.statements]) @ directions
+    aim = np.array([each.sign for each in query.statements], np.float32) @ directions
     return within_reach(pool, aim, partial(_counted, query, directions))
 
 
@@ -56,7 +56,7 @@ def _counted(query: Query, directions: Floats, pool: Pool) -> Ranking:
         bar = each.reference.features(VECTOR) @ direction if each.reference else np.median(along[usual])
         gaps = (along - bar) / spread
         met += each.sign * gaps > _ROUNDING if each.sign else np.abs(gaps) <= _SAME
-        bars.append(float(bar / spread))
+        bars.append((each.attribute, each.sign, float(bar / spread)))
     able = pool.prior.matches & pool.has_picture
     most = met[able].max(initial=0)
     evidence = np.where(pool.has_picture & (met >= most), pool.prior.evidence, -np.inf)
