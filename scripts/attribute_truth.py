@@ -1,4 +1,4 @@
-"""What a simulated searcher sees in the sets `scenes` and `fashion`: labels, titles and pixels, but no vectors."""
+"""What a simulated searcher sees in `scenes` and `fashion`: labels, titles and pixels, but no vectors."""
 
 import csv
 import re

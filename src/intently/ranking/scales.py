@@ -1,4 +1,4 @@
-"""How much of an attribute a picture has, by all that `auto` knows: prompts, the owner's pairs, and pixels."""
+"""How much of an attribute a picture has, by prompts, by the owner's pairs and by pixels."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
