@@ -12,6 +12,7 @@ from hypothesis import settings
 from helpers import ColourEncoder, save
 from intently import Index
 from intently.cli import main
+from pages import browser, visit  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

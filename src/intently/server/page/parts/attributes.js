@@ -38,7 +38,7 @@ export function comparing(reference) {
   const offered = (name) => element("li", {}, button(".chip", { "data-name": `offer ${name}`, onclick: () => onsay(name) }, name));
   const asked = state.q ? { q: state.q, where: state.where } : { like: state.like[0] ?? reference, where: state.where };
   get("attributes", asked).then((names) => fill(offers, names.map(offered)), () => {});
-  return element("div.comparing", {}, wordsForm("compared", "An attribute, in your own words", "any word", onsay, how), offers);
+  return element("div.comparing", {}, wordsForm("compared", "An attribute, in your own words", "formal, shiny, any word", onsay, how), offers);
 }
 
 /** The attributes that are to stand out, most of all the first. */

@@ -10,13 +10,15 @@ const strip = byId("questions");
 const nextSignal = latestOnly();
 let round = { hits: [] };
 
+export const canAsk = () => Boolean(state.q || state.like.length) && !state.box;
+
 const open = () => round.hits.filter((hit) => !isAmong(hit, [...state.like, ...state.unlike, ...round.skip]));
 
 /** A round's pictures stay until each has an answer, so that nothing moves under the hand. */
 export async function showQuestions() {
   const signal = nextSignal();
   const { q, like, unlike, where } = state;
-  strip.hidden = !state.ask || !(q || like.length);
+  strip.hidden = !state.ask || !canAsk();
   if (strip.hidden) return;
   const subject = JSON.stringify([q, where, q ? "" : like[0]]);
   if (subject !== round.subject) round = { subject, hits: [], skip: [] };

@@ -6,7 +6,7 @@ import { comparing } from "./attributes.js";
 import { drawBox } from "./boxing.js";
 import { canShow, exampleOf } from "./examples.js";
 import { tell } from "./notice.js";
-import { showQuestions } from "./questions.js";
+import { canAsk, showQuestions } from "./questions.js";
 
 const [row, form] = ["tools", "comparing"].map(byId);
 
@@ -18,7 +18,7 @@ export function showTools(isComparing = false) {
     row,
     canShow(first) && tool("box", state.box ? "Change the box" : "Find a part of it", { onclick: () => boxOn(first) }),
     last && tool("but", "Like this, but…", { "aria-expanded": String(isComparing), onclick: () => showTools(!isComparing) }),
-    (state.q || first) && tool("ask", "Ask me yes or no", { "aria-expanded": String(Boolean(state.ask)), onclick: ask }),
+    canAsk() && tool("ask", "Ask me yes or no", { "aria-expanded": String(Boolean(state.ask)), onclick: ask }),
   );
   const hadFocus = form.contains(document.activeElement);
   fill(form, isComparing && comparing(last));

@@ -122,8 +122,9 @@ function actions(hit, original) {
       button(".primary", steering("like"), icon("more"), "More like this"),
       button("", steering("unlike"), icon("less"), "Less"),
       button("", { "aria-pressed": String(isSelected(hit)), "data-name": "select", onclick: toggle }, icon("tick"), "Select"),
+      button("", { "data-name": "box", onclick: () => drawBox(shortId(hit), hit) }, icon("box"), "Find a part of it"),
     ),
-    element("p.links", {}, button(".link", { "data-name": "box", onclick: () => drawBox(shortId(hit), hit) }, icon("box"), "Find a part of it"), original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its page")),
+    element("p.links", {}, original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its page")),
   ];
 }
 
