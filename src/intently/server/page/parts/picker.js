@@ -1,8 +1,8 @@
 // Choosing a concept, or seeing which one the words chose.
 
-import { get } from "../api.js";
+import { get, session } from "../api.js";
 import { button, element } from "../dom.js";
-import { go, NO_CONCEPT, state } from "../state.js";
+import { go, linkTo, NO_CONCEPT, state } from "../state.js";
 
 let concepts;
 
@@ -21,7 +21,7 @@ export function picker(used) {
   const group = (label, some) => some.length > 0 && element("optgroup", { label }, some.map(({ name }) => option(name)));
   const all = concepts ?? [];
   const isListed = ["", NO_CONCEPT, ...all.map(({ name }) => name)].includes(state.concept);
-  return element(
+  const field = element(
     "label.field",
     {},
     element("span", {}, "Concept"),
@@ -35,6 +35,8 @@ export function picker(used) {
       group("Ready-made", all.filter((each) => each.is_starter)),
     ),
   );
+  const teach = { href: linkTo({ view: "concepts", taught: used }), "data-go": true, "data-name": "teach" };
+  return element("div.field", {}, field, session.is_owner && element("a", teach, used ? "Teach it" : "Teach one"));
 }
 
 export const chosenByWords = (used) =>
