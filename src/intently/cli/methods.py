@@ -30,6 +30,10 @@ def methods(as_json: bool) -> None:
         print(f"{heading}:")
         for each in (each for each in listed if each.kind == kind):
             needs = f"; needs {' and '.join(each.needs)}" * bool(each.needs)
-            print(harmless(f"  {each.name:<{width}}{each.summary}{needs}{'; can be trained' * each.can_be_trained}"))
+            print(
+                harmless(
+                    f"  {each.name:<{width}}{each.summary}{needs}{'; can be trained' * each.can_be_trained}"
+                )
+            )
             for name, expects in each.options.items():
                 print(harmless(f"  {'':<{width}}  :{name}= {expects}"))

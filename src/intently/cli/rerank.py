@@ -64,7 +64,9 @@ def rerank(
     said = list(map(said_of, attributes))
     lines, candidates = read_list(given, listing)
     with opened(**settings) as index:
-        ranked = index.rerank(query, candidates, like=like, unlike=unlike, attributes=said, concept=concept, method=method)
+        ranked = index.rerank(
+            query, candidates, like=like, unlike=unlike, attributes=said, concept=concept, method=method
+        )
     for each in ranked:
         if each.problem:
             say(f"warning: {lines[each.index][:200]} kept its place: {each.problem}")

@@ -12,13 +12,13 @@ from intently.cli.options import (
     Asked,
     allow_host_option,
     asking,
+    examples,
     flag,
     index_option,
     json_flag,
     method_option,
     model_options,
     opened,
-    examples,
     refreshed,
     repeatable,
     sheet_option,
@@ -71,7 +71,9 @@ def search(
 
         sheets.check_target(sheet)
     with refreshed(asked.sources, **settings) as index:
-        results = index.search(asked.query, method=method, sort=sort, limit=limit, offset=offset, explain=explain, **intent)
+        results = index.search(
+            asked.query, method=method, sort=sort, limit=limit, offset=offset, explain=explain, **intent
+        )
     if matches:
         results = replace(results, hits=tuple(hit for hit in results if hit.is_match))
     if sheet:
@@ -216,7 +218,13 @@ def questions(
         sheets.check_target(sheet)
     with refreshed(asked.sources, **settings) as index:
         hits = index.questions(
-            asked.query, like=asked.like, unlike=examples(unlike), skip=skip, where=asked.where, method=method, limit=limit
+            asked.query,
+            like=asked.like,
+            unlike=examples(unlike),
+            skip=skip,
+            where=asked.where,
+            method=method,
+            limit=limit,
         )
     if sheet:
         sheets.write(sheet, {"Is this what you mean?": list(enumerate(hits, 1))}, asked.query)

@@ -16,7 +16,7 @@ from intently.evaluation.trials import run_trials
 from intently.evaluation.workplace import is_for_evaluation, open_index, roles_in
 from intently.index import Index
 from intently.judgments.documents import Documents
-from intently.judgments.labels import Labels
+from intently.judgments.labels import SEPARATORS, Labels
 from intently.judgments.topics import Judgments, Topic, answerable, note
 from intently.judgments.trec import Trec
 from intently.ranking import METHODS, method_named
@@ -29,7 +29,7 @@ def evaluate(
     labels: str | Path | None = None,
     label_column: str | None = None,
     query_column: str | None = None,
-    separators: str = ",;|",
+    separators: str = SEPARATORS,
     topics: str | Path | None = None,
     qrels: str | Path | None = None,
     methods: Sequence[str] = (),

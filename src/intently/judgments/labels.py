@@ -13,6 +13,8 @@ from intently.judgments.documents import Documents, encoded
 from intently.judgments.topics import Topic, note, plain_words
 from intently.sources.tables.table import PATH_COLUMNS, Row, columns_called, read_table
 
+SEPARATORS = ",;|"
+
 # In order of preference.
 _LABEL_COLUMNS = ("label", "labels", "class", "classes", "classname", "concept", "concepts", "category")
 

@@ -6,10 +6,10 @@ from intently.core.arrays import Floats
 from intently.learning.linear import svm
 
 
-def ranking_svm(differences: Floats) -> Floats:
-    """The w that minimises ½‖w‖² + Σ max(0, 1 − w·d)², where each d is the greater point less the lesser."""
+def ranking_svm(differences: Floats, strength: float = 1.0) -> Floats:
+    """The w that minimises ½‖w‖² + strength × Σ max(0, 1 − w·d)², each d being greater less lesser."""
     # Mirrored pairs leave no use for a bias. They double the loss, which the shrinking undoes.
-    shrunk = differences / np.sqrt(2)
+    shrunk = differences * np.sqrt(strength / 2)
     weights = svm(np.vstack([shrunk, -shrunk]), np.arange(2 * len(shrunk)) < len(shrunk))
-    direction: Floats = weights[:-1] / np.sqrt(2)
+    direction: Floats = weights[:-1] * np.sqrt(strength / 2)
     return direction

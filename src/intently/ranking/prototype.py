@@ -1,6 +1,5 @@
 """M14: each of the top pictures is a prototype, which is trusted by its rank (Yang and Hanjalic, 2012)."""
 
-
 import numpy as np
 
 from intently.core.arrays import Floats

@@ -74,7 +74,9 @@ def _ranking(run: Callable[..., Any], query: Query, pool: Pool, /, **options: An
 def _groups(
     run: Callable[..., Any], query: Query, pool: Pool, members: Ints, /, **options: Any
 ) -> list[Ints]:
-    groups: list[Ints] = [np.asarray(each, np.int64) for each in run(query, pool, members, **options) if len(each)]
+    groups: list[Ints] = [
+        np.asarray(each, np.int64) for each in run(query, pool, members, **options) if len(each)
+    ]
     if not np.array_equal(np.sort(np.concatenate([members[:0], *groups])), np.sort(members)):
         raise ValueError("it must put each member in exactly one group")
     return groups

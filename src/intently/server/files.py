@@ -10,7 +10,9 @@ from pydantic import Field
 
 Outcome = TypeVar("Outcome")
 
-Ending = Annotated[str, Field(pattern=r"^[a-z]{1,8}(\.[a-z0-9]{1,4})?$", description="Such as csv or tsv.gz.")]
+Ending = Annotated[
+    str, Field(pattern=r"^[a-z]{1,8}(\.[a-z0-9]{1,4})?$", description="Such as csv or tsv.gz.")
+]
 
 BYTES = {"schema": {"type": "string", "format": "binary"}}
 AS_BODY = {"requestBody": {"content": {"application/octet-stream": BYTES}}}

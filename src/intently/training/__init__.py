@@ -11,6 +11,7 @@ from intently.core.reports import OnProgress
 from intently.core.trained import TrainReport
 from intently.judgments.documents import Searchable
 from intently.judgments.topics import note
+from intently.ranking import method_named
 from intently.store.folder import TRAINED
 from intently.store.trained import Shelf
 from intently.training.lesson import Lesson, Trainer
@@ -32,20 +33,21 @@ def train(
     if unknown := sorted(said.keys() - trainer.options):
         known = f"only {', '.join(trainer.options)}" if trainer.options else "none"
         raise QueryError(f"training {method} has no option {unknown[0]!r}; it has {known}")
-    lesson = Lesson(existing(file), said, index, inquiries, progress)
+    lesson = Lesson(method_named(method), existing(file), said, index, inquiries, progress)
     learned = trainer.fit(lesson)
     note(lesson.notes, "pictures that the index lacks", list(dict.fromkeys(lesson.missing)))
-    Shelf.now(index.path / TRAINED).put(method, learned.arrays)
-    return TrainReport(method, learned.summary, lesson.notes)
+    Shelf.now(index.path / TRAINED).put(trainer.method, learned.arrays)
+    return TrainReport(trainer.method, learned.summary, lesson.notes)
 
 
 def untrain(folder: Path, method: str) -> bool:
-    shelf = Shelf.now(folder / TRAINED)
-    shelf.drop(_trainer(method).method)
-    return method in dict(shelf.stamps)
+    shelf, name = Shelf.now(folder / TRAINED), _trainer(method).method
+    shelf.drop(name)
+    return name in dict(shelf.stamps)
 
 
-def _trainer(method: str) -> Trainer:
+def _trainer(text: str) -> Trainer:
+    method = str(text).partition(":")[0]
     if method not in TRAINERS:
         raise QueryError(f"the method {method!r} cannot be trained; choose from {', '.join(TRAINERS)}")
     return TRAINERS[method]

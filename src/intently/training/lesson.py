@@ -9,6 +9,7 @@ from intently.core.pool import Kept
 from intently.core.query import Example
 from intently.core.reports import OnProgress
 from intently.judgments.documents import Documents, Searchable
+from intently.ranking.method import Method
 from intently.retrieval.examples import example_of
 
 
@@ -16,6 +17,7 @@ from intently.retrieval.examples import example_of
 class Lesson:
     """One file, and the index whose pictures it names."""
 
+    method: Method  # with any options that followed its name
     location: str
     options: Mapping[str, str]
     index: Searchable

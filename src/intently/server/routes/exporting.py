@@ -21,7 +21,6 @@ selections = router_for(Role.VISITOR, "Export")
 matches = router_for(Role.OWNER, "Export")
 
 
-
 class Picked(BaseModel):
     id: str
     key: str | None = None

@@ -149,7 +149,9 @@ async def _rerank(call: Call, asked: Reranking, version: str, echoes: bool) -> R
     said = list(map(said_of, asked.attributes))
 
     def work() -> tuple[list[Ranked], Response]:
-        ranked = call.index.rerank(**arguments, unlike=asked.unlike or (), attributes=said, concept=asked.concept)[: asked.top_n]
+        ranked = call.index.rerank(
+            **arguments, unlike=asked.unlike or (), attributes=said, concept=asked.concept
+        )[: asked.top_n]
         results = list(map(_result, ranked))
         if echoes:
             results = [
@@ -162,7 +164,11 @@ async def _rerank(call: Call, asked: Reranking, version: str, echoes: bool) -> R
     ranked, response = await call.service.lanes.outside.run(work)
     if asked.log:
         shown = [replace(each, candidate=None) for each in ranked]  # or whole pictures would wait in the lane
-        page = {"columns": asked.columns, "narrowed": bool(arguments["like"] or asked.unlike or said), "concept": asked.concept}
+        page = {
+            "columns": asked.columns,
+            "narrowed": bool(arguments["like"] or asked.unlike or said),
+            "concept": asked.concept,
+        }
         call.log_visit(id, asked.client_id, arguments["query"] or "", shown, **page)
     return response
 

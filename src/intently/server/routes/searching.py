@@ -115,8 +115,15 @@ async def search(call: Calling, asked: Annotated[Paged, Query()]) -> Response:
     found, response = await searching(call, asked, work)
     is_search = asked.q.strip() or asked.like  # and not a mere listing
     if asked.log and is_search and (found or (asked.limit and not asked.offset)):
-        narrowed = bool(asked.like or asked.unlike or asked.sense or asked.attribute) or asked.sort != "relevance"
-        page = {"offset": asked.offset, "columns": asked.columns, "narrowed": narrowed, "concept": asked.concept}
+        narrowed = (
+            bool(asked.like or asked.unlike or asked.sense or asked.attribute) or asked.sort != "relevance"
+        )
+        page = {
+            "offset": asked.offset,
+            "columns": asked.columns,
+            "narrowed": narrowed,
+            "concept": asked.concept,
+        }
         call.log_visit(found.query_id, asked.client_id, asked.q, found, **page)
     return response
 

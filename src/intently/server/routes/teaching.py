@@ -67,7 +67,9 @@ class Offered:
 async def concepts(call: Calling) -> Response:
     """What `concept` takes, those that were taught first. The owner also gets prompts and counts."""
     found = await call.service.lanes.searches.run(lambda: call.index.concepts.list())
-    return answer(found if call.role is Role.OWNER else [Offered(each.name, each.is_starter) for each in found])
+    return answer(
+        found if call.role is Role.OWNER else [Offered(each.name, each.is_starter) for each in found]
+    )
 
 
 @router.post("/concepts", response_model=ConceptSummary)
