@@ -16,12 +16,19 @@ SEARCHING = [
     ("GET", "/api/v1/search"),
     ("GET", "/api/v1/pictures/{id}/thumbnail"),
     ("GET", "/api/v1/activity"),
+    *(("GET", f"/api/v1/{name}") for name in ("concepts", "questions", "attributes", "methods")),
     ("POST", "/api/v1/events"),
     ("POST", "/api/v1/log/forget"),
 ]
 CALLING = [("POST", "/v1/rerank"), ("POST", "/v2/rerank"), ("POST", "/api/v1/senses"), ("GET", "/metrics")]
 OWNING = [("POST", f"/api/v1/{name}") for name in ("add", "remove", "hide", "unhide", "prepare")]
 OWNING += [("POST", f"/api/v1/{name}") for name in ("log", "log/forget-all", "log/import")]
+OWNING += [("POST", f"/api/v1/{name}") for name in ("regions", "train", "untrain", "classify", "concepts")]
+OWNING += [("POST", f"/api/v1/concepts/{name}") for name in ("answers", "links", "remove", "import")]
+OWNING += [
+    ("GET", f"/api/v1/concepts/{name}")
+    for name in ("questions", "answers", "links", "weights", "chances", "export")
+]
 OWNING += [("GET", f"/api/v1/{name}") for name in ("insights", "log", "log/export")]
 OWNING += [
     ("GET", f"/api/v1/{name}") for name in ("status", "export", "duplicates", "pictures/{id}/original")

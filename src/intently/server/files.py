@@ -8,6 +8,8 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Response
 from pydantic import Field
 
+from intently.core.errors import IntentlyError
+
 Outcome = TypeVar("Outcome")
 
 Ending = Annotated[
@@ -29,7 +31,11 @@ AS_ANSWER: dict[int | str, dict[str, Any]] = {200: {"content": {kind: {} for kin
 def read_by(read: Callable[[Path], Outcome], name: str, body: bytes) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, name)).write_bytes(body)
-        return read(path)
+        try:
+            return read(path)
+        except IntentlyError as error:
+            error.args = (str(error).replace(str(path), "the file"),)  # the caller never saw that path
+            raise
 
 
 def written_by(write: Callable[[Path], object], name: str) -> Response:

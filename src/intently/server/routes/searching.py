@@ -103,6 +103,8 @@ async def searching(
 
     def when_ready() -> Outcome:
         service.require_model_for(asked.q)
+        if asked.is_heavy:
+            service.require_model()
         return work()
 
     return await (lane or service.lanes.for_search(asked.method, asked.is_heavy)).run(when_ready)

@@ -6,7 +6,7 @@ import { go, state } from "../state.js";
 
 const COMPARISONS = [["more", "more"], ["less", "less"], ["as", "just as"]];
 const MOST_CHARS = 100;
-const COMPARES = /^(more|less|as) /i;
+const COMPARES = /^((much|far|even|slightly|a (lot|little|bit)) )?(more|less|fewer|as) /i;
 
 /** A statement is written as the API takes it: "more formal@ID". Without a picture, the attribute is to stand out. */
 export function statementOf(written) {
