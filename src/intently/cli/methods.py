@@ -12,10 +12,7 @@ _HEADINGS = {"ranks": "For search, export and rerank", "groups": "For senses", "
 @click.command()
 @json_flag
 def methods(as_json: bool) -> None:
-    """List the methods that rank, group and ask, with what each needs and its options.
-
-    An option follows the name, as in --method mmr:balance=0.8.
-    """
+    """List the methods that rank, group and ask, with what each needs and its options."""
     from intently.answers.listing import listed_methods
     from intently.training import TRAINERS
 
@@ -37,3 +34,4 @@ def methods(as_json: bool) -> None:
             )
             for name, expects in each.options.items():
                 print(harmless(f"  {'':<{width}}  :{name}= {expects}"))
+    print("An option follows the name, as in mmr:balance=0.8. With :pool=text, a method ranks what text finds.")

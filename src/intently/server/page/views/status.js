@@ -33,7 +33,7 @@ function drawProgress() {
 }
 
 function draw({ index, skipped_count, errors, warnings }) {
-  const refresh = () => post("add", {}).then(watchActivity, (error) => tell(`${error.message}.`));
+  const start = (job) => () => post(job, {}).then(watchActivity, (error) => tell(`${error.message}.`));
   const signOut = () => signIn("").then(() => announce());
   const sources = index.sources.map((source) => [
     element("code", {}, [source.location, ...source.catalogues].join(" + ")),
@@ -51,7 +51,12 @@ function draw({ index, skipped_count, errors, warnings }) {
     sources.length > 0
       ? table(".sources", ["Source", "Indexed", "Waiting", "Skipped"], sources)
       : element("p", {}, "None yet. To add one, run: intently add FOLDER"),
-    element("p", {}, button("", { onclick: refresh, "data-name": "refresh" }, "Look for changes")),
+    element(
+      "p.actions",
+      {},
+      button("", { onclick: start("add"), "data-name": "refresh" }, "Look for changes"),
+      button("", { onclick: start("regions"), "data-name": "regions" }, "Prepare for finding small parts"),
+    ),
     skipped_count > 0 && [
       element("h3", {}, `${counted(skipped_count, "file")} skipped`),
       table("", ["File", "Reason"], index.skipped.map(({ location, reason }) => [element("code", {}, location), reason])),
