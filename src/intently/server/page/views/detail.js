@@ -71,7 +71,6 @@ function draw({ hit, original, places, copies }, signal) {
   }
   stage.querySelector(".outline")?.remove();
   if (hit.region) stage.append(staged(outlineOf(hit, "meet"), hit));
-  but.offer(hit.why?.stands_out ?? []);
   current = hit;
   previous.hidden = position() <= 0;
   next.hidden = position() < 0 || position() === readTiles().length - 1;
@@ -82,7 +81,7 @@ function draw({ hit, original, places, copies }, signal) {
     element("h2", { id: "detail-title" }, title),
     element("p.faint", {}, [`${hit.width} × ${hit.height}`, hit.date && period(hit.date)].filter(Boolean).join(" · ")),
     actions(hit, original),
-    part("Like this, but", but.node),
+    part("Like this, but", but),
     hit.why && [reasons(hit), labels(hit.why.labels), standing(hit.why.stands_out)],
     part("Text", Object.keys(hit.fields).length > 0 && facts(Object.entries(hit.fields))),
     places && placesOf(places),
@@ -123,8 +122,9 @@ function actions(hit, original) {
       button(".primary", steering("like"), icon("more"), "More like this"),
       button("", steering("unlike"), icon("less"), "Less"),
       button("", { "aria-pressed": String(isSelected(hit)), "data-name": "select", onclick: toggle }, icon("tick"), "Select"),
+      button("", { "data-name": "box", onclick: () => drawBox(shortId(hit), hit) }, icon("box"), "Find a part of it"),
     ),
-    element("p.links", {}, button(".link", { "data-name": "box", onclick: () => drawBox(shortId(hit), hit) }, icon("box"), "Find a part of it"), original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its page")),
+    element("p.links", {}, original && outward(original, "Open the original"), isWebLink(hit.link) && outward(hit.link, "Open its page")),
   ];
 }
 
