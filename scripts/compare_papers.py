@@ -79,14 +79,14 @@ def cases_of(index: Index, documents: Documents, topic: Topic, click: bool) -> I
 
 
 def ordered(index: Index, case: Case, name: str, candidates: np.ndarray) -> np.ndarray | None:
-    """None if the method fell back on the model's vectors."""
+    """None if signatures could not be learned, so that another method stood in."""
     inquiries, method = index._current(), method_named(name if name == AUTO else f"{name}:pool=text")
     inquiry = inquiries.open(Question(case.topic.words, case.like), method)
     if name == AUTO:  # with its own first stage
         order = inquiries.order(inquiry, method)
         return order.first(order.total)[0]
     ranking = method(inquiry.query, pool := Pool(inquiry.search, candidates))
-    if any("on the model's vectors" in note for note in ranking.notes):
+    if any("zero-shot" in note for note in ranking.notes):
         return None
     return (ranking.pool or pool).candidates[ranking.order()]
 
@@ -133,11 +133,18 @@ def compare(index: Index, labels: str, click: bool) -> None:
                         precision(index, case, name + ":trained=no" * is_plain, features)
                     )
     means = {key: [np.mean(each) for each in by_topic.values()] for key, by_topic in found.items()}
-    size, share = np.mean([(len(each.candidates), len(each.relevant) / len(each.candidates)) for each in cases], 0)
+    size, share = np.mean(
+        [(len(each.candidates), len(each.relevant) / len(each.candidates)) for each in cases], 0
+    )
     print(f"{len(cases) // CASES} topics, {len(words)} words; pools of {size:.0f}, {share:.0%} relevant")
     print("| Method | Classic | SigLIP |\n|---|--:|--:|")
     for name in names:
-        print(f"| `{name}`", *(cell(means[name, each], means[TEXT, each]) for each in FEATURES), sep=" | ", end=" |\n")
+        print(
+            f"| `{name}`",
+            *(cell(means[name, each], means[TEXT, each]) for each in FEATURES),
+            sep=" | ",
+            end=" |\n",
+        )
 
 
 def cell(by_topic: list[float], baseline: list[float]) -> str:

@@ -122,8 +122,10 @@ def test_grouper_conformance(grouper, query, collection):
         ("mmr:balance=2", "takes a number above 0, up to 1, not '2'"),
         ("mmr:balance=nan", "takes a number"),
         ("mmr:balance", "takes a number"),
-        ("mmr:cut=1", "no option 'cut'; it has only balance"),
-        ("auto:x=1", "it has none"),
+        ("mmr:cut=1", "no option 'cut'; it has only balance, pool"),
+        ("co-click:pool=text", "it has none"),
+        ("prf:features=sift", "takes one of vector, classic"),
+        ("prf:pool=text:pool=usual", "given twice"),
         ("intent-weights:category=dog", "takes one of object, plain"),
     ],
 )

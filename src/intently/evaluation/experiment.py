@@ -21,6 +21,8 @@ from intently.judgments.topics import Judgments, Topic, answerable, note
 from intently.judgments.trec import Trec
 from intently.ranking import METHODS, method_named
 from intently.sources.tables.table import is_table
+from intently.store.folder import TRAINED
+from intently.store.trained import Shelf
 
 
 def evaluate(
@@ -72,6 +74,7 @@ def evaluate(
         documents, status = Documents(opened, source), opened.status()
         notes, missing = list[str](), list[str]()
         chosen = _drawn(answerable(judgments, documents, notes, missing), sample, seed)
+        _note_trainings(opened, {name for names in plan.values() for name in names}, chosen, notes)
         tasks: dict[str, Comparison] = {}
         for each, names in plan.items():
             if cases := _cases(each, chosen, documents, clicks, seed, notes):
@@ -123,6 +126,14 @@ def _refresh(
     if columns.text or columns.private:
         raise SourceError(f"--text and --private would change your index in {index.path}; leave them out")
     return None, []
+
+
+def _note_trainings(index: Index, methods: set[str], topics: list[Topic], notes: list[str]) -> None:
+    shelf = Shelf.now(index.path / TRAINED)
+    for name in sorted(each for each in methods if method_named(each).settings.get("trained") != "no"):
+        words = (shelf.get(name.partition(":")[0]) or {}).get("words", ())
+        seen = [topic.id for topic in topics if topic.words in words]
+        note(notes, f"topics whose words {name} was trained on, which flatters it", seen)
 
 
 def _drawn(topics: list[Topic], sample: int | None, seed: int) -> list[Topic]:
