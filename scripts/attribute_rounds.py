@@ -8,8 +8,8 @@ A round shows ten pictures that the searcher has not seen. The first is the same
 among the matches of the product's kind if there is one. Unless the target is there, the searcher gives
 four answers. A statement takes one of the four pictures most like the target, and names the attribute
 in which they differ most. The searcher sees labels, titles and pixels (attribute_truth.py), each time with
-fresh noise of half a standard deviation. Training takes noisy pairs from half of the pictures, and targets
-come from the other half. A search that fails counts as 20 rounds.
+fresh noise of half a standard deviation. Training takes noisy pairs of one kind from half of the pictures,
+and targets come from the other half. A search that fails counts as 20 rounds.
 """
 
 import argparse
@@ -108,12 +108,13 @@ def rounds(index: Index, truth: Truth, target: int, method: str, answer: Answer,
 
 def write_pairs(path: Path, truth: Truth, pictures: np.ndarray, random: np.random.Generator) -> None:
     with open(path, "w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
+        writer, kinds = csv.writer(file), np.array(truth.words)
         writer.writerow(["attribute", "more", "less"])
         for name, amounts in zip(truth.attributes, truth.amounts.T, strict=True):
             pairs = random.choice(pictures, (100 * PAIRS, 2))
             gaps = amounts[pairs[:, 0]] - amounts[pairs[:, 1]] + random.normal(0, NOISE, len(pairs))
-            clear = pairs[(gaps > _CLEAR) & (pairs[:, 0] != pairs[:, 1])][:PAIRS]
+            is_fair = (kinds[pairs[:, 0]] == kinds[pairs[:, 1]]) & (pairs[:, 0] != pairs[:, 1])
+            clear = pairs[(gaps > _CLEAR) & is_fair][:PAIRS]
             writer.writerows([name, *(truth.hits[each].id for each in pair)] for pair in clear)
 
 

@@ -133,11 +133,18 @@ def compare(index: Index, labels: str, click: bool) -> None:
                         precision(index, case, name + ":trained=no" * is_plain, features)
                     )
     means = {key: [np.mean(each) for each in by_topic.values()] for key, by_topic in found.items()}
-    size, share = np.mean([(len(each.candidates), len(each.relevant) / len(each.candidates)) for each in cases], 0)
+    size, share = np.mean(
+        [(len(each.candidates), len(each.relevant) / len(each.candidates)) for each in cases], 0
+    )
     print(f"{len(cases) // CASES} topics, {len(words)} words; pools of {size:.0f}, {share:.0%} relevant")
     print("| Method | Classic | SigLIP |\n|---|--:|--:|")
     for name in names:
-        print(f"| `{name}`", *(cell(means[name, each], means[TEXT, each]) for each in FEATURES), sep=" | ", end=" |\n")
+        print(
+            f"| `{name}`",
+            *(cell(means[name, each], means[TEXT, each]) for each in FEATURES),
+            sep=" | ",
+            end=" |\n",
+        )
 
 
 def cell(by_topic: list[float], baseline: list[float]) -> str:

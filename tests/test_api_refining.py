@@ -115,7 +115,10 @@ def test_a_concept_is_taught_used_exported_and_imported(api, ids):
     name = "mine/<b>"
     posted(api, "/concepts", name=name, prompt="")
     assert len(api.owner.get("/concepts/questions", params={"name": name, "limit": 3}).json()) == 3
-    yes, no = [ids["flag 8"], ids["flag 9"]], [ids[title] for title in ("flag 0", "flag 2", "badge 0", "decoy 0")]
+    yes, no = (
+        [ids["flag 8"], ids["flag 9"]],
+        [ids[title] for title in ("flag 0", "flag 2", "badge 0", "decoy 0")],
+    )
     summary = posted(api, "/concepts/answers", name=name, yes=yes, no=no)
     assert (summary["yes"], summary["no"]) == (2, 4)
     results = found(api, concept=name)

@@ -33,12 +33,16 @@ def outline_in(sheet):
     return (np.ptp(columns), np.ptp(rows)) if len(rows) > 100 else None
 
 
-@pytest.mark.parametrize("text", ["1,2,30,40", " 1, 2, 30, 40 ", "(1, 2, 30, 40)", "[1.2,2,30.0,40]", "1 2 30 40"])
+@pytest.mark.parametrize(
+    "text", ["1,2,30,40", " 1, 2, 30, 40 ", "(1, 2, 30, 40)", "[1.2,2,30.0,40]", "1 2 30 40"]
+)
 def test_a_box_is_read_as_people_write_it(text):
     assert written_box(text) == (1, 2, 30, 40)
 
 
-@pytest.mark.parametrize("text", ["", "1,2,3", "1,2,3,4,5", "1,2,3,inf", "1,,2,3,4", "9" * 400 + ",1,2,3"], ids=len)
+@pytest.mark.parametrize(
+    "text", ["", "1,2,3", "1,2,3,4,5", "1,2,3,inf", "1,,2,3,4", "9" * 400 + ",1,2,3"], ids=len
+)
 def test_what_is_no_box_is_refused(text):
     with pytest.raises(IntentlyError, match="four numbers"):
         written_box(text)
@@ -72,13 +76,17 @@ def test_statements_name_files_or_ids_in_search_export_and_rerank(run, ids):
 def test_the_concept_that_the_words_chose_is_told(run, ids, index):
     index.concepts.add("sea", "blue")
     index.concepts.link("flag", "sea")
-    chosen, named, without = (run(f"search flag --paths {each}") for each in ("", "--concept sea", "--concept none"))
+    chosen, named, without = (
+        run(f"search flag --paths {each}") for each in ("", "--concept sea", "--concept none")
+    )
     assert "chose the concept sea" in chosen.err and "concept" not in named.err + without.err
     assert titles(chosen)[0] == titles(named)[0] == "flag 9" != titles(without)[0]
 
 
 def test_questions_leave_out_what_was_answered(run, ids):
-    asked = run(f"questions flag --like 'flag 0.png' --unlike 'flag 9.png' --skip {ids['flag 4']} -n 7 --json")
+    asked = run(
+        f"questions flag --like 'flag 0.png' --unlike 'flag 9.png' --skip {ids['flag 4']} -n 7 --json"
+    )
     assert len(json.loads(asked.out)) == 7
     assert not {hit["caption"] for hit in json.loads(asked.out)} & {"flag 0", "flag 9", "flag 4"}
     assert len(run("questions flag -n 2 --sheet q.jpg").out.splitlines()) == 2 and Path("q.jpg").exists()

@@ -1,6 +1,7 @@
 """What `auto` makes of statements about attributes: how likely each picture is to have prompted them."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -9,30 +10,32 @@ import numpy as np
 from intently.core.arrays import Floats, Mask, unit
 from intently.core.attributes import Statement
 from intently.core.pool import Pool, Ranking
-from intently.core.query import VECTOR, Example, Query
-from intently.ranking.comparing import notes_on, usual_ones, within_reach
+from intently.core.query import PALETTE, Example, Query
+from intently.ranking.comparing import Bar, notes_on, usual_ones, within_reach
 from intently.ranking.likeness import by_look, stacked, standardised
-from intently.ranking.scales import Gauge, gauges_of, on_its_scale, read
+from intently.ranking.scales import Scale, on_its_scale
 from intently.ranking.standing import Attributes
 
 # In standard deviations of an attribute among the matches.
-_NOTICED, _BLUR, _SAME = 0.6, 0.5, 0.5
-_STANDING_BLUR = 1.0
+_NOTICED, _SAME = 0.4, 0.5
+_VISIBLE, _SHARP = 1.0, 0.4
 _ROUNDING = 1e-3  # by which a picture could otherwise exceed itself
 
-_LIKE_WEIGHT, _REFERENCE_WEIGHT, _WORDS_WEIGHT = 0.8, 0.3, 0.1
-_ORDER_WEIGHT = 0.3
-_NEARLY_BEST = 1.0  # the log-likelihood by which a match may trail, when none meets every statement
+_KINSHIP_WEIGHT, _WORDS_WEIGHT, _COLOUR_WEIGHT = 0.8, 0.1, 0.25
+_STANDING_WEIGHT, _ORDER_WEIGHT = 2.0, 0.3
+_NEARLY_BEST = 0.25  # the log-likelihood by which a match may trail, when none meets every statement
 
 
 def refined(query: Query, pool: Pool, base: Ranking) -> Ranking:
     """`base` is the ranking without it."""
     scaled = [on_its_scale(each) for each in query.statements]
-    gauges = {name: gauges_of(name, query, pool.collection) for name in dict(scaled)}
-    aim = np.sum([sign * _directions(gauges[name]).sum(axis=0) for name, sign in scaled], axis=0)
-    if query.like:
-        aim = unit(aim) + unit(stacked(query.like).mean(axis=0))
-    ranking = within_reach(base.pool or pool, aim, partial(_judged, query, gauges, base))
+    scales = {name: Scale.named(name, query, pool.collection) for name in dict(scaled)}
+    aim = unit(
+        np.sum([sign * scales[name].weights @ scales[name].directions for name, sign in scaled], axis=0)
+    )
+    if examples := query.like or _references(query):
+        aim = aim + unit(stacked(examples).mean(axis=0))
+    ranking = within_reach(base.pool or pool, aim, partial(_judged, query, scales, base))
     return replace(
         base,
         scores=ranking.scores,
@@ -42,34 +45,50 @@ def refined(query: Query, pool: Pool, base: Ranking) -> Ranking:
     )
 
 
-def _judged(query: Query, gauges: Mapping[str, list[Gauge]], base: Ranking, pool: Pool) -> Ranking:
+def _judged(query: Query, scales: Mapping[str, Scale], base: Ranking, pool: Pool) -> Ranking:
+    """A match of the rest of the query stays one if it meets every statement or, failing any, comes close."""
     evidence = np.append(base.evidence, pool.prior.evidence[len(base.scores) :])
-    usual, said = usual_ones(pool, evidence), query.statements
-    references = list(dict.fromkeys(each.reference for each in said if each.reference))
-
-    def others(family: str) -> Floats:
-        return stacked(references, family) if references else pool.features(family)[:0]
-
-    scales = {name: read(own, pool, usual, others) for name, own in gauges.items()}
-    fit, margins, bars, named = np.zeros(len(pool)), np.full(len(pool), np.inf), [], 0
-    for each in said:
-        name, sign = on_its_scale(each)
-        values, beside = np.split(scales[name], [len(pool)])
-        bar = beside[references.index(each.reference)] if each.reference else _middle(each, values[usual])
-        gaps = sign * (values - bar) - _ROUNDING if sign else _SAME - np.abs(values - bar)
-        if each.comparison:
-            fit -= np.logaddexp(0, (_NOTICED * each.step * abs(sign) - gaps) / _BLUR)
-        else:  # each that is named later is to stand out less
-            fit -= np.logaddexp(0, (_NOTICED - gaps) / _STANDING_BLUR) * 2 / (named := named + 1) ** 0.5
-        margins = np.minimum(margins, gaps)
-        bars.append((name, sign, float(bar)))
-
-    able = (evidence >= 0) & pool.has_picture
+    usual, able = usual_ones(pool, evidence), (evidence >= 0) & pool.has_picture
+    gaps, bars = _gaps(query, scales, pool, usual)
+    fit, margins = _fit(query, scales, gaps), gaps.min(axis=0)
     if not (is_met := bool((margins[able] >= 0).any()) or not able.any()):
         margins = fit - fit[able].max() + _NEARLY_BEST
-    evidence = np.where(pool.has_picture, np.minimum(evidence, margins / _BLUR), -np.inf)
-    scores = fit + _in_order(query, pool) + _kinship(query, gauges, base, pool, usual, references)
-    return replace(by_look(pool, scores, evidence), notes=notes_on(said, bars, _SAME, is_met))
+    evidence = np.where(pool.has_picture, np.minimum(evidence, margins / _SHARP), -np.inf)
+    scores = fit + _in_order(query, pool) + _kinship(query, scales, base, pool, usual)
+    return replace(by_look(pool, scores, evidence), notes=notes_on(query.statements, bars, _SAME, is_met))
+
+
+def _gaps(query: Query, scales: Mapping[str, Scale], pool: Pool, usual: Mask) -> tuple[Floats, list[Bar]]:
+    """A row for each statement: by how much each candidate meets it."""
+    references, gaps, bars = _references(query), [], []
+    readings = {name: scale.read(pool, usual, references) for name, scale in scales.items()}
+    for each in query.statements:
+        name, sign = on_its_scale(each)
+        values, beside = np.split(readings[name], [len(pool)])
+        bar = beside[references.index(each.reference)] if each.reference else _middle(each, values[usual])
+        gaps.append(sign * (values - bar) - _ROUNDING if sign else _SAME - np.abs(values - bar))
+        bars.append((name, sign, float(bar)))
+    return np.array(gaps), bars
+
+
+def _fit(query: Query, scales: Mapping[str, Scale], gaps: Floats) -> Floats:
+    """The log-likelihood of the statements."""
+    said, fit, place = query.statements, np.zeros(gaps.shape[1]), 0
+    repeats = Counter(on_its_scale(each)[0] for each in said)
+    for each, gap in zip(said, gaps, strict=True):
+        name, step = on_its_scale(each)[0], each.step * abs(each.sign)
+        if each.comparison:  # statements on one scale share its errors, so they add up slowly
+            fit += _softly(gap - _NOTICED * step, scales[name].blur) / np.sqrt(repeats[name])
+            # A few statements each ask for a change that can be seen, and many only narrow the choice.
+            fit += _softly(gap - _VISIBLE * step, _SHARP) / len(said) ** 2
+        else:
+            place += 1
+            fit += _softly(gap, 1) * _STANDING_WEIGHT / place
+    return fit
+
+
+def _softly(gaps: Floats, blur: float) -> Floats:
+    return -np.logaddexp(0, -gaps / blur)
 
 
 def _middle(statement: Statement, values: Floats) -> float:
@@ -90,26 +109,30 @@ def _in_order(query: Query, pool: Pool) -> Floats | float:
     return _ORDER_WEIGHT * attributes.agreement(attributes.log_odds(pool.vectors), [bare])[:, 0]
 
 
-def _kinship(
-    query: Query,
-    gauges: Mapping[str, list[Gauge]],
-    base: Ranking,
-    pool: Pool,
-    usual: Mask,
-    references: Sequence[Example],
-) -> Floats:
+def _kinship(query: Query, scales: Mapping[str, Scale], base: Ranking, pool: Pool, usual: Mask) -> Floats:
     """How well each fits the rest of the query, and resembles the examples in all but the attributes."""
-    before = np.append(base.scores, np.full(len(pool) - len(base.scores), base.scores.min()))
-    before = standardised(pool, before, usual)
-    if not (examples := query.like or references):
-        return (_REFERENCE_WEIGHT if query.unlike or query.concept else _WORDS_WEIGHT) * before
-    axes = np.linalg.qr(np.vstack([_directions(own) for own in gauges.values()]).T).Q
-    wanted = stacked(examples, VECTOR).mean(axis=0)
-    alike = standardised(pool, pool.vectors @ (wanted - axes @ (wanted @ axes)), usual)
-    if query.like:
-        return _LIKE_WEIGHT * (alike + before) / 2
-    return _REFERENCE_WEIGHT * alike + _WORDS_WEIGHT * before
+    unranked = np.full(len(pool) - len(base.scores), base.scores.min())
+    before = standardised(pool, np.append(base.scores, unranked), usual)
+    weight = _KINSHIP_WEIGHT / 2 if query.like or query.unlike or query.concept else _WORDS_WEIGHT
+    if not (examples := [*query.like, *_references(query)]):
+        return weight * before
+    axes = np.linalg.qr(np.vstack([each.directions for each in scales.values()]).T).Q
+    vectors = np.vstack([pool.vectors, stacked(examples)])
+    alike = _to_the_last(pool.collection.vocabulary.meanings(vectors - vectors @ axes @ axes.T), usual)
+    if not any(each.tone for each in scales.values()):
+        alike += _COLOUR_WEIGHT * _to_the_last(
+            np.vstack([pool.features(PALETTE), stacked(examples, PALETTE)]), usual
+        )
+    return weight * before + (_KINSHIP_WEIGHT - weight * bool(query.like)) * standardised(pool, alike, usual)
 
 
-def _directions(gauges: list[Gauge]) -> Floats:
-    return np.stack([each.direction for each in gauges if each.direction is not None])
+def _to_the_last(rows: Floats, usual: Mask) -> Floats:
+    """The candidates' mean cosine to the rows that follow theirs, as seen from the usual candidate."""
+    centred = rows - rows[: len(usual)][usual].mean(axis=0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), _ROUNDING)
+    cosines: Floats = centred[: len(usual)] @ centred[len(usual) :].mean(axis=0)
+    return cosines
+
+
+def _references(query: Query) -> list[Example]:
+    return list(dict.fromkeys(each.reference for each in query.statements if each.reference))

@@ -1,6 +1,6 @@
 """How much of an attribute a picture has, by prompts, by the owner's pairs and by pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from intently.core.arrays import Floats, Mask, unit
 from intently.core.attributes import Statement
 from intently.core.pool import Collection, Pool
-from intently.core.query import VECTOR, Query
+from intently.core.query import VECTOR, Example, Query
 from intently.imaging.thumbnail import THUMBNAIL
 from intently.imaging.tones import colourfulness, lightness
+from intently.ranking.likeness import stacked
 from intently.ranking.whittle import learned
 
 Measure = Callable[[Floats], Floats]
@@ -19,67 +20,66 @@ _PROMPTS = (
     ("something that is very {}", "something"),
     ("this is a photo of something {}.", "this is a photo of something."),
 )
-_TONES: dict[str, tuple[Measure, str, str]] = {  # by name: the measure, and the words for each of its ends
-    "bright": (lightness, "bright brightness light lightness", "dark darkness dim"),
-    "colourful": (
-        colourfulness,
-        "colourful colorful colourfulness colorfulness saturated saturation vivid vibrant",
-        "muted desaturated drab colourless colorless",
-    ),
+_TONES: dict[str, Measure] = {"bright": lightness, "colourful": colourfulness}
+# Words for either end of those.
+_ENDS = {
+    word: (name, sign)
+    for name, sign, words in (
+        ("bright", 1, "bright brightness light lightness"),
+        ("bright", -1, "dark darkness dim"),
+        ("colourful", 1, "colourful colorful colour color saturated saturation vivid vibrant"),
+        ("colourful", -1, "muted desaturated drab colourless colorless"),
+    )
+    for word in words.split()
 }
-_PIXELS_WEIGHT = 4.0  # against 1 for the words
-_PAIRS_WORTH_THE_WORDS = 15
+
+# Against 1 for the prompts. Pairs earn half of theirs when there are `_ENOUGH_PAIRS`.
+_PIXELS_WEIGHT, _PAIRS_WEIGHT, _ENOUGH_PAIRS = 4.0, 2.0, 50
+_PIXELS_BLUR, _PROMPTS_BLUR = 0.4, 1.5
 
 
 def on_its_scale(statement: Statement) -> tuple[str, int]:
     """The scale's name, and the way to go along it: "darker" and "brighter" share one."""
-    for name, (_, high, low) in _TONES.items():
-        if statement.attribute in f"{high} {low}".split():
-            return name, -statement.sign if statement.attribute in low.split() else statement.sign
-    return statement.attribute, statement.sign
+    name, sign = _ENDS.get(statement.attribute, (statement.attribute, 1))
+    return name, sign * statement.sign
 
 
 @dataclass(frozen=True, slots=True)
-class Gauge:
-    """One way of measuring an attribute."""
-
-    family: str
-    measure: Measure
-    weight: float
-    direction: Floats | None = None
+class Scale:
+    directions: Floats  # in the model's space: the prompts', and then any that are trained
+    weights: Floats
+    tone: Measure | None
 
     @classmethod
-    def along(cls, direction: Floats, weight: float) -> "Gauge":
-        return cls(VECTOR, lambda vectors: vectors @ direction, weight, direction)
+    def named(cls, name: str, query: Query, collection: Collection) -> "Scale":
+        directions, weights = [_prompted(name, collection)], [1.0]
+        for word in [word for word, (scale, _) in _ENDS.items() if scale == name] or [name]:
+            if trained := learned(query, word):
+                directions.append(trained[0] * _ENDS.get(word, (name, 1))[1])
+                weights.append(_PAIRS_WEIGHT * trained[1] / (trained[1] + _ENOUGH_PAIRS))
+        return cls(np.stack(directions), np.array(weights, np.float32), _TONES.get(name))
 
+    @property
+    def blur(self) -> float:
+        """By about how many standard deviations it and a person may disagree."""
+        return _PIXELS_BLUR if self.tone else _PROMPTS_BLUR / float(np.sqrt(self.weights.sum()))
 
-def gauges_of(name: str, query: Query, collection: Collection) -> list[Gauge]:
-    measure, high, low = _TONES.get(name, (None, "", ""))
-    words = _prompted(name, collection) - (_prompted(low.split()[0], collection) if low else 0)
-    gauges = [Gauge.along(unit(words), 1), *([Gauge(THUMBNAIL, measure, _PIXELS_WEIGHT)] if measure else [])]
-    for word in high.split() + low.split() or [name]:
-        if trained := learned(query, word):
-            direction = -trained[0] if word in low.split() else trained[0]
-            gauges.append(Gauge.along(direction, trained[1] / _PAIRS_WORTH_THE_WORDS))
-    return gauges
+    def read(self, pool: Pool, usual: Mask, examples: Sequence[Example]) -> Floats:
+        """Z-scores among the usual candidates, for the pool and then for the examples."""
 
+        def measured(measure: Measure, family: str) -> Floats:
+            rows = [pool.features(family), *([stacked(examples, family)] if examples else [])]
+            return standard(np.concatenate([measure(each) for each in rows]))
 
-def read(gauges: list[Gauge], pool: Pool, usual: Mask, others: Callable[[str], Floats]) -> Floats:
-    """Z-scores among the usual candidates: the pool's, and then those of `others`, given by family."""
+        def standard(values: Floats) -> Floats:
+            own = values[: len(pool)]
+            # Where the usual ones are all alike, their differences are noise.
+            spread = np.maximum(own[usual].std(axis=0), own[pool.has_picture].std(axis=0) / 4)
+            scores: Floats = (values - own[usual].mean(axis=0)) / np.where(spread > 1e-4, spread, np.inf)
+            return scores
 
-    def standard(values: Floats) -> Floats:
-        known = values[: len(pool)][usual]
-        # Where the usual ones are all alike, their differences are noise.
-        spread = max(known.std(), values[: len(pool)][pool.has_picture].std() / 4)
-        scores: Floats = (values - known.mean()) / spread if spread > 1e-5 else np.zeros_like(values)
-        return scores
-
-    readings = (
-        each.weight
-        * standard(np.append(each.measure(pool.features(each.family)), each.measure(others(each.family))))
-        for each in gauges
-    )
-    return standard(np.sum([*readings], axis=0))
+        values = measured(lambda vectors: vectors @ self.directions.T, VECTOR) @ self.weights
+        return standard(values + _PIXELS_WEIGHT * measured(self.tone, THUMBNAIL) if self.tone else values)
 
 
 def _prompted(attribute: str, collection: Collection) -> Floats:

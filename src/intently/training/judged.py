@@ -67,7 +67,9 @@ def judged(lesson: Lesson) -> Iterator[Judged]:
         else:
             idle.append(topic.id)
     if len(idle) == len(chosen):
-        raise SourceError(f"{lesson.location} teaches nothing: no topic finds relevant pictures and others too")
+        raise SourceError(
+            f"{lesson.location} teaches nothing: no topic finds relevant pictures and others too"
+        )
     note(lesson.notes, "topics whose matches are all equally relevant", idle)
 
 

@@ -20,7 +20,9 @@ def fit(lesson: Lesson) -> Learned:
             own.append(topic.differences(meta_scores(points, variant)))
         words.append(topic.words)
     weights = {variant: weights_from(own) for variant, own in pairs.items()}
-    return Learned(with_words(weights, words), f"each variant, from {len(words):,} topic{'s' * (len(words) > 1)}")
+    return Learned(
+        with_words(weights, words), f"each variant, from {len(words):,} topic{'s' * (len(words) > 1)}"
+    )
 
 
 def weights_from(by_topic: list[Floats]) -> Floats:
