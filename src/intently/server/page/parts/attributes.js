@@ -24,6 +24,7 @@ function wordsForm(name, label, placeholder, onsay, ...before) {
   const onsubmit = (event) => {
     event.preventDefault();
     const words = field.value.replaceAll("@", " ").trim();
+    field.value = "";
     if (words) onsay(words);
     else field.focus();
   };
@@ -38,8 +39,11 @@ export function comparing(reference) {
   const offered = (name) => element("li", {}, button(".chip", { "data-name": `offer ${name}`, onclick: () => onsay(name) }, name));
   const asked = state.q ? { q: state.q, where: state.where } : { like: state.like[0] ?? reference, where: state.where };
   get("attributes", asked).then((names) => fill(offers, names.map(offered)), () => {});
-  return element("div.comparing", {}, wordsForm("compared", "An attribute, in your own words", "formal, shiny, any word", onsay, how), offers);
+  return element("div.comparing", {}, wordsForm("compared", "An attribute, in your own words", "formal, or any word", onsay, how), offers);
 }
+
+// There is one, so that what is being typed stays when its panel is drawn again.
+const standing = wordsForm("standing", "What is to stand out", "shiny, striped…", say);
 
 /** The attributes that are to stand out, most of all the first. */
 export function ordering() {
@@ -53,13 +57,13 @@ export function ordering() {
       "li",
       {},
       element("span.name", {}, `${at + 1}. ${name}`),
-      at > 0 && iconButton("", "up", `Move ${name} up`, { onclick: () => raise(at), "data-name": "standing" }),
+      at > 0 && iconButton("", "up", `Move ${name} up`, { onclick: () => raise(at), "data-name": "raise" }),
     );
   return element(
     "div.counts",
     { role: "group", "aria-label": "Stands out as" },
     element("h2", {}, "Stands out as"),
     names.length > 0 && element("ul.ordered", {}, names.map(row)),
-    wordsForm("standing", "What is to stand out", names.length ? "and then…" : "shiny, striped…", say),
+    standing,
   );
 }

@@ -27,7 +27,11 @@ export function showChips() {
     state.method && state.view !== "compare" && chip("method", `Method: ${state.method}`, { method: "" }),
   ];
   const hadFocus = list.contains(document.activeElement);
+  const names = () => [...list.querySelectorAll("button")].map((each) => each.dataset.name);
+  const before = names();
   fill(list, chips);
+  const added = before.length > 0 && list.children[names().findLastIndex((name) => !before.includes(name))];
+  if (added) list.scrollLeft = added.offsetLeft + added.offsetWidth - list.offsetLeft - list.clientWidth + 5;
   list.hidden = !list.children.length || ["status", "insights", "concepts"].includes(document.body.dataset.view);
   if (hadFocus && !list.contains(document.activeElement)) (list.querySelector("button") ?? byId("words")).focus();
 }

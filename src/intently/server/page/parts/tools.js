@@ -4,7 +4,7 @@ import { button, byId, fill, icon } from "../dom.js";
 import { go, state } from "../state.js";
 import { comparing } from "./attributes.js";
 import { drawBox } from "./boxing.js";
-import { canShow, exampleOf } from "./examples.js";
+import { canShow, exampleOf, miniature } from "./examples.js";
 import { tell } from "./notice.js";
 import { canAsk, showQuestions } from "./questions.js";
 
@@ -21,7 +21,7 @@ export function showTools(isComparing = false) {
     canAsk() && tool("ask", "Ask me yes or no", { "aria-expanded": String(Boolean(state.ask)), onclick: ask }),
   );
   const hadFocus = form.contains(document.activeElement);
-  fill(form, isComparing && comparing(last));
+  fill(form, isComparing && [miniature(last), comparing(last)]);
   if (isComparing) form.querySelector("input").focus();
   else if (hadFocus) row.querySelector("[data-name=but]")?.focus();
   showQuestions();
