@@ -160,9 +160,11 @@ def main() -> None:
     parser.add_argument("labels")
     parser.add_argument("--click", action="store_true")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        with Index(shutil.copytree(arguments.index, Path(scratch, "index")), create=False) as index:
-            compare(index, str(Path(arguments.labels).resolve()), arguments.click)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Index(shutil.copytree(arguments.index, Path(scratch, "index")), create=False) as index,
+    ):
+        compare(index, str(Path(arguments.labels).resolve()), arguments.click)
 
 
 if __name__ == "__main__":

@@ -257,7 +257,7 @@ def test_broken_plugins_break_nothing_else(plugins, boats, run):
     assert listed.code == 0 and "outliers" in listed.out and "halves" in listed.out
     assert re.findall(r"plugin (\w+)", listed.err) == ["absent", "cosine", "wrong"]
     assert len(boats.search("boat", method="cosine")) == 10
-    with pytest.raises(IntentlyError, match="lossy failed .* exactly one group"):
+    with pytest.raises(IntentlyError, match=r"lossy failed .* exactly one group"):
         boats.senses("red", method="lossy")
 
 

@@ -63,8 +63,8 @@ def without(word, labels):
 
 def precisions(index, labels, task, *methods):
     found = evaluate(labels=labels, index=index, methods=methods, baseline=methods[0], task=task)
-    outcomes = found.tasks[task].methods
-    return [outcomes[name].by_case["dog:1" if task == "click" else "dog"]["mAP"] for name in methods], found
+    by_case = (found.tasks[task].methods[name].by_case for name in methods)
+    return [np.mean([each[id]["mAP"] for id in each if id.startswith("dog")]) for each in by_case], found
 
 
 @pytest.mark.parametrize("variant", ["single", "mean", "svm"])
@@ -82,14 +82,14 @@ def test_a_trained_prototype_helps_a_word_that_was_held_out(index, labels, varia
 
 
 def test_trained_intent_weights_help_a_word_that_was_held_out(index, labels):
-    name = "intent-weights:pool=text"
-    report = index.train(name, without("dog", labels))
-    assert (
-        report.summary == "object, plain, from 18 simulated clicks"
-        and "stay untrained (3)" in report.warnings[0]
-    )
+    """Here a kind is a band of some height, in any colour."""
+    rows = (f"{n}.png,{WORDS[n // 16]}/{n % 16 % 5}\n" for n in range(64) if n % 16 % 5 in (2, 4))
+    labels.write_text("path,label\n" + "".join(rows))
+    report = index.train(name := "intent-weights:pool=text", without("dog", labels))
+    assert report.summary == "object, plain, from 18 simulated clicks"
+    assert report.warnings == ["categories that stay untrained (3): scene, portrait, people"]
     weights = dict(zip(KINDS, np.load(index.path / "trained/intent-weights.npz")["object"], strict=True))
-    assert min(weights.values()) == 0 and weights["edges"] < weights["vector"] + weights["colour"]
+    assert min(weights.values()) >= 0 and weights["vector"] < weights["shape"] + weights["edges"]
     (trained, untrained), _ = precisions(index, labels, "click", name, f"{name}:trained=no")
     assert trained > untrained
 

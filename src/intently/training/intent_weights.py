@@ -31,8 +31,8 @@ def fit(lesson: Lesson) -> Learned:
             weights[category] = found * untrained(category).sum() / found.sum()  # so that categories compare
     if not weights:
         raise SourceError(
-            f"{lesson.location} teaches nothing: it takes {_FEWEST_CLICKS} relevant pictures of one category, "
-            "which are more like each other than like the rest"
+            f"{lesson.location} teaches nothing: it takes {_FEWEST_CLICKS} relevant pictures "
+            "of one category, which are more like each other than like the rest"
         )
     note(lesson.notes, "categories that stay untrained", [each for each in CATEGORIES if each not in weights])
     count = sum(len(clicks[category]) for category in weights)
