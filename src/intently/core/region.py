@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from intently.core.arrays import Floats, Ints, Mask
+from intently.core.arrays import Ints, Mask
 from intently.core.inverted import InvertedFile
 
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1, in the pixels of the upright picture
@@ -50,10 +50,6 @@ class Region(Protocol):
     @property
     def keypoints(self) -> Keypoints:
         """Those inside the box, which is their extent."""
-
-    @property
-    def surroundings(self) -> Floats:
-        """The vector of the box with what lies around it."""
 
     @property
     def own(self) -> dict[int, Points]:

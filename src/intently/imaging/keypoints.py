@@ -13,7 +13,7 @@ _NOWHERE = np.zeros(0, np.complex64)
 NONE = Keypoints(1 + 1j, _NOWHERE, _NOWHERE, np.zeros((0, 128), np.uint8), np.zeros(0, np.uint16))
 
 _SIDES = (320, 640)  # the least and the most for a picture's longer side
-_MOST, _MOST_IN_A_BOX = 1500, 500
+_MOST, _MOST_IN_A_BOX = 1500, 400
 _BOX_SIDE, _MARGIN, _MOST_ZOOM = 256, 48, 4
 _CONTRAST = 0.03
 

@@ -12,7 +12,6 @@ from intently.core.region import Box, Keypoints
 from intently.imaging.keypoints import keypoints_in
 
 _LEAST_SIDE = 4  # pixels
-_SURROUNDINGS = 0.5  # of the box's size, on each side
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +27,6 @@ class Pixels:
 class Crop:
     shares: Box  # of the picture's width and height
     inside: Image.Image
-    around: Image.Image
     keypoints: Keypoints
 
 
@@ -59,16 +57,11 @@ def cut(pixels: Pixels, box: Box) -> Crop:
         )
     shares = (x0 / pixels.width, y0 / pixels.height, x1 / pixels.width, y1 / pixels.height)
     with Image.open(io.BytesIO(pixels.jpeg)) as picture:
-        inside, around = (_widened(shares, by, *picture.size) for by in (0, _SURROUNDINGS))
-        return Crop(shares, picture.crop(inside), picture.crop(around), keypoints_in(picture, inside))
+        (x0, x1), (y0, y1) = _span(*shares[0::2], picture.width), _span(*shares[1::2], picture.height)
+        return Crop(shares, picture.crop((x0, y0, x1, y1)), keypoints_in(picture, (x0, y0, x1, y1)))
 
 
-def _widened(shares: Box, by: float, width: int, height: int) -> tuple[int, int, int, int]:
+def _span(start: float, end: float, side: int) -> tuple[int, int]:
     """In whole pixels, of which there is at least one."""
-
-    def span(start: float, end: float, side: int) -> tuple[int, int]:
-        first = min(round(max(start - by * (end - start), 0) * side), side - 1)
-        return first, max(round(min(end + by * (end - start), 1) * side), first + 1)
-
-    (x0, x1), (y0, y1) = span(*shares[0::2], width), span(*shares[1::2], height)
-    return x0, y0, x1, y1
+    first = min(round(start * side), side - 1)
+    return first, max(round(end * side), first + 1)

@@ -82,7 +82,6 @@ class Cutting:
 
     shares: Box  # of the picture's width and height
     inside: Outsider
-    around: Outsider
     keypoints: Keypoints = field(compare=False)
 
 
@@ -156,11 +155,8 @@ class Outside:
             whole = pixels()
             with self._core() as decoder:
                 crop = cut(whole, box)
-                inside, around = (
-                    self._hold(_digest(each), self._features(each, decoder, True))
-                    for each in (crop.inside, crop.around)
-                )
-            return Cutting(crop.shares, inside, around, crop.keypoints)
+                inside = self._hold(_digest(crop.inside), self._features(crop.inside, decoder, True))
+            return Cutting(crop.shares, inside, crop.keypoints)
 
         return self._cuttings.get((name, box), make)
 

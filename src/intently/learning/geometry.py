@@ -48,7 +48,6 @@ class Affine:
 class Fit:
     inliers: int = 0
     map: Affine = Affine(1, 0, 0)  # from the query to the picture
-    spread: float = 0.0  # the share of the box that the inliers span
 
     def outline(self, query: Keypoints, picture: Keypoints) -> Points:
         return as_shares(self.map(corners_of(query.extent)), picture.extent)
@@ -129,5 +128,4 @@ def _refitted(extent: complex, here: Points, there: Points, turns: Points, inlie
             inliers = inliers[firsts_of(spots_of(side[inliers]))]
         if len(inliers) < _FEWEST:
             return Fit()
-    shares = as_shares(here[inliers], extent)
-    return Fit(len(inliers), map, 12 * float(np.linalg.det(np.cov(shares.real, shares.imag)).clip(0)) ** 0.5)
+    return Fit(len(inliers), map)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, positions_of
+from intently.core.arrays import Ints, positions_of
 from intently.core.errors import PictureError, QueryError
 from intently.core.inverted import InvertedFile
-from intently.core.query import VECTOR, Example, Query
+from intently.core.query import Example, Query
 from intently.core.region import Box, Coverage, Keypoints, Points, corners_of
 from intently.imaging.keypoints import NONE
 from intently.ingest.crops import Pixels, box_of
@@ -32,10 +32,6 @@ class Boxed:
     @property
     def keypoints(self) -> Keypoints:
         return self.cutting.keypoints
-
-    @property
-    def surroundings(self) -> Floats:
-        return self.cutting.around.features(VECTOR)
 
     @property
     def own(self) -> dict[int, Points]:
