@@ -6,6 +6,8 @@ import { go, linkTo, NO_CONCEPT, state } from "../state.js";
 
 let concepts;
 
+export const isTaught = ({ is_starter, yes, no }) => !is_starter || yes + no > 0;
+
 /** Without the list, the rest of the panel still works. */
 export async function loadConcepts(isStale) {
   if (isStale || !concepts) concepts = await get("concepts").catch(() => concepts);
@@ -31,8 +33,8 @@ export function picker(used) {
       option("", used && !state.concept ? `By the words: ${used}` : state.q ? "By the words" : "Any"),
       (state.q || state.concept === NO_CONCEPT) && option(NO_CONCEPT, "None"),
       !isListed && option(state.concept),
-      group("Taught", all.filter((each) => !each.is_starter)),
-      group("Ready-made", all.filter((each) => each.is_starter)),
+      group("Taught", all.filter(isTaught)),
+      group("Ready-made", all.filter((each) => !isTaught(each))),
     ),
   );
   const teach = { href: linkTo({ view: "concepts", taught: used }), "data-go": true, "data-name": "teach" };

@@ -7,7 +7,7 @@ import { isConfirmed } from "../parts/confirm.js";
 import { Lesson } from "../parts/lesson.js";
 import { linksOf } from "../parts/links.js";
 import { tell } from "../parts/notice.js";
-import { forgetConcepts } from "../parts/picker.js";
+import { forgetConcepts, isTaught } from "../parts/picker.js";
 import { save } from "../parts/selection.js";
 import { announce, go, linkTo, state } from "../state.js";
 
@@ -54,7 +54,7 @@ function drawList() {
     const attributes = { href: linkTo({ taught: each.name }), "data-go": true, "data-name": each.name, "aria-current": each.name === lesson?.name && "true" };
     return element("li", {}, element("a", attributes, element("span.name", {}, each.name), " ", each.yes + each.no > 0 && element("span.size", {}, answersOf(each))));
   };
-  const [starters, taught] = [true, false].map((isStarter) => concepts.filter((each) => each.is_starter === isStarter));
+  const [starters, taught] = [false, true].map((wanted) => concepts.filter((each) => isTaught(each) === wanted));
   const open = list.querySelector("details")?.open;
   fill(
     list,
@@ -78,11 +78,11 @@ function naming() {
   return element("form.field.inline", { onsubmit }, field, element("button.primary", {}, "Teach"));
 }
 
-function describing({ name, prompt, opposite }) {
-  const field = element("input", { required: true, value: prompt, "aria-label": "Its description" });
+function describing({ name, prompt }) {
+  const field = element("input", { value: prompt, "aria-label": "Its description" });
   const onsubmit = (event) => {
     event.preventDefault();
-    post("concepts", { name, prompt: field.value, opposite }).then(() => announce(), failed);
+    post("concepts", { name, prompt: field.value }).then(() => announce(), failed);
   };
   return [element("h3", {}, "Description, from which it starts"), element("form.field.inline.wide", { onsubmit }, field, element("button", {}, "Save"))];
 }
@@ -124,9 +124,10 @@ function keeping() {
   );
 }
 
-function told({ answers, skipped }) {
+function told({ answers, waiting, skipped }) {
+  const later = waiting > 0 ? ` ${number(waiting)} will count once their pictures are added.` : "";
   const first = skipped.length > 0 ? ` ${counted(skipped.length, "row")} skipped, the first because: ${skipped[0].reason}.` : "";
-  return `Imported ${counted(answers, "answer")}.${first}`;
+  return `Imported ${counted(answers, "answer")}.${later}${first}`;
 }
 
 document.addEventListener("keydown", (event) => view.hidden || lesson?.onKey(event));

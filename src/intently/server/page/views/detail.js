@@ -13,7 +13,7 @@ import { AFRESH, following, go, intent, isAmong, isAsked, linkTo, shortId, state
 
 const PREVIEW_SIDE = 1024;
 const MOST_PLACES = 200;
-const ORIGINS = { text: "From its text", "look-alikes": "A guess, from look-alikes", model: "A guess, by the model" };
+const ORIGINS = { text: "From its text", "look-alikes": "A guess, from look-alikes", model: "A guess, by the model", concept: "A guess, by a taught concept" };
 const dialog = byId("detail");
 const [stage, panel] = [element("div.stage"), element("div.panel", { tabindex: 0, role: "group", "aria-label": "About it" })];
 const [previous, next] = [

@@ -16,6 +16,7 @@ import { go, intent, isAsked, state } from "../state.js";
 const PAGE = 60;
 const LARGEST_PAGE = 1000;
 const MOST_COLUMNS = 50;
+const HARD = 0.8;
 const AHEAD = 1500; // pixels
 const grid = new Grid({ stacksCopies: true });
 const [message, remarks, end] = [element("div.empty"), element("p.remarks"), element("div.end")];
@@ -102,6 +103,7 @@ function draw(results) {
   const notes = [
     synonyms.length > 0 && `Also searched for ${synonyms.join(", ")}.`,
     results.added_words.length > 0 && `Added ${results.added_words.join(", ")}.`,
+    results.matches > 0 && results.difficulty > HARD && !state.like.length && "These words are hard to match. Try others, or press “More like this” on a good picture.",
     results.notes.map((note) => `Note: ${note}.`),
     isAsked() && results.pending > 0 && `${counted(results.pending, "picture")} not read yet can be found only by name or text.`,
   ];
