@@ -29,7 +29,10 @@ _STEM_CHARS = 50
 
 def table_of(suffix: str, hits: Sequence[Hit], paths: Sequence[str] | None = None) -> bytes:
     """A manifest that leads to the hits' locations, or to `paths`. Hits that have neither get their ids."""
-    rows = list(map(_row, hits, paths or [hit.location for hit in hits]))
+    return table_bytes(suffix, list(map(_row, hits, paths or [hit.location for hit in hits])))
+
+
+def table_bytes(suffix: str, rows: Sequence[dict[str, str]]) -> bytes:
     if suffix == ".jsonl":
         return b"".join(json.dumps(row).encode() + b"\n" for row in rows)
     columns, text = list(dict.fromkeys(column for row in rows for column in row)) or ["path"], io.StringIO()
@@ -48,6 +51,11 @@ def _row(hit: Hit, path: str) -> dict[str, str]:
 def _inert(cells: Iterable[str]) -> list[str]:
     """A spreadsheet would run a cell that starts like a formula."""
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+
+
+def as_written(cell: str) -> str:
+    """A cell without the mark that kept it from being run."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
 def original_of(hit: Hit) -> bytes:

@@ -6,19 +6,25 @@ from typing import Any, Generic
 
 from intently.answers.order import Order
 from intently.clicks.crowd import Crowd
+from intently.clicks.network import Network
+from intently.core.arrays import Ints
 from intently.core.clicks import Clicks
+from intently.core.concepts import NO_CONCEPT, key_of
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
 from intently.core.memo import Recent
 from intently.core.pool import Pool
-from intently.core.query import Example, Query, Stage
+from intently.core.query import VECTOR, Example, Query, Stage
 from intently.core.region import Box
+from intently.core.results import Label
 from intently.core.visits import Thing
 from intently.ingest.outside import Outside
-from intently.ranking.method import Method, Named
+from intently.ranking import auto, concept_network
+from intently.ranking.method import Method, Named, Need
+from intently.retrieval.book import Book
 from intently.retrieval.examples import Given, example_of
 from intently.retrieval.facets import Facets
-from intently.retrieval.filters import Where, conditions_of
+from intently.retrieval.filters import Condition, Where, conditions_of
 from intently.retrieval.regions import boxed
 from intently.retrieval.search import Request, Search, Searched
 from intently.retrieval.snapshot import Snapshot
@@ -57,6 +63,13 @@ class Inquiry(Generic[Searched]):
     query: Query
     search: Search[Searched]
     pool: Pool
+    book: Book | None = None
+
+    def taught(self, candidates: Ints) -> list[tuple[Label, ...]]:
+        """For each, the owner's concepts that it likely shows."""
+        if not (self.book and self.book.owned()):
+            return [()] * len(candidates)
+        return self.book.labels(self.search.features(VECTOR, candidates))
 
 
 class Inquiries:
@@ -65,12 +78,14 @@ class Inquiries:
     def __init__(self, snapshot: Snapshot, model: Model, outside: Outside, crowd: Crowd) -> None:
         self.snapshot, self.model, self.outside, self.crowd = snapshot, model, outside, crowd
         self.facets, self.suggestions = Facets(snapshot), Suggestions(snapshot, model)
+        self.book = Book(snapshot, model)
+        self.network = Network(self.book, crowd)
         count = len(snapshot.candidates)
         self._pools = Recent[Request, tuple[Search[Snapshot], Pool]](
             _fitting(_POOL_BYTES + _SEARCH_BYTES * count, _MOST_BYTES)
         )
         self.orders = Recent[object, Order](_fitting(_ORDER_BYTES * (count + POOL_SIZE), _MOST_BYTES // 8))
-        self._paging = Recent[object, Clicks | None](_MOST_PAGING)
+        self._paging = Recent[object, tuple[Clicks | None, str | None]](_MOST_PAGING)
 
     def understand(self, question: Question, method: Named[Any]) -> tuple[Query, Request]:
         parsed = parse(question.text)
@@ -83,15 +98,23 @@ class Inquiries:
         if set(query.like) & set(query.unlike):
             raise QueryError("the same picture cannot be both liked and disliked")
         thesaurus = thesaurus_with(self.snapshot.store.folder / SYNONYMS)
-        conditions, examples = tuple(conditions_of(question.where)), () if query.words else query.like
-        return query, Request(parsed, conditions, method.stage(query), thesaurus, examples)
+        conditions, examples = self.conditions(question.where), () if query.words else query.like
+        return self._with_concept(
+            question, method, query, Request(parsed, conditions, method.stage(query), thesaurus, examples)
+        )
+
+    def conditions(self, where: Where | None) -> tuple[Condition, ...]:
+        return self.book.resolved(conditions_of(where))
 
     def open(self, question: Question, method: Named[Any]) -> Inquiry[Snapshot]:
         """Run the first stage that the method wants."""
         query, request = self.understand(question, method)
         search, pool = self._run(request)
-        clicks = self._clicks(question, pool) if request.stage is Stage.HYBRID else None
-        return Inquiry(question.text, replace(query, clicks=clicks), search, pool)
+        clicks, linked = self._heard(question, pool) if request.stage is Stage.HYBRID else (None, None)
+        says_more = question.concept or query.like or query.unlike or query.statements
+        if linked and method is auto.METHOD and not says_more and linked in self.book.entries():
+            query = replace(query, concept=self.book.named(linked, is_manual=False))
+        return Inquiry(question.text, replace(query, clicks=clicks), search, pool, self.book)
 
     def vary(self, inquiry: Inquiry[Snapshot], **changes: Any) -> Inquiry[Snapshot]:
         """The same question, with parts of its request changed."""
@@ -106,15 +129,32 @@ class Inquiries:
 
         return self.orders.get((inquiry.search.request, inquiry.query, method.name), make)
 
-    def _clicks(self, question: Question, pool: Pool) -> Clicks | None:
+    def _with_concept(
+        self, question: Question, method: Named[Any], query: Query, request: Request
+    ) -> tuple[Query, Request]:
+        """A manual choice wins, and picks the pool too, unless the method has a classifier of its own."""
+        if question.concept and key_of(question.concept) != NO_CONCEPT:
+            concept = self.book.named(question.concept)
+            request = replace(request, concept=concept if Need.CONCEPT in method.heeds else None)
+            return replace(query, concept=concept), request
+        if method is concept_network.METHOD and query.words and not question.concept:
+            _, pool = self._run(request)
+            results = pool.vectors[pool.prior.matches & pool.has_picture][:_TELLING_MATCHES]
+            if linked := self.network.choose(question.text, results):
+                query = replace(query, concept=self.book.named(linked, is_manual=False))
+        return query, request
+
+    def _heard(self, question: Question, pool: Pool) -> tuple[Clicks | None, str | None]:
+        """What others have made of these words: their clicks, and the concept to which they are linked."""
+
         def best() -> list[Thing]:
             return self.crowd.things.of(
                 pool.candidates[pool.prior.matches & pool.has_picture][:_TELLING_MATCHES]
             )
 
-        def hear() -> Clicks | None:
+        def hear() -> tuple[Clicks | None, str | None]:
             heard = self.crowd.hear(question.text, best)
-            return (heard and heard.by_candidate) or None
+            return (heard and heard.by_candidate) or None, self.network.choose(question.text)
 
         if not question.first_page:
             return hear()

@@ -69,9 +69,9 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
     is_id, words = method.partition(":")[0] in GROUPERS, inquiry.query.words
     grouper, snapshot, names = grouper_named(method if is_id else "auto"), inquiries.snapshot, list[str]()
     picture = snapshot.store.catalogue.find_picture(cover) if not cover.startswith(UNREAD_ID_PREFIX) else 0
-    holding = []
+    holding, stage = [], grouper.stage(inquiry.query)
     for conditions in dict.fromkeys([inquiry.search.request.conditions, ()]):
-        pool = inquiries.vary(inquiry, conditions=conditions, stage=grouper.stage(inquiry.query)).pool
+        pool = inquiries.vary(inquiry, conditions=conditions, stage=stage, concept=None).pool
         groups = _groups(Query(words, clicks=inquiry.query.clicks), pool, grouper)
         if is_id:
             found = [group for group in groups if (snapshot.candidates.pictures[group] == picture).any()]

@@ -10,8 +10,9 @@ from intently.clicks.bias import is_stale, refit
 from intently.clicks.forgetting import EVERYTHING, erase, expire
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
+from intently.core.concepts import NO_CONCEPT, key_of
 from intently.core.errors import BusyError
-from intently.core.limits import MAX_LOGGED_QUERY_CHARS
+from intently.core.limits import MAX_LOGGED_NAME_CHARS, MAX_LOGGED_QUERY_CHARS
 from intently.core.reports import LogStatus
 from intently.core.results import Hit, Ranked, Results
 from intently.core.visits import Visit, iso_time, number_of, topic_of
@@ -49,22 +50,25 @@ class Log:
         offset: int = 0,
         columns: int = 0,
         narrowed: bool = False,
+        concept: str | None = None,
     ) -> str:
         """Log a page of results as it was shown, and return the id by which clicks refer to it.
 
         `columns` is 1 for a list and more for a grid. A page that was `narrowed`, by an example, a sense or
-        an order by date, is counted but teaches nothing.
+        an order by date, is counted but teaches nothing. `concept` is the one that the searcher chose, if
+        any, and never one that the words chose: the keyword network learns from it.
         """
         id = query_id or (shown.query_id if isinstance(shown, Results) else uuid.uuid4().hex)
         if self.is_on:
             text, time = query[:MAX_LOGGED_QUERY_CHARS].encode(errors="replace").decode(), privacy.now()
             client = self._logged_as(client) if client else None
             matches = shown.matches if isinstance(shown, Results) else sum(each.is_match for each in shown)
+            choice = key_of(concept or "")[:MAX_LOGGED_NAME_CHARS]
             visit = Visit(
                 *(id, time, text, number_of(topic_of(text)), time, client, None, offset, columns),
-                *(matches, narrowed or not parse(text).words),
+                *(matches, narrowed or not parse(text).words or choice not in ("", NO_CONCEPT)),
             )
-            record_visit(self._activity.writer, visit, self._things().shown(shown))
+            record_visit(self._activity.writer, visit, self._things().shown(shown), choice)
             self._refit_if_stale()
         return id
 

@@ -9,6 +9,7 @@ from intently.clicks.things import Things
 from intently.core.errors import NotFoundError, QueryError
 from intently.core.limits import MAX_COLUMNS, MAX_LOGGED_HITS, MAX_LOGGED_NAME_CHARS
 from intently.core.visits import UNKNOWN, WORTH, Thing, Visit, topic_of
+from intently.store.concepts import put_choice
 from intently.store.database import Database
 from intently.store.records import AMONG, among
 from intently.store.visits import (
@@ -22,7 +23,7 @@ from intently.store.visits import (
 )
 
 
-def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None]) -> None:
+def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None], concept: str = "") -> None:
     for name in filter(None, (visit.id, visit.client)):
         _check_name(name)
     if not (0 <= visit.columns <= MAX_COLUMNS and 0 <= visit.skipped <= 10**9):
@@ -32,6 +33,8 @@ def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None]) -> N
         put_things(db, filter(None, shown[:MAX_LOGGED_HITS]))
         put_topics(db, [(visit.topic, topic_of(visit.text))])
         put_visit(db, visit._replace(shown=np.array(numbers, "<i8").tobytes()))
+        if concept:
+            put_choice(db, visit.id, visit.stamp, concept)
         if visit.client:
             mark_repeats(db, [(visit.client, visit.topic)])
         count_visits(db, [visit.topic])

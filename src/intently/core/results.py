@@ -26,7 +26,7 @@ class Place:
 class Label:
     name: str
     strength: float
-    origin: str  # "text" if the picture's own text has it; guesses come from "look-alikes" or the "model"
+    origin: str  # "text" if the picture's own text has it; else "concept", "look-alikes" or the "model"
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,9 +12,15 @@ _ROUNDING = 1e-5
 
 def kernel_margins(among: Floats, is_positive: Mask, toward: Floats) -> Floats:
     """An SVM's margins, from the kernel among its examples and that from new points toward them."""
+    own, new = kernel_features(among, toward)
+    return margins(svm(own, is_positive), new)
+
+
+def kernel_features(among: Floats, toward: Floats) -> tuple[Floats, Floats]:
+    """Coordinates for the examples and for the new points, in which the kernel is the inner product."""
     values, vectors = np.linalg.eigh(among.astype(float))
     embedding = vectors[:, values > _ROUNDING] / np.sqrt(values[values > _ROUNDING])
-    return margins(svm(among @ embedding, is_positive), toward @ embedding)
+    return among @ embedding, toward @ embedding
 
 
 def gaussian_process(among: Floats, targets: Floats, toward: Floats, noise: float) -> Floats:

@@ -8,6 +8,7 @@ from intently.core.arrays import Floats, Ints, Mask, sigmoid
 from intently.learning.threads import one_thread
 
 _FOLDS = 3
+_FREE = 1e-6  # a penalty that only keeps the equations solvable
 _STRENGTHS = (3.0, 30.0, 300.0)
 
 # From signed margins to the loss of each, its slope and its curvature.
@@ -30,12 +31,22 @@ def svm(points: Floats, is_positive: Mask) -> Floats:
     return _newton(points, is_positive, loss, 1.0)
 
 
-def logistic(points: Floats, is_positive: Mask, penalty: float = 0.01) -> Floats:
+def logistic(
+    points: Floats,
+    is_positive: Mask,
+    penalty: float = 0.01,
+    offsets: Floats | float = 0.0,
+    bias_penalty: float = _FREE,
+) -> Floats:
+    """`offsets` are log-odds that the points have already, to which their margins add."""
+    head_start = np.where(is_positive, 1, -1) * offsets
+
     def loss(signed: Floats) -> tuple[Floats, Floats, Floats]:
+        signed = signed + head_start
         wrong = sigmoid(-signed)
         return np.logaddexp(0, -signed), -wrong, wrong * (1 - wrong)
 
-    return _newton(points, is_positive, loss, penalty)
+    return _newton(points, is_positive, loss, penalty, bias_penalty)
 
 
 def svm_chances(points: Floats, is_positive: Mask, new: Floats) -> Floats:
@@ -62,10 +73,12 @@ def softmax_regression(points: Floats, classes: Ints) -> Floats:
     return (np.hstack([0 * weights, weights]) if weights.shape[1] == 1 else weights).astype(np.float32)
 
 
-def _newton(points: Floats, is_positive: Mask, loss: Loss, penalty: float) -> Floats:
+def _newton(
+    points: Floats, is_positive: Mask, loss: Loss, penalty: float, bias_penalty: float = _FREE
+) -> Floats:
     """Hundreds of small fits are needed at a time, and scikit-learn's checks take longer than each."""
     signed = np.column_stack([points, np.ones(len(points))]) * np.where(is_positive, 1, -1)[:, None]
-    penalties = np.append(np.full(points.shape[1], penalty), 1e-6)
+    penalties = np.append(np.full(points.shape[1], penalty), bias_penalty)
 
     def cost(weights: Floats) -> float:
         return float(penalties @ weights**2 / 2 + loss(signed @ weights)[0].sum())

@@ -27,6 +27,7 @@ _UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9}
 _SIZES = ("width", "height", "megapixels", "filesize")
 _ORIENTATIONS = ("landscape", "portrait", "square")
 BUILT_IN = ("in", "folder", "site", "date", "orientation", *_SIZES)
+CONCEPT = "concept"  # a filter too, but one that needs the model: see `Book`
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,9 +114,8 @@ class Filters:
         if built_in and columns:
             raise QueryError(f"{name} is a column too; say picture.{name} or column.{name}")
         if not built_in and not columns:
-            raise QueryError(
-                f"there is no filter {name!r}; choose from {', '.join([*BUILT_IN, *self._columns()])}"
-            )
+            known = ", ".join([*BUILT_IN, CONCEPT, *self._columns()])
+            raise QueryError(f"there is no filter {name!r}; choose from {known}")
         return built_in, columns
 
     def _equal(self, name: str, value: str) -> Iterable[int]:

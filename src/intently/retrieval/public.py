@@ -8,7 +8,8 @@ from intently.core.errors import QueryError
 from intently.core.items import CAPTIONS, FROM_PATHS, TEXT_WEIGHTS
 from intently.core.locations import PICTURE_SUFFIXES, is_url
 from intently.core.pool import Kept
-from intently.retrieval.filters import BUILT_IN, Condition, Scope, prefixed
+from intently.retrieval.by_concept import ByConcept
+from intently.retrieval.filters import BUILT_IN, CONCEPT, Condition, Scope, prefixed
 from intently.retrieval.snapshot import Snapshot
 from intently.sources.tables.table import plain_name
 from intently.store.records import StoredPlace
@@ -37,26 +38,24 @@ class PublicSnapshot(Snapshot):
     def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
         return super().kept(f"public {name}", make)
 
+    def has_column(self, name: str) -> bool:
+        return plain_name(name) in map(plain_name, self.shown_columns)
+
     def checked(self, condition: Condition) -> Condition:
         """A filter on what is hidden would tell it, by what it finds."""
-        if isinstance(condition, Scope):
+        if isinstance(condition, Scope | ByConcept):
             return condition
         prefix, name = prefixed(condition.name)
         plain = plain_name(name)
         is_built_in = plain in _FILTERS and prefix != "column"
         if is_built_in and (prefix or plain == "date"):
             return condition
-        if (
-            prefix != "picture"
-            and plain in map(plain_name, self.shown_columns)
-            and self.can_show(condition.value)
-        ):
+        if prefix != "picture" and self.has_column(name) and self.can_show(condition.value):
             return condition if is_built_in else replace(condition, name=f"column.{name}")
         if is_built_in:
             return replace(condition, name=f"picture.{name}")
-        raise QueryError(
-            f"visitors cannot filter by that; choose from {', '.join([*_FILTERS, *self.shown_columns])}"
-        )
+        known = ", ".join([*_FILTERS, CONCEPT, *self.shown_columns])
+        raise QueryError(f"visitors cannot filter by that; choose from {known}")
 
     def visible(self, place: StoredPlace) -> StoredPlace:
         said = place.description

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, firsts_of
+from intently.core.concepts import Concept
 from intently.core.limits import MAX_QUERY_TERMS, POOL_SIZE
 from intently.core.pool import Kept, Pool, Ranking, by_rule
 from intently.core.query import VECTOR, Example, Stage
@@ -15,6 +16,7 @@ from intently.core.vocabulary import Vocabulary
 from intently.core.words import Text, stems_of
 from intently.encoding.calibration import Calibration, calibration_of
 from intently.retrieval.bm25 import TextEvidence
+from intently.retrieval.by_concept import odds_in, with_concept
 from intently.retrieval.confidence import Outlook, outlook, resemblance, traits_of
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition
@@ -42,6 +44,7 @@ class Request:
     thesaurus: Thesaurus
     examples: tuple[Example, ...] = ()  # only if there are no words
     only: frozenset[int] | None = None  # the candidates that may match, if senses were chosen
+    concept: Concept | None = None  # the one that the searcher chose
 
 
 class Search(Generic[Searched]):
@@ -67,6 +70,9 @@ class Search(Generic[Searched]):
         self.eligible: Ints = self._judged[is_allowed[self._judged]]
         self.outlook = Outlook()
         self.ranking = self._first_stage()  # of all candidates, but it means nothing for the others
+        if request.concept:
+            is_alone = not (parsed.words or request.examples)
+            self.ranking = with_concept(self.ranking, odds_in(snapshot, request.concept), is_alone)
         if request.only is not None:
             is_chosen = snapshot.candidates.with_their_groups(np.fromiter(request.only, np.int64))
             self.ranking = Ranking(self.ranking.scores, np.where(is_chosen, self.ranking.evidence, -np.inf))

@@ -19,6 +19,7 @@ from intently.core.query import PALETTE, VECTOR
 from intently.core.reports import OnProgress
 from intently.core.results import Place
 from intently.imaging.families import blank_features
+from intently.retrieval.by_concept import ByConcept, odds_in
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition, Filters
 from intently.sources.kinds import restored
@@ -54,9 +55,11 @@ class Snapshot(Corpus):
         required: dict[object, Mask] = {}
         for condition in map(self.checked, conditions):
             is_negated = condition.comparison == "!="
-            meets = self._meeting(
-                condition.name, "=" if is_negated else condition.comparison, condition.value
-            )
+            if isinstance(condition, ByConcept):
+                meets = self.candidates.at_places(odds_in(self, condition.concept) >= 0)
+            else:
+                comparison = "=" if is_negated else condition.comparison
+                meets = self._meeting(condition.name, comparison, condition.value)
             group = condition.name.casefold() if condition.comparison == "=" else condition
             required[group] = required.get(group, np.False_) | (meets ^ is_negated)
         allowed: Mask = np.logical_and.reduce([self.revision.places["is_listed"], *required.values()])
@@ -128,6 +131,9 @@ class Snapshot(Corpus):
     def checked(self, condition: Condition) -> Condition:
         """Refuse a filter that this snapshot's users may not use."""
         return condition
+
+    def has_column(self, name: str) -> bool:
+        return bool(self.filters.columns_called(name))
 
     def can_show(self, cell: str) -> bool:
         return True

@@ -64,6 +64,37 @@ def m001_visits_and_events(db: sqlite3.Connection) -> None:
         PRIMARY KEY (topic, thing)
     ) WITHOUT ROWID;
     CREATE INDEX favourites_by_thing ON favourites (thing, clicks);
+
+    CREATE TABLE choices (        -- the concept that a visit's searcher chose
+        visit INTEGER PRIMARY KEY REFERENCES visits ON DELETE CASCADE,
+        topic INTEGER NOT NULL,
+        concept TEXT NOT NULL
+    );
+    CREATE INDEX choices_by_topic ON choices (topic);
+
+    CREATE TABLE concepts (       -- this and the rest are the owner's, and no part of the log
+        key TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        prompt TEXT NOT NULL,
+        opposite TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        is_removed INTEGER NOT NULL
+    );
+
+    CREATE TABLE answers (
+        row INTEGER PRIMARY KEY,  -- a later answer has a higher one
+        concept TEXT NOT NULL,
+        picture TEXT NOT NULL,    -- its id at the time
+        answer INTEGER,           -- NULL if it was skipped
+        UNIQUE (concept, picture)
+    );
+
+    CREATE TABLE links (
+        keyword TEXT NOT NULL,
+        concept TEXT NOT NULL,
+        weight REAL NOT NULL,
+        PRIMARY KEY (keyword, concept)
+    ) WITHOUT ROWID;
     """
     for statement in statements.strip().split(";\n"):  # executescript would end the transaction
         db.execute(statement)

@@ -1,0 +1,1 @@
+"""Concepts as their owner uses them: teaching, labelling, linking, export and import."""
