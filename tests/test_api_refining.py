@@ -123,7 +123,7 @@ def test_a_concept_is_taught_used_exported_and_imported(api, ids):
     assert (summary["yes"], summary["no"]) == (2, 4)
     results = found(api, concept=name)
     assert results["concept"] == name and {"flag 7"} <= set(matching(results)) <= set(FLAGS[3:])
-    assert {"name": name, "is_starter": False} in found(api, "/concepts")
+    assert {"name": name, "is_taught": True} in found(api, "/concepts")
     assert len(api.owner.get("/concepts/chances", params={"name": name}).text.splitlines()) == len(ids) + 1
 
     exported = api.owner.get("/concepts/export", params={"name": name}).content

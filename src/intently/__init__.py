@@ -8,6 +8,7 @@ from intently.core.version import VERSION
 if TYPE_CHECKING:
     from intently.core.attributes import Classified
     from intently.core.columns import Columns
+    from intently.core.concepts import ConceptSummary, LabelReport, Link
     from intently.core.errors import IntentlyError
     from intently.core.insights import Insights
     from intently.core.reports import AddReport, ExportReport, LearnReport, LogStatus, Progress, Status
@@ -21,6 +22,7 @@ __all__ = [
     "AddReport",
     "Classified",
     "Columns",
+    "ConceptSummary",
     "Count",
     "Details",
     "ExportReport",
@@ -29,7 +31,9 @@ __all__ = [
     "Insights",
     "IntentlyError",
     "Label",
+    "LabelReport",
     "LearnReport",
+    "Link",
     "LogStatus",
     "Place",
     "Progress",
@@ -51,6 +55,7 @@ _HOMES = (
     "core.results",
     "core.insights",
     "core.attributes",
+    "core.concepts",
     "core.trained",
     "shortcuts",
 )

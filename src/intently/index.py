@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, Unpack
 
+from intently.answers.asking import asker_named, questions_of
 from intently.answers.classes import Classes, classified
 from intently.answers.completing import completions
 from intently.answers.counting import counts_of
@@ -23,6 +24,7 @@ from intently.answers.reranking import Offer, rerank, senses_among
 from intently.answers.senses import senses_of
 from intently.clicks.crowd import Crowd
 from intently.clicks.log import Log
+from intently.concepts.teaching import Concepts
 from intently.core.attributes import Classified
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
@@ -48,7 +50,7 @@ from intently.ingest.removing import remove
 from intently.ranking import grouper_named, method_named
 from intently.retrieval.copies import copy_groups
 from intently.retrieval.examples import Given
-from intently.retrieval.filters import Where, conditions_of
+from intently.retrieval.filters import Where
 from intently.retrieval.hits import grouped_hits
 from intently.retrieval.public import PublicSnapshot
 from intently.retrieval.snapshot import Snapshot
@@ -109,6 +111,11 @@ class Index:
     def log(self) -> Log:
         """The click log: recording, settings, forgetting and export."""
         return Log(self._activity, lambda: self._current().crowd.things, self._store.cache)
+
+    @property
+    def concepts(self) -> Concepts:
+        """The concepts: teaching, labelling, links from keywords, export and import."""
+        return Concepts(self._current)
 
     def add(
         self,
@@ -264,6 +271,21 @@ class Index:
         (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
         return counts_of(self._current(), question, method_named(method), sense, names)
 
+    def questions(
+        self,
+        query: str | None = "",
+        *,
+        like: Given | Sequence[Given] = (),
+        unlike: Given | Sequence[Given] = (),
+        skip: Sequence[str] = (),
+        where: Where | None = None,
+        method: str = "auto",
+        limit: int = 5,
+    ) -> list[Hit]:
+        """The pictures whose like or dislike would tell most, less those whose ids are in `skip`."""
+        question = Question(query or "", like, unlike, where)
+        return questions_of(self._current(), question, asker_named(method), skip, limit)
+
     def attributes(self, query: str | None = "", *, limit: int = 6, **intent: Unpack[Intent]) -> list[str]:
         """Attributes worth asking for more or less of: trained ones, and those in which matches differ."""
         return offers(inquiry_of(self._current(), method_named("auto"), query, intent), limit)
@@ -340,9 +362,10 @@ class Index:
 
         `where` narrows the pictures. With `against`, only copies between the two sides count.
         """
-        snapshot, conditions = self._current().snapshot, conditions_of(where)
-        here = snapshot.allowed_places(conditions)
-        there = None if against is None else snapshot.allowed_places(conditions_of(against))
+        inquiries = self._current()
+        snapshot = inquiries.snapshot
+        here = snapshot.allowed_places(inquiries.conditions(where))
+        there = None if against is None else snapshot.allowed_places(inquiries.conditions(against))
         return grouped_hits(snapshot, copy_groups(snapshot, here, there, self._progress))
 
     def status(self) -> Status:

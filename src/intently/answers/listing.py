@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from intently.answers.asking import ASKERS
 from intently.ranking import with_plugins
 from intently.ranking.method import Grouper, Method, Named
 
@@ -23,7 +24,7 @@ class Listed:
 def listed_methods(trainable: Collection[str]) -> tuple[list[Listed], list[str]]:
     """With a line for each plugin that is broken."""
     (methods, problems), (groupers, more) = with_plugins(Method), with_plugins(Grouper)
-    kinds: dict[Kind, Mapping[str, Named[Any]]] = {"ranks": methods, "groups": groupers, "asks": {}}
+    kinds: dict[Kind, Mapping[str, Named[Any]]] = {"ranks": methods, "groups": groupers, "asks": ASKERS}
     listed = [
         Listed(
             each.name,

@@ -8,6 +8,7 @@ from click import argument
 import intently
 from intently.cli import output
 from intently.cli.classify import classify
+from intently.cli.concepts import concept
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
 from intently.cli.insights import insights
@@ -120,6 +121,7 @@ for command in (
     learn,
     log,
     insights,
+    concept,
     evaluate,
     train,
     classify,

@@ -27,7 +27,7 @@ from intently.server.routes import (
     reranking,
     searching,
     studying,
-    # teaching,
+    teaching,
     training,
     watching,
 )
@@ -45,7 +45,7 @@ _ROUTERS = (
         studying.router,
         studying.imports,
     ),
-    *(training.router,),
+    *(teaching.listing, teaching.router, teaching.imports, training.router),
     *(watching.anyone, watching.visitors, watching.monitors),
 )
 # The first that fits counts. Any other error is the server's own trouble.

@@ -165,6 +165,7 @@ async def _rerank(call: Call, asked: Reranking, version: str, echoes: bool) -> R
         page = {
             "columns": asked.columns,
             "narrowed": bool(arguments["like"] or asked.unlike or asked.attributes),
+            "concept": asked.concept,
         }
         call.log_visit(id, asked.client_id, arguments["query"] or "", shown, **page)
     return response

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from intently.answers.listing import Listed, listed_methods
 from intently.core import results
-from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS
+from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS, MAX_QUESTIONS
 from intently.core.results import Count
 from intently.core.spelling import written_box
 from intently.server.access import Role
@@ -72,7 +72,7 @@ class Grouped(Words):
 class Unsure(Words):
     unlike: list[str] = Field([], max_length=MAX_EXAMPLES)
     skip: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids of pictures not to ask about.")
-    limit: int = Field(5, ge=0, le=MAX_EXAMPLES)
+    limit: int = Field(5, ge=0, le=MAX_QUESTIONS)
 
     @property
     def is_heavy(self) -> bool:
@@ -124,7 +124,12 @@ async def search(call: Calling, asked: Annotated[Paged, Query()]) -> Response:
         narrowed = (
             bool(asked.like or asked.unlike or asked.sense or asked.attribute) or asked.sort != "relevance"
         )
-        page = {"offset": asked.offset, "columns": asked.columns, "narrowed": narrowed}
+        page = {
+            "offset": asked.offset,
+            "columns": asked.columns,
+            "narrowed": narrowed,
+            "concept": asked.concept,
+        }
         call.log_visit(found.query_id, asked.client_id, asked.q, found, **page)
     return response
 

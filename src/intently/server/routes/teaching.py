@@ -8,7 +8,13 @@ from fastapi import Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from intently.core.concepts import ConceptSummary, LabelReport, Link
-from intently.core.limits import MAX_EXAMPLES, MAX_OUTSIDE_BYTES, MAX_QUERY_CHARS, MAX_SELECTION
+from intently.core.limits import (
+    MAX_CONCEPTS,
+    MAX_OUTSIDE_BYTES,
+    MAX_QUERY_CHARS,
+    MAX_QUESTIONS,
+    MAX_SELECTION,
+)
 from intently.server.access import Role
 from intently.server.files import AS_ANSWER, AS_BODY, Ending, read_by, written_by
 from intently.server.routing import Calling, router_for
@@ -33,14 +39,15 @@ class Defined(Named):
 
 
 class Asking(Named):
-    limit: int = Field(5, ge=0, le=MAX_EXAMPLES)
+    limit: int = Field(5, ge=0, le=MAX_QUESTIONS)
     method: str = "auto"
 
 
 class Answers(Named):
     yes: Ids = []
     no: Ids = []
-    skip: Ids = Field([], description="Pictures that are unclear, or whose answers are taken back.")
+    skip: Ids = Field([], description="Pictures that are unclear, and not to be asked about again.")
+    forget: Ids = Field([], description="Pictures whose answers are taken back.")
 
 
 class Linked(Named):
@@ -51,7 +58,7 @@ class Linked(Named):
 class Chosen(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: list[str] = Field([], max_length=MAX_EXAMPLES, description="With none, all that were taught.")
+    name: list[str] = Field([], max_length=MAX_CONCEPTS, description="With none, all.")
     format: Literal["csv", "tsv", "jsonl"] = "csv"
 
 
@@ -60,7 +67,7 @@ class Offered:
     """A concept as a visitor sees it."""
 
     name: str
-    is_starter: bool
+    is_taught: bool
 
 
 @listing.get("/concepts", response_model=list[ConceptSummary | Offered])
@@ -68,7 +75,9 @@ async def concepts(call: Calling) -> Response:
     """What `concept` takes, those that were taught first. The owner also gets prompts and counts."""
     found = await call.service.lanes.searches.run(lambda: call.index.concepts.list())
     return answer(
-        found if call.role is Role.OWNER else [Offered(each.name, each.is_starter) for each in found]
+        found
+        if call.role is Role.OWNER
+        else [Offered(each.name, not each.is_starter or each.yes + each.no > 0) for each in found]
     )
 
 

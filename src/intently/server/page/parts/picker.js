@@ -6,7 +6,7 @@ import { go, linkTo, NO_CONCEPT, state } from "../state.js";
 
 let concepts;
 
-export const isTaught = ({ is_starter, yes, no }) => !is_starter || yes + no > 0;
+export const isTaught = ({ is_taught, is_starter, yes, no }) => is_taught ?? (!is_starter || yes + no > 0);
 
 /** Without the list, the rest of the panel still works. */
 export async function loadConcepts(isStale) {
