@@ -65,7 +65,7 @@ def test_a_found_region_is_in_json_the_table_and_sheets(run, ids):
 
 
 def test_statements_name_files_or_ids_in_search_export_and_rerank(run, ids):
-    said = f"--attribute 'more blue@flag 2.png' --attribute 'less blue than {ids['flag 6'][:10]}'"
+    said = f"--attribute 'more blue@flag 2.png' --attribute 'less blue than {ids['flag 6'][:16]}'"
     assert sorted(titles(run(f"search flag {said} --matches --paths"))) == FLAGS[3:6]
     assert "Exported 3 matches" in run(f"export flag {said} --to out.csv").err
     files = " ".join(f"'{title}.png'" for title in FLAGS)
