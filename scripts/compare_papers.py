@@ -40,7 +40,6 @@ PROTOTYPES = [f"prototype:variant={variant}" for variant in ("single", "mean", "
 AUTOMATIC = [
     "prf",
     *PROTOTYPES,
-    *(name + TRAINED for name in PROTOTYPES),
     *(f"bayesian:regulariser={each}" for each in ("laplacian", "normalised", "local")),
     "visual-rank",
 ]
@@ -118,17 +117,18 @@ def compare(index: Index, labels: str, click: bool) -> None:
     documents = Documents(index, None)
     topics = answerable(Labels(labels, None, None, None, SEPARATORS), documents, [], [])
     cases = [case for topic in topics for case in cases_of(index, documents, topic, click)]
-    names = [TEXT, "cosine", *BY_CLICK * click, *AUTOMATIC, AUTO]
+    own = BY_CLICK if click else [name + TRAINED for name in PROTOTYPES]
+    names = [TEXT, "cosine", *AUTOMATIC, *own, AUTO]
     found = defaultdict[tuple[str, str], dict[str, list[float]]](lambda: defaultdict(list))
     words = shuffled({case.topic.words for case in cases})
     for held_out in (words[fold::FOLDS] for fold in range(FOLDS)):
+        rest = [topic for topic in topics if topic.words not in held_out]
         for features in FEATURES:
-            for method in ["prototype", *["intent-weights"] * click]:
-                rest = [topic for topic in topics if topic.words not in held_out]
-                train_on(index, rest, f"{method}:features={features}:pool=text")
+            method = "intent-weights" if click else "prototype"
+            train_on(index, rest, f"{method}:features={features}:pool=text")
             for case in (case for case in cases if case.topic.words in held_out):
                 for name in names:
-                    is_plain = "trained" in method_named(name).options and name + TRAINED in names
+                    is_plain = "trained" in method_named(name).options and not name.endswith(TRAINED)
                     found[name, features][case.topic.id].append(
                         precision(index, case, name + ":trained=no" * is_plain, features)
                     )

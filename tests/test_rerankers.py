@@ -195,6 +195,48 @@ def test_only_the_nearest_groups_are_opened():
         assert [(np.diff(group) < 0).any() for group in groups] == [True] * opened + [False] * (5 - opened)
 
 
+def test_softer_prompts_tell_apart_what_sharp_ones_tie():
+    vectors, kinds = planted(20, 20)
+    collection = in_given_order(vectors, captions=np.array(["x one", "x two"])[kinds].tolist())
+    collection.prompts = {"a photo of one x": np.eye(32)[0], "a photo of two x": np.eye(32)[1]}
+    query = Query("x", like=(Member(collection, 0),))
+    sharp, soft = (
+        method_named(f"zero-shot-signatures{each}")(query, collection.pool()).scores[:20]
+        for each in ("", ":sharpness=3")
+    )
+    assert np.ptp(sharp) < 1e-6 and np.ptp(soft) > 0.01
+
+
+def test_labels_use_a_keywords_classes_once_they_are_learned(index, manifest):
+    def strength():
+        (hit,) = (hit for hit in index.search("boat", explain=True, limit=99) if hit.caption == "boat")
+        return {label.name: (label.strength, label.origin) for label in hit.why.labels}["ferry"]
+
+    kinds = (("red", "boat ferry"), ("blue", "boat yacht"))
+    rows = [
+        {"paint": (colour, "white", n / 64), "caption": text} for colour, text in kinds for n in range(20)
+    ]
+    index.add(manifest(*rows, {"paint": "red", "caption": "boat"}))
+    before = strength()
+    assert len(index.prepare("boat")["boat"]) == 2
+    assert before[1] == "look-alikes" and strength()[1] == "model" and strength()[0] > before[0] + 0.3
+
+
+def test_suggestions_reach_the_command_line(boats, run):
+    assert run("suggest bo").out.splitlines() == boats.suggest("bo") and "boat" in boats.suggest("bo")
+
+
+def test_an_evaluation_reaches_the_api(boats):
+    asked = {"params": {"method": "text", "task": "words"}, "content": "path,query,label\n1.png,boat,a\n"}
+    with serving(boats.path) as served:
+        found = served.owner.post("/evaluate", **asked).json()["tasks"]["words"]["methods"]["text"]
+        assert (found["measures"]["mAP"], found["measures"]["P@10"]) == (0.5, 0.1)
+        refused = served.owner.post("/evaluate", content="path,colour\n1.png,red\n")
+        assert refused.status_code == 422 and "the file has no label column" in refused.text
+    with serving(boats.path, host="0.0.0.0", public=True) as served:
+        assert served.visitor.post("/evaluate", **asked).status_code in (401, 403)
+
+
 @pytest.fixture
 def plugins(tmp_path, monkeypatch):
     """Installs the example as pip would, beside plugins that are broken in every way."""

@@ -86,9 +86,9 @@ def test_trained_intent_weights_help_a_word_that_was_held_out(index, labels):
     rows = (f"{n}.png,{WORDS[n // 16]}/{n % 16 % 5}\n" for n in range(64) if n % 16 % 5 in (2, 4))
     labels.write_text("path,label\n" + "".join(rows))
     report = index.train(name := "intent-weights:pool=text", without("dog", labels))
-    assert report.summary == "object, plain, from 18 simulated clicks"
-    assert report.warnings == ["categories that stay untrained (3): scene, portrait, people"]
-    weights = dict(zip(KINDS, np.load(index.path / "trained/intent-weights.npz")["object"], strict=True))
+    assert report.summary == "plain, from 18 simulated clicks"
+    assert report.warnings == ["categories that stay untrained (4): object, scene, portrait, …"]
+    weights = dict(zip(KINDS, np.load(index.path / "trained/intent-weights.npz")["plain"], strict=True))
     assert min(weights.values()) >= 0 and weights["vector"] < weights["shape"] + weights["edges"]
     (trained, untrained), _ = precisions(index, labels, "click", name, f"{name}:trained=no")
     assert trained > untrained

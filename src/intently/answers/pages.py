@@ -4,15 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from intently.answers.labelling import labels_for
 from intently.answers.order import Order
 from intently.answers.questions import Inquiry
 from intently.core.arrays import Floats, Ints, sigmoid
-from intently.core.batches import batches
-from intently.core.limits import POOL_SIZE
-from intently.core.pool import Pool
 from intently.core.query import VECTOR
-from intently.core.results import Label, Results, Why
-from intently.ranking.labels import labels_of
+from intently.core.results import Results, Why
 from intently.ranking.likeness import stacked
 from intently.ranking.standing import Attributes
 from intently.retrieval.hits import hits_of, originals_of
@@ -48,23 +45,16 @@ def whys_of(inquiry: Inquiry[Snapshot], shown: Ints) -> list[Why]:
     search, like = inquiry.search, inquiry.query.like
     if not search.snapshot.has_picture.any():
         return [Why(words, (), None) for words in search.matched_words(shown)]
-    labels = dict(inquiry.pool.once(_labels_of_top))
-    for batch in batches((each for each in shown.tolist() if each not in labels), POOL_SIZE):
-        labels |= _labels_of_top(Pool(search, np.array(batch)))
+    labels = labels_for(inquiry, shown)
     vectors, is_read = search.features(VECTOR, shown), search.has_picture(shown)
     cosines = (vectors @ stacked(like).T).max(axis=1).clip(-1, 1).tolist() if like else None
     notable = Attributes.known(inquiry.query.trained, search).describe(vectors)
     return [
         Why(
             words,
-            labels[candidate],
+            labels[at],
             round(cosines[at], 3) if cosines else None,
             notable[at] if is_read[at] else (),
         )
-        for at, (candidate, words) in enumerate(zip(shown.tolist(), search.matched_words(shown), strict=True))
+        for at, words in enumerate(search.matched_words(shown))
     ]
-
-
-def _labels_of_top(pool: Pool) -> dict[int, tuple[Label, ...]]:
-    top = pool if len(pool) <= POOL_SIZE else Pool(pool.collection, pool.candidates[:POOL_SIZE])
-    return dict(zip(top.candidates.tolist(), labels_of(top), strict=True))

@@ -24,6 +24,7 @@ from intently.cli.options import (
 from intently.cli.rerank import rerank
 from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
+from intently.cli.suggest import suggest
 from intently.cli.terminal import say
 from intently.cli.train import train
 
@@ -113,6 +114,7 @@ for command in (
     serve,
     search,
     senses,
+    suggest,
     questions,
     rerank,
     export,

@@ -3,6 +3,7 @@
 A signature says how likely a picture is to belong to each of a keyword's reference classes.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,7 +18,7 @@ from intently.ranking import cosine
 from intently.ranking.expansions import MOST_EXPANSIONS, expansions
 from intently.ranking.features import FEATURES, points_for, points_of
 from intently.ranking.likeness import by_look, stacked
-from intently.ranking.method import Method, Need
+from intently.ranking.method import Method, Need, Option
 from intently.ranking.reference_classes import COMBINED, WORDS, features_of, learn
 
 _SAME_PHRASE, _SHARPNESS = 0.95, 100
@@ -35,6 +36,7 @@ class Classifiers:
     kept: Kept
     notes: tuple[str, ...] = ()
     features: str = VECTOR
+    sharpness: float = _SHARPNESS  # of the chances that prompts give
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -45,7 +47,7 @@ class Classifiers:
 
     def sign(self, vectors: Floats, colours: Floats, words: WordTable) -> Signatures:
         if "phrases" in self.kept:
-            by_prompts = softmax(_SHARPNESS * vectors @ self.kept["phrases"].T)
+            by_prompts = softmax(self.sharpness * vectors @ self.kept["phrases"].T)
             return {VECTOR: by_prompts, COMBINED: by_prompts}
         features = features_of(vectors, colours, words, self.kept["stems"].tolist())
         return {kind: softmax(margins(self.kept[kind], values)) for kind, values in features.items()}
@@ -53,12 +55,10 @@ class Classifiers:
 
 def classifiers(pool: Pool, keyword: str, zero_shot: bool = False, features: str = VECTOR) -> Classifiers:
     """Read what was learned for the keyword, or learn it now."""
-    collection, keyword = pool.collection, " ".join(keyword.lower().split())
+    collection, keyword = pool.collection, _plain(keyword)
     notes: tuple[str, ...] = ()
     if not zero_shot:
-        kept = collection.kept(
-            f"signatures on {features}: {keyword}", partial(learn, collection, keyword, features)
-        )
+        kept = collection.kept(_kept_as(keyword, features), partial(learn, collection, keyword, features))
         if len(kept["classes"]):
             return Classifiers(kept, features=features)
         notes = (
@@ -68,8 +68,31 @@ def classifiers(pool: Pool, keyword: str, zero_shot: bool = False, features: str
     return Classifiers(collection.kept(f"phrases {keyword}", partial(_phrases, collection, keyword)), notes)
 
 
-def _signed(pool: Pool, keyword: str, zero_shot: bool, features: str) -> Signatures:
-    return pool.once(classifiers, keyword, zero_shot, features).sign_pool(pool)
+def learned_before(collection: Collection, keyword: str) -> Classifiers | None:
+    """Learning takes seconds, which labels on a page must not."""
+
+    def absent() -> Kept:
+        raise KeyError(keyword)
+
+    with suppress(KeyError):
+        if len((kept := collection.kept(_kept_as(_plain(keyword), VECTOR), absent))["classes"]):
+            return Classifiers(kept)
+    return None
+
+
+def _plain(keyword: str) -> str:
+    return " ".join(keyword.lower().split())
+
+
+def _kept_as(keyword: str, features: str) -> str:
+    return f"signatures on {features}: {keyword}"
+
+
+def _signed(
+    pool: Pool, keyword: str, zero_shot: bool, features: str, sharpness: float
+) -> tuple[Classifiers, Signatures]:
+    learned = replace(pool.once(classifiers, keyword, zero_shot, features), sharpness=sharpness)
+    return learned, learned.sign_pool(pool)
 
 
 def of_examples(query: Query, pool: Pool, learned: Classifiers) -> Signatures:
@@ -85,11 +108,9 @@ def rank(
     correlated: bool = False,
     hashed: bool = False,
     features: str = VECTOR,
+    sharpness: float = _SHARPNESS,
 ) -> Ranking:
-    learned, own = (
-        pool.once(classifiers, query.words, zero_shot, features),
-        pool.once(_signed, query.words, zero_shot, features),
-    )
+    learned, own = pool.once(_signed, query.words, zero_shot, features, sharpness)
     clicked = of_examples(query, pool, learned)
     if correlated and "correlations" in learned.kept:
         own, clicked = (
@@ -198,6 +219,7 @@ METHODS = (
         "signatures from prompts, with no training",
         partial(rank, zero_shot=True),
         _CLICK,
+        options={"sharpness": Option("a number from 1 to 1000", float, lambda value: 1 <= value <= 1000)},
     ),
     Method(
         "by-image",

@@ -21,6 +21,7 @@ from intently.server.access import Role
 from intently.server.guard import Guard
 from intently.server.routes import (
     clicking,
+    evaluating,
     exporting,
     keeping,
     pictures,
@@ -45,7 +46,7 @@ _ROUTERS = (
         studying.router,
         studying.imports,
     ),
-    *(training.router,),
+    *(training.router, evaluating.router),
     *(watching.anyone, watching.visitors, watching.monitors),
 )
 # The first that fits counts. Any other error is the server's own trouble.
