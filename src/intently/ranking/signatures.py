@@ -195,7 +195,7 @@ METHODS = (
     ),
     Method(
         "combined-signatures",
-        "the same, with one classifier on all features",
+        "signatures from one classifier on all features",
         partial(rank, kinds=(COMBINED,)),
         _CLICK,
         options=FEATURES,

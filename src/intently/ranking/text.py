@@ -10,4 +10,4 @@ def rank(query: Query, pool: Pool) -> Ranking:
 
 
 METHOD = Method("text", "BM25F over names and captions", rank, (Need.WORDS,), lambda _: Stage.TEXT)
-WITH_SYNONYMS = Method("synonyms", "the same, with synonyms", rank, (Need.WORDS,), lambda _: Stage.SYNONYMS)
+WITH_SYNONYMS = Method("synonyms", "BM25F with synonyms", rank, (Need.WORDS,), lambda _: Stage.SYNONYMS)
