@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, Unpack
 
+from intently.answers.asking import asker_named, questions_of
+from intently.answers.classes import Classes, classified
 from intently.answers.completing import completions
 from intently.answers.counting import counts_of
 from intently.answers.details import Wanted, details_of, looked_up
@@ -14,13 +16,16 @@ from intently.answers.export import export
 from intently.answers.insights import insights_of
 from intently.answers.intent import Intent, asked, inquiry_of
 from intently.answers.listed import Candidate
+from intently.answers.offers import offers
 from intently.answers.pages import page
-from intently.answers.preparing import expect_clicks, load, prepare
+from intently.answers.preparing import expect_clicks, load, prepare, prepare_regions
 from intently.answers.questions import Inquiries, Question
 from intently.answers.reranking import Offer, rerank, senses_among
 from intently.answers.senses import senses_of
 from intently.clicks.crowd import Crowd
 from intently.clicks.log import Log
+from intently.concepts.teaching import Concepts
+from intently.core.attributes import Classified
 from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
 from intently.core.insights import Insights
@@ -36,6 +41,7 @@ from intently.core.reports import (
     silently,
 )
 from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
+from intently.core.trained import TrainReport
 from intently.encoding.encoder import Encoder
 from intently.ingest.adding import add
 from intently.ingest.hiding import hide, unhide
@@ -44,7 +50,7 @@ from intently.ingest.removing import remove
 from intently.ranking import grouper_named, method_named
 from intently.retrieval.copies import copy_groups
 from intently.retrieval.examples import Given
-from intently.retrieval.filters import Where, conditions_of
+from intently.retrieval.filters import Where
 from intently.retrieval.hits import grouped_hits
 from intently.retrieval.public import PublicSnapshot
 from intently.retrieval.snapshot import Snapshot
@@ -106,6 +112,11 @@ class Index:
         """The click log: recording, settings, forgetting and export."""
         return Log(self._activity, lambda: self._current().crowd.things, self._store.cache)
 
+    @property
+    def concepts(self) -> Concepts:
+        """The concepts: teaching, labelling, links from keywords, export and import."""
+        return Concepts(self._current)
+
     def add(
         self,
         *sources: str | Path,
@@ -133,9 +144,25 @@ class Index:
         A log is a file, a folder of files, or "-" for standard input. `columns` names a table's columns by
         their roles, such as {"query": "term", "item": "sku"}. What was imported before counts once.
         """
-        from intently.clicks.importing import learn
+        from intently.clicks.imports.learn import learn
 
         return learn(self._activity, self._current().crowd.things, logs, columns or {}, self._progress)
+
+    def train(self, method: str, file: str | Path, **options: str | Path | None) -> TrainReport:
+        """Train a method from a file about this index's pictures, in place of any earlier training.
+
+        Judgments are a table of labels, with the `label_column`, `query_column` and `separators` that
+        `evaluate` takes, or qrels with `topics`. docs/methods.md has the rest.
+        """
+        from intently.training import train
+
+        return train(self, self._current(), method, file, options, self._progress)
+
+    def untrain(self, method: str) -> bool:
+        """Undo `train`, and say whether there was anything to undo."""
+        from intently.training import untrain
+
+        return untrain(self.path, method)
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, paths, URLs or pictures (by id), and return the number of places touched."""
@@ -232,6 +259,21 @@ class Index:
         question = Question(query or "", like, unlike, attributes=attributes, concept=concept)
         return rerank(self._current(), question, method_named(method), Offer(candidates, deadline, paths))
 
+    def questions(
+        self,
+        query: str | None = "",
+        *,
+        like: Given | Sequence[Given] = (),
+        unlike: Given | Sequence[Given] = (),
+        skip: Sequence[str] = (),
+        where: Where | None = None,
+        method: str = "auto",
+        limit: int = 5,
+    ) -> list[Hit]:
+        """The pictures whose like or dislike would tell most. None is liked, disliked, or in `skip`."""
+        question = Question(query or "", like, unlike, where)
+        return questions_of(self._current(), question, asker_named(method), skip, limit)
+
     def counts(
         self,
         query: str | None = "",
@@ -243,6 +285,19 @@ class Index:
         """Count a search's matches by "year", "folder", "site", "orientation" or any of `columns()`."""
         (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
         return counts_of(self._current(), question, method_named(method), sense, names)
+
+    def attributes(self, query: str | None = "", *, limit: int = 6, **intent: Unpack[Intent]) -> list[str]:
+        """Attributes worth asking for more or less of: trained ones, and those in which matches differ."""
+        return offers(inquiry_of(self._current(), method_named("auto"), query, intent), limit)
+
+    def classify(
+        self, classes: Classes, *, where: Where | None = None, ordered: bool = True
+    ) -> list[Classified]:
+        """Give each picture one of some classes, which are known only by their attributes.
+
+        `classes` maps names to attributes, the most striking first, or is a table of class and attributes.
+        """
+        return classified(self._current(), classes, where, ordered)
 
     def columns(self) -> list[str]:
         """The tables' columns, less those that are private or name pictures."""
@@ -295,14 +350,21 @@ class Index:
         """Learn these keywords' signatures ahead of their first use, and return their reference classes."""
         return prepare(self._current(), keywords, self._progress)
 
+    def prepare_regions(self) -> int:
+        """Keep every picture's local features, so that a box finds small objects anywhere.
+
+        It is optional, may be stopped at any time, and goes on from there. It returns how many were new.
+        """
+        return prepare_regions(self._current().snapshot, self._progress)
+
     def duplicates(self, where: Where | None = None, against: Where | None = None) -> list[tuple[Hit, ...]]:
         """Group the pictures that are copies or near-copies of each other, the best of each group first.
 
         `where` narrows the pictures. With `against`, only copies between the two sides count.
         """
-        snapshot, conditions = self._current().snapshot, conditions_of(where)
+        snapshot, conditions = (inquiries := self._current()).snapshot, inquiries.conditions(where)
         here = snapshot.allowed_places(conditions)
-        there = None if against is None else snapshot.allowed_places(conditions_of(against))
+        there = None if against is None else snapshot.allowed_places(inquiries.conditions(against))
         return grouped_hits(snapshot, copy_groups(snapshot, here, there, self._progress))
 
     def status(self) -> Status:

@@ -7,10 +7,13 @@ from click import argument
 
 import intently
 from intently.cli import output
+from intently.cli.classify import classify
+from intently.cli.concepts import concept
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
 from intently.cli.insights import insights
 from intently.cli.logs import learn, log
+from intently.cli.methods import methods
 from intently.cli.options import (
     adding_options,
     flag,
@@ -20,9 +23,10 @@ from intently.cli.options import (
     opened,
 )
 from intently.cli.rerank import rerank
-from intently.cli.searching import export, methods, prepare, search, senses
+from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
 from intently.cli.terminal import say
+from intently.cli.train import train
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -110,13 +114,17 @@ for command in (
     serve,
     search,
     senses,
+    questions,
     rerank,
     export,
     duplicates,
+    concept,
     learn,
     log,
     insights,
     evaluate,
+    train,
+    classify,
     prepare,
     methods,
 ):

@@ -11,6 +11,8 @@ from intently.cli import output
 from intently.cli.options import (
     Asked,
     allow_host_option,
+    attribute_option,
+    concept_option,
     flag,
     index_option,
     json_flag,
@@ -28,6 +30,8 @@ from intently.cli.terminal import harmless, say
 @option("--from", "listing", metavar="FILE", help="Read the candidates from this file, and not from stdin.")
 @repeatable("--like", metavar="PICTURE", help="A file, URL or id to move toward.")
 @repeatable("--unlike", metavar="PICTURE", help="A file, URL or id to move away from.")
+@attribute_option
+@concept_option
 @method_option
 @option("--limit", "-n", metavar="N", type=click.IntRange(0), help="Show only the best.")
 @flag("--matches", help="Leave out weak results.")
@@ -41,6 +45,8 @@ def rerank(
     listing: str | None,
     like: tuple[str, ...],
     unlike: tuple[str, ...],
+    attributes: tuple[str, ...],
+    concept: str | None,
     method: str,
     limit: int | None,
     matches: bool,
@@ -56,7 +62,15 @@ def rerank(
 
     lines, candidates = read_list(given, listing)
     with opened(**settings) as index:
-        ranked = index.rerank(query, candidates, like=like, unlike=unlike, method=method)
+        ranked = index.rerank(
+            query,
+            candidates,
+            like=like,
+            unlike=unlike,
+            attributes=list(attributes),
+            concept=concept,
+            method=method,
+        )
     for each in ranked:
         if each.problem:
             say(f"warning: {lines[each.index][:200]} kept its place: {each.problem}")
