@@ -3,7 +3,8 @@
 import numpy as np
 
 from intently.answers.questions import Inquiry
-from intently.core.arrays import Floats, Ints
+from intently.core.arrays import Floats, Ints, sigmoid
+from intently.core.concepts import Concept
 from intently.core.batches import batches
 from intently.core.limits import POOL_SIZE
 from intently.core.pool import Pool
@@ -15,17 +16,25 @@ from intently.retrieval.snapshot import Snapshot
 
 
 def labels_for(inquiry: Inquiry[Snapshot], shown: Ints) -> list[tuple[Label, ...]]:
-    words = inquiry.query.words
+    """The owner's concepts that a picture likely shows come first."""
+    words, book = inquiry.query.words, inquiry.book
     keyword = words if words and learned_before(inquiry.search, words) else ""
-    labels = dict(inquiry.pool.once(_of_top, keyword))
-    for batch in batches((each for each in shown.tolist() if each not in labels), POOL_SIZE):
-        labels |= _of_top(Pool(inquiry.search, np.array(batch)), keyword)
-    return [labels[each] for each in shown.tolist()]
+    concepts = tuple(book.named(each.key) for each in book.owned()) if book else ()
+    spread = dict(inquiry.pool.once(_of_top, keyword, concepts))
+    for batch in batches((each for each in shown.tolist() if each not in spread), POOL_SIZE):
+        spread |= _of_top(Pool(inquiry.search, np.array(batch)), keyword, concepts)
+    return [
+        (*taught, *(label for label in spread[each] if label.name not in {own.name for own in taught}))
+        for each, taught in zip(shown.tolist(), inquiry.taught(shown), strict=True)
+    ]
 
 
-def _of_top(pool: Pool, keyword: str) -> dict[int, tuple[Label, ...]]:
+def _of_top(pool: Pool, keyword: str, concepts: tuple[Concept, ...]) -> dict[int, tuple[Label, ...]]:
     top = pool if len(pool) <= POOL_SIZE else Pool(pool.collection, pool.candidates[:POOL_SIZE])
-    return dict(zip(top.candidates.tolist(), labels_of(top, _reference_classes(top, keyword)), strict=True))
+    chances = {each.name: sigmoid(each.log_odds(top.vectors)) for each in concepts}
+    # Many concepts that are each a little likely would crowd out the tags.
+    classes = _reference_classes(top, keyword) | {name: each * (each >= 0.5) for name, each in chances.items()}
+    return dict(zip(top.candidates.tolist(), labels_of(top, classes), strict=True))
 
 
 def _reference_classes(pool: Pool, keyword: str) -> dict[str, Floats]:

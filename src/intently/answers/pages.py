@@ -38,6 +38,7 @@ def page(
         confidence=float(sigmoid(order.best_evidence)),
         difficulty=search.outlook.difficulty,
         notes=order.notes,
+        concept=inquiry.query.concept.name if inquiry.query.concept else None,
     )
 
 
