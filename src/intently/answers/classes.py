@@ -65,10 +65,8 @@ def _read(location: str) -> dict[str, list[str]]:
 
 
 def _split(cell: str) -> list[str]:
-    return [
-        part.strip(' []"').removeprefix("'").removesuffix("'") if cell[:1] == "[" else part
-        for part in re.split("[,;|\n]", cell)
-    ]
+    parts = re.split("[,;|\n]", cell)
+    return [part.strip(" []'\"") for part in parts] if cell.startswith("[") else parts  # as pandas writes it
 
 
 def _checked(classes: Mapping[str, str | Sequence[str]]) -> dict[str, list[Statement]]:
@@ -77,6 +75,8 @@ def _checked(classes: Mapping[str, str | Sequence[str]]) -> dict[str, list[State
     lists, owners = {}, dict[tuple[Statement, ...], str]()
     for name, said in classes.items():
         texts = _split(said) if isinstance(said, str) else said
+        if not (isinstance(texts, list | tuple) and all(isinstance(each, str) for each in texts)):
+            raise QueryError(f"the attributes of the class {name!r} must be a list of words")
         own = lists[name] = list(dict.fromkeys(each for each in map(bare, texts) if each.attribute))
         if not own:
             raise QueryError(f"the class {name!r} has no attributes")

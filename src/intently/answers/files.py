@@ -34,7 +34,7 @@ def table_of(suffix: str, hits: Sequence[Hit], paths: Sequence[str] | None = Non
         return b"".join(json.dumps(row).encode() + b"\n" for row in rows)
     columns, text = list(dict.fromkeys(column for row in rows for column in row)) or ["path"], io.StringIO()
     cells = [columns, *([row.get(column, "") for column in columns] for row in rows)]
-    csv.writer(text, "excel-tab" if suffix == ".tsv" else "excel").writerows(map(_inert, cells))
+    csv.writer(text, "excel-tab" if suffix == ".tsv" else "excel").writerows(map(inert, cells))
     # The mark tells spreadsheets that this is UTF-8.
     return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
 
@@ -45,7 +45,7 @@ def _row(hit: Hit, path: str) -> dict[str, str]:
     return first | {column: cell for column, cell in hit.fields.items() if plain_name(column) != "path"}
 
 
-def _inert(cells: Iterable[str]) -> list[str]:
+def inert(cells: Iterable[str]) -> list[str]:
     """A spreadsheet would run a cell that starts like a formula."""
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
 

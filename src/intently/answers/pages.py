@@ -12,9 +12,9 @@ from intently.core.limits import POOL_SIZE
 from intently.core.pool import Pool
 from intently.core.query import VECTOR
 from intently.core.results import Label, Results, Why
+from intently.ranking.describing import descriptions
 from intently.ranking.labels import labels_of
 from intently.ranking.likeness import stacked
-from intently.ranking.standing import Attributes
 from intently.retrieval.hits import hits_of, originals_of
 from intently.retrieval.snapshot import Snapshot
 
@@ -53,7 +53,7 @@ def whys_of(inquiry: Inquiry[Snapshot], shown: Ints) -> list[Why]:
         labels |= _labels_of_top(Pool(search, np.array(batch)))
     vectors, is_read = search.features(VECTOR, shown), search.has_picture(shown)
     cosines = (vectors @ stacked(like).T).max(axis=1).clip(-1, 1).tolist() if like else None
-    notable = Attributes.known(inquiry.query.trained, search).describe(vectors)
+    notable = descriptions(vectors, inquiry.query.trained, search)
     return [
         Why(
             words,

@@ -23,6 +23,8 @@ def classify(file: str, unordered: bool, where: tuple[str, ...], as_json: bool, 
     FILE is a table with the columns class and attributes, such as: zebra,"striped, furry, not brown". Name
     first what stands out most. The labels are printed as CSV, and nothing is stored.
     """
+    from intently.answers.files import inert
+
     with opened(path, create=False) as index:
         found = index.classify(file, where=where, ordered=not unordered)
     rows = [
@@ -36,7 +38,7 @@ def classify(file: str, unordered: bool, where: tuple[str, ...], as_json: bool, 
         writer.writerows(
             [
                 ["path", "id", "class", "chance"],
-                *([harmless(str(cell)) for cell in row.values()] for row in rows),
+                *(inert(harmless(str(cell)) for cell in row.values()) for row in rows),
             ]
         )
     sizes = ", ".join(f"{name} {size:,}" for name, size in Counter(each.name for each in found).most_common())

@@ -9,6 +9,7 @@ import numpy as np
 from intently.core.arrays import Floats, Mask
 from intently.core.attributes import Statement
 from intently.core.pool import Pool, Ranking
+from intently.ranking.likeness import by_look
 
 Bar = tuple[str, int, float]  # a statement's scale, the way to go along it, and from where
 
@@ -30,6 +31,15 @@ def within_reach(pool: Pool, aim: Floats, rank: Callable[[Pool], Ranking]) -> Ra
         evidence=np.append(ranking.evidence, np.full(rest, -np.inf)),
         pool=judged.widened(beyond).unless(pool),
     )
+
+
+def by_count(pool: Pool, scores: Floats, met: Floats, said: Sequence[Statement], bars: Sequence[Bar], same: float = 0) -> Ranking:
+    """The first stage's matches lead, and those of them that meet the most statements still match."""
+    able = pool.prior.matches & pool.has_picture
+    most = met[able].max(initial=0)
+    evidence = np.where(pool.has_picture & (met >= most), pool.prior.evidence, -np.inf)
+    notes = notes_on(said, bars, same, most == len(said) or not able.any())
+    return Ranking(by_look(pool, scores).falling_scores(), evidence, notes=notes)
 
 
 def usual_ones(pool: Pool, evidence: Floats) -> Mask:

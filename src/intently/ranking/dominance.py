@@ -10,7 +10,7 @@ from intently.core.arrays import unit
 from intently.core.attributes import Statement
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query
-from intently.ranking.comparing import notes_on, within_reach
+from intently.ranking.comparing import by_count, within_reach
 from intently.ranking.likeness import by_look
 from intently.ranking.method import Method, Need, Option
 from intently.ranking.standing import NAME, Attributes
@@ -27,16 +27,8 @@ def rank(query: Query, pool: Pool, ordered: bool = True) -> Ranking:
 
 def _ranked(attributes: Attributes, said: Sequence[Statement], ordered: bool, pool: Pool) -> Ranking:
     met = (attributes.log_odds(pool.vectors)[:, list(map(attributes.column, said))] >= 0).sum(axis=1)
-    able = pool.prior.matches & pool.has_picture
-    most = met[able].max(initial=0)
-    evidence = np.where(pool.has_picture & (met >= most), pool.prior.evidence, -np.inf)
-    ranking = by_look(pool, attributes.fits(pool.vectors, [said], ordered)[:, 0], evidence)
-    return replace(
-        ranking,
-        notes=notes_on(
-            said, [(each.attribute, each.sign, 0) for each in said], 0, most == len(said) or not able.any()
-        ),
-    )
+    bars = [(each.attribute, each.sign, 0.0) for each in said]
+    return by_count(pool, attributes.fits(pool.vectors, [said], ordered)[:, 0], met, said, bars)
 
 
 METHOD = Method(

@@ -53,9 +53,11 @@ def _judged(query: Query, scales: Mapping[str, Scale], base: Ranking, pool: Pool
     fit, margins = _fit(query, scales, gaps), gaps.min(axis=0)
     if not (is_met := bool((margins[able] >= 0).any()) or not able.any()):
         margins = fit - fit[able].max() + _NEARLY_BEST
+    ranking = by_look(pool, fit + _in_order(query, pool) + _kinship(query, scales, base, pool, usual), evidence)
+    # One that fails a statement is still nearer than one that fails the words. Likeness has no such edge.
+    scores = ranking.scores if query.like and not query.words else ranking.falling_scores()
     evidence = np.where(pool.has_picture, np.minimum(evidence, margins / _SHARP), -np.inf)
-    scores = fit + _in_order(query, pool) + _kinship(query, scales, base, pool, usual)
-    return replace(by_look(pool, scores, evidence), notes=notes_on(query.statements, bars, _SAME, is_met))
+    return Ranking(scores, evidence, notes=notes_on(query.statements, bars, _SAME, is_met))
 
 
 def _gaps(query: Query, scales: Mapping[str, Scale], pool: Pool, usual: Mask) -> tuple[Floats, list[Bar]]:
@@ -88,7 +90,8 @@ def _fit(query: Query, scales: Mapping[str, Scale], gaps: Floats) -> Floats:
 
 
 def _softly(gaps: Floats, blur: float) -> Floats:
-    return -np.logaddexp(0, -gaps / blur)
+    fit: Floats = -np.logaddexp(0, -gaps / blur)
+    return fit
 
 
 def _middle(statement: Statement, values: Floats) -> float:

@@ -33,8 +33,7 @@ _ENDS = {
     for word in words.split()
 }
 
-# Against 1 for the prompts. Pairs earn half of theirs when there are `_ENOUGH_PAIRS`.
-_PIXELS_WEIGHT, _PAIRS_WEIGHT, _ENOUGH_PAIRS = 4.0, 2.0, 50
+_PIXELS_WEIGHT = 4.0  # against 1 for the model
 _PIXELS_BLUR, _PROMPTS_BLUR = 0.4, 1.5
 
 
@@ -46,23 +45,24 @@ def on_its_scale(statement: Statement) -> tuple[str, int]:
 
 @dataclass(frozen=True, slots=True)
 class Scale:
-    directions: Floats  # in the model's space: the prompts', and then any that are trained
+    directions: Floats  # in the model's space: the prompts', and then the trained one, if any
     weights: Floats
     tone: Measure | None
 
     @classmethod
     def named(cls, name: str, query: Query, collection: Collection) -> "Scale":
-        directions, weights = [_prompted(name, collection)], [1.0]
+        directions, weights = [prompted(name, collection)], np.ones(1, np.float32)
         for word in [word for word, (scale, _) in _ENDS.items() if scale == name] or [name]:
             if trained := learned(query, word):
-                directions.append(trained[0] * _ENDS.get(word, (name, 1))[1])
-                weights.append(_PAIRS_WEIGHT * trained[1] / (trained[1] + _ENOUGH_PAIRS))
-        return cls(np.stack(directions), np.array(weights, np.float32), _TONES.get(name))
+                directions.append(trained["direction"] * _ENDS.get(word, (name, 1))[1])
+                weights = trained["trusts"]
+                break
+        return cls(np.stack(directions), weights, _TONES.get(name))
 
     @property
     def blur(self) -> float:
         """By about how many standard deviations it and a person may disagree."""
-        return _PIXELS_BLUR if self.tone else _PROMPTS_BLUR / float(np.sqrt(self.weights.sum()))
+        return _PIXELS_BLUR if self.tone else _PROMPTS_BLUR / float(np.sqrt(max(self.weights.max(), 1)))
 
     def read(self, pool: Pool, usual: Mask, examples: Sequence[Example]) -> Floats:
         """Z-scores among the usual candidates, for the pool and then for the examples."""
@@ -78,11 +78,12 @@ class Scale:
             scores: Floats = (values - own[usual].mean(axis=0)) / np.where(spread > 1e-4, spread, np.inf)
             return scores
 
-        values = measured(lambda vectors: vectors @ self.directions.T, VECTOR) @ self.weights
+        values = standard(measured(lambda vectors: vectors @ self.directions.T, VECTOR) @ self.weights)
         return standard(values + _PIXELS_WEIGHT * measured(self.tone, THUMBNAIL) if self.tone else values)
 
 
-def _prompted(attribute: str, collection: Collection) -> Floats:
+def prompted(attribute: str, collection: Collection) -> Floats:
+    """The direction of an attribute, from a few phrasings less what they would say without it."""
     vector = collection.text_vector
     framed = [unit(vector(frame.format(attribute)) - vector(empty)) for frame, empty in _PROMPTS]
     return unit(unit(vector(attribute) - collection.vocabulary.mean) + np.mean(framed, axis=0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intently.core.arrays import Floats, best_first, sigmoid
+from intently.core.arrays import Floats, sigmoid
 from intently.core.attributes import Statement
 from intently.core.pool import Collection, Kept
 from intently.core.query import VECTOR
@@ -14,8 +14,6 @@ from intently.core.trained import Trained
 NAME = "dominance"
 
 _RIDGE = 1.0
-_DESCRIBED = 3
-_NOTABLE = 1.0  # the z-score from which an untrained attribute is worth naming
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,18 +84,6 @@ class Attributes:
         logs = np.log(u / u.mean(axis=0))
         columns = (list(dict.fromkeys(map(self.column, each))) for each in lists)
         return np.column_stack([logs[ranks[:, each], places[: len(each)]].sum(axis=1) for each in columns])
-
-    def describe(self, vectors: Floats) -> list[tuple[str, ...]]:
-        """What stands out in each picture. Only votes can tell that an absence does."""
-        log_odds, names = self.log_odds(vectors), [*self.names, *(f"not {each}" for each in self.names)]
-        is_worthy = log_odds > 0
-        if self.weights is None:
-            is_worthy = (log_odds > _NOTABLE) & (np.arange(len(names)) < len(self.names))
-        values = np.where(is_worthy, self.dominance(log_odds), -np.inf)
-        return [
-            tuple(names[at] for at in best_first(row, _DESCRIBED) if np.isfinite(row[at])) if names else ()
-            for row in values
-        ]
 
 
 def fit(attributes: Attributes, vectors: Floats, shares: Floats) -> Kept:

@@ -9,7 +9,7 @@ from intently.core.arrays import Floats, unit
 from intently.core.pool import Collection, Kept, Pool, Ranking
 from intently.core.query import VECTOR, Query
 from intently.learning.pairs import ranking_svm
-from intently.ranking.comparing import notes_on, usual_ones, within_reach
+from intently.ranking.comparing import by_count, usual_ones, within_reach
 from intently.ranking.likeness import by_look, min_max, stacked
 from intently.ranking.method import Method, Need
 
@@ -19,21 +19,12 @@ _SAME = 0.25  # standard deviations
 _ROUNDING = 1e-4  # by which a picture could otherwise exceed itself
 
 
-def fit(differences: Mapping[str, Floats]) -> Kept:
-    """For each attribute, a row for each pair: the vector with more of it, less the other."""
-    return {
-        "attributes": np.array(list(differences)),
-        "directions": np.array([ranking_svm(each) for each in differences.values()], np.float32),
-        "pairs": np.array([len(each) for each in differences.values()]),
-    }
-
-
-def learned(query: Query, attribute: str) -> tuple[Floats, int] | None:
-    """An attribute's trained direction, and the number of pairs behind it."""
+def learned(query: Query, attribute: str) -> Kept | None:
+    """An attribute's trained "direction", and the "trusts" that `auto` puts in prompts and in that."""
     kept = query.trained and query.trained.get(NAME)
     if not kept or attribute not in (names := kept["attributes"].tolist()):
         return None
-    return unit(kept["directions"][names.index(attribute)]), int(kept["pairs"][names.index(attribute)])
+    return {"direction": kept["directions"][names.index(attribute)], "trusts": kept["trusts"][names.index(attribute)]}
 
 
 def rank(query: Query, pool: Pool) -> Ranking:
@@ -44,7 +35,7 @@ def rank(query: Query, pool: Pool) -> Ranking:
 
 def _direction(query: Query, collection: Collection, attribute: str) -> Floats:
     if trained := learned(query, attribute):
-        return trained[0]
+        return trained["direction"]
     return unit(collection.text_vector(f"very {attribute}") - collection.text_vector(f"not {attribute}"))
 
 
@@ -57,12 +48,7 @@ def _counted(query: Query, directions: Floats, pool: Pool) -> Ranking:
         gaps = (along - bar) / spread
         met += each.sign * gaps > _ROUNDING if each.sign else np.abs(gaps) <= _SAME
         bars.append((each.attribute, each.sign, float(bar / spread)))
-    able = pool.prior.matches & pool.has_picture
-    most = met[able].max(initial=0)
-    evidence = np.where(pool.has_picture & (met >= most), pool.prior.evidence, -np.inf)
-    ranking = by_look(pool, met + min_max(_cosines(query, pool)) / 2, evidence)
-    notes = notes_on(query.statements, bars, _SAME, most == len(bars) or not able.any())
-    return Ranking(ranking.scores, ranking.evidence, notes=notes)
+    return by_count(pool, met + min_max(_cosines(query, pool)) / 2, met, query.statements, bars, _SAME)
 
 
 def _cosines(query: Query, pool: Pool) -> Floats:

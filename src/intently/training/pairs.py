@@ -4,20 +4,24 @@ from collections import defaultdict
 
 import numpy as np
 
-from intently.core.arrays import Floats
-from intently.core.attributes import MAX_LISTED_ATTRIBUTES
+from intently.answers.questions import Question
+from intently.core.pool import Kept
+from intently.learning.pairs import held_out_margins, ranking_svm
+from intently.ranking.scales import on_its_scale, prompted
+from intently.core.arrays import Floats, unit
+from intently.core.attributes import MAX_LISTED_ATTRIBUTES, Statement
 from intently.core.errors import SourceError
 from intently.core.query import VECTOR
 from intently.core.reports import Progress
 from intently.judgments.topics import note
-from intently.ranking import whittle
+from intently.ranking import method_named, whittle
 from intently.retrieval.statements import attribute_in
 from intently.sources.tables.required import required_columns
 from intently.sources.tables.table import read_table
 from intently.training.lesson import Learned, Lesson, Trainer
 
 _COLUMNS = {"attribute": ["attribute"], "more": ["more", "winner"], "less": ["less", "loser"]}
-_FEW = 20
+_FEW, _MOST = 20, 50_000  # pairs for one attribute
 
 
 def fit(lesson: Lesson) -> Learned:
@@ -40,19 +44,41 @@ def fit(lesson: Lesson) -> Learned:
         raise SourceError(f"no row of {lesson.location} compares two of this index's pictures{lacking}")
     if len(differences) > MAX_LISTED_ATTRIBUTES:
         raise SourceError(f"{lesson.location} names more than {MAX_LISTED_ATTRIBUTES} attributes")
+    if max(map(len, differences.values())) > _MOST:
+        raise SourceError(f"{lesson.location} has more than {_MOST:,} pairs for one attribute")
     note(lesson.notes, "lines that lack an attribute or a picture", incomplete)
     note(lesson.notes, "lines that compare a picture with itself", alike)
     few = [name for name, own in differences.items() if len(own) < _FEW]
     note(
         lesson.notes, f"attributes with under {_FEW} pairs, which whittle may judge worse than untrained", few
     )
-    arrays = whittle.fit({name: np.stack(own) for name, own in differences.items()})
+    arrays = _fitted(lesson, {name: np.stack(own) for name, own in differences.items()})
     return Learned(
         arrays,
         ", ".join(
             f"{name} from {len(own):,} pair{'s' * (len(own) > 1)}" for name, own in differences.items()
         ),
     )
+
+
+def _fitted(lesson: Lesson, differences: dict[str, Floats]) -> Kept:
+    """For each attribute, a row for each pair: the vector with more of it, less the other."""
+    directions, trusts, collection = [], [], lesson.inquiries.open(Question(""), method_named("auto")).search
+    for done, (name, own) in enumerate(differences.items()):
+        lesson.progress(Progress("Learning attributes", done, len(differences)))
+        scale, sign = on_its_scale(Statement(name))
+        directions.append(unit(ranking_svm(own)))
+        trusts.append([_trust(sign * own @ prompted(scale, collection)), _trust(held_out_margins(own))])
+    return {
+        "attributes": np.array(list(differences)),
+        "directions": np.array(directions, np.float32),
+        "trusts": np.array(trusts, np.float32),
+    }
+
+
+def _trust(margins: Floats) -> float:
+    """The log-odds that a direction orders a pair rightly, and never quite nothing."""
+    return max(float(np.log(((margins > 0).sum() + 1) / ((margins <= 0).sum() + 1))), 0.01)
 
 
 TRAINER = Trainer(whittle.NAME, fit)
