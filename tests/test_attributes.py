@@ -314,6 +314,11 @@ def test_the_attribute_that_is_named_first_stands_out_most(index, flags, method)
     )
 
 
+def test_the_same_colour_is_the_same_hue_and_not_just_as_colourful(index, flags, photos):
+    found = index.search(attributes=("same colour", save(photos.parent / "yellow.png", "yellow")))
+    assert matching(found) == ["yellow.png"]
+
+
 def standing_out(index):
     return {Path(hit.location).stem: hit.why.stands_out for hit in index.search(explain=True)}
 

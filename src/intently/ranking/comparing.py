@@ -33,7 +33,9 @@ def within_reach(pool: Pool, aim: Floats, rank: Callable[[Pool], Ranking]) -> Ra
     )
 
 
-def by_count(pool: Pool, scores: Floats, met: Floats, said: Sequence[Statement], bars: Sequence[Bar], same: float = 0) -> Ranking:
+def by_count(
+    pool: Pool, scores: Floats, met: Floats, said: Sequence[Statement], bars: Sequence[Bar], same: float = 0
+) -> Ranking:
     """The first stage's matches lead, and those of them that meet the most statements still match."""
     able = pool.prior.matches & pool.has_picture
     most = met[able].max(initial=0)

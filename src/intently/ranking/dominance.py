@@ -1,7 +1,6 @@
 """M22: search by the attributes that stand out, in order (Turakhia and Parikh, 2013)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +10,6 @@ from intently.core.attributes import Statement
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query
 from intently.ranking.comparing import by_count, within_reach
-from intently.ranking.likeness import by_look
 from intently.ranking.method import Method, Need, Option
 from intently.ranking.standing import NAME, Attributes
 

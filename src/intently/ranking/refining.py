@@ -21,6 +21,8 @@ _NOTICED, _SAME = 0.4, 0.5
 _VISIBLE, _SHARP = 1.0, 0.4
 _ROUNDING = 1e-3  # by which a picture could otherwise exceed itself
 
+_COLOUR = ("colour", "color", "colours", "colors")
+
 _KINSHIP_WEIGHT, _WORDS_WEIGHT, _COLOUR_WEIGHT = 0.8, 0.1, 0.25
 _STANDING_WEIGHT, _ORDER_WEIGHT = 2.0, 0.3
 _NEARLY_BEST = 0.25  # the log-likelihood by which a match may trail, when none meets every statement
@@ -53,7 +55,9 @@ def _judged(query: Query, scales: Mapping[str, Scale], base: Ranking, pool: Pool
     fit, margins = _fit(query, scales, gaps), gaps.min(axis=0)
     if not (is_met := bool((margins[able] >= 0).any()) or not able.any()):
         margins = fit - fit[able].max() + _NEARLY_BEST
-    ranking = by_look(pool, fit + _in_order(query, pool) + _kinship(query, scales, base, pool, usual), evidence)
+    ranking = by_look(
+        pool, fit + _in_order(query, pool) + _kinship(query, scales, base, pool, usual), evidence
+    )
     # One that fails a statement is still nearer than one that fails the words. Likeness has no such edge.
     scores = ranking.scores if query.like and not query.words else ranking.falling_scores()
     evidence = np.where(pool.has_picture, np.minimum(evidence, margins / _SHARP), -np.inf)
@@ -65,6 +69,11 @@ def _gaps(query: Query, scales: Mapping[str, Scale], pool: Pool, usual: Mask) ->
     references, gaps, bars = _references(query), [], []
     readings = {name: scale.read(pool, usual, references) for name, scale in scales.items()}
     for each in query.statements:
+        if each.reference and not each.sign and each.attribute in _COLOUR:  # which lies on no one scale
+            shared = pool.features(PALETTE) @ each.reference.features(PALETTE)
+            gaps.append(standardised(pool, shared, usual) - _VISIBLE)
+            bars.append((each.attribute, 1, -np.inf))
+            continue
         name, sign = on_its_scale(each)
         values, beside = np.split(readings[name], [len(pool)])
         bar = beside[references.index(each.reference)] if each.reference else _middle(each, values[usual])

@@ -1,6 +1,5 @@
 """M21: rank by the number of relative statements that hold (Kovashka, Parikh and Grauman, 2012)."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from intently.core.arrays import Floats, unit
 from intently.core.pool import Collection, Kept, Pool, Ranking
 from intently.core.query import VECTOR, Query
-from intently.learning.pairs import ranking_svm
 from intently.ranking.comparing import by_count, usual_ones, within_reach
-from intently.ranking.likeness import by_look, min_max, stacked
+from intently.ranking.likeness import min_max, stacked
 from intently.ranking.method import Method, Need
 
 NAME = "whittle"
@@ -24,7 +22,10 @@ def learned(query: Query, attribute: str) -> Kept | None:
     kept = query.trained and query.trained.get(NAME)
     if not kept or attribute not in (names := kept["attributes"].tolist()):
         return None
-    return {"direction": kept["directions"][names.index(attribute)], "trusts": kept["trusts"][names.index(attribute)]}
+    return {
+        "direction": kept["directions"][names.index(attribute)],
+        "trusts": kept["trusts"][names.index(attribute)],
+    }
 
 
 def rank(query: Query, pool: Pool) -> Ranking:

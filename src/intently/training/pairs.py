@@ -5,16 +5,16 @@ from collections import defaultdict
 import numpy as np
 
 from intently.answers.questions import Question
-from intently.core.pool import Kept
-from intently.learning.pairs import held_out_margins, ranking_svm
-from intently.ranking.scales import on_its_scale, prompted
 from intently.core.arrays import Floats, unit
 from intently.core.attributes import MAX_LISTED_ATTRIBUTES, Statement
 from intently.core.errors import SourceError
+from intently.core.pool import Kept
 from intently.core.query import VECTOR
 from intently.core.reports import Progress
 from intently.judgments.topics import note
+from intently.learning.pairs import held_out_margins, ranking_svm
 from intently.ranking import method_named, whittle
+from intently.ranking.scales import on_its_scale, prompted
 from intently.retrieval.statements import attribute_in
 from intently.sources.tables.required import required_columns
 from intently.sources.tables.table import read_table
