@@ -41,6 +41,7 @@ def page(
         confidence=float(sigmoid(order.best_evidence)),
         difficulty=search.outlook.difficulty,
         notes=order.notes,
+        concept=inquiry.query.concept.name if inquiry.query.concept else None,
     )
 
 
@@ -53,11 +54,13 @@ def whys_of(inquiry: Inquiry[Snapshot], shown: Ints) -> list[Why]:
         labels |= _labels_of_top(Pool(search, np.array(batch)))
     vectors, is_read = search.features(VECTOR, shown), search.has_picture(shown)
     cosines = (vectors @ stacked(like).T).max(axis=1).clip(-1, 1).tolist() if like else None
+    taught = inquiry.taught(shown)
     notable = descriptions(vectors, inquiry.query.trained, search)
     return [
         Why(
             words,
-            labels[candidate],
+            taught[at]
+            + tuple(each for each in labels[candidate] if each.name not in {own.name for own in taught[at]}),
             round(cosines[at], 3) if cosines else None,
             notable[at] if is_read[at] else (),
         )

@@ -24,6 +24,7 @@ _ROUNDING = 1e-3  # by which a picture could otherwise exceed itself
 _COLOUR = ("colour", "color", "colours", "colors")
 
 _KINSHIP_WEIGHT, _WORDS_WEIGHT, _COLOUR_WEIGHT = 0.8, 0.1, 0.25
+_KINSHIP_PER_STATEMENT = 1.0
 _STANDING_WEIGHT, _ORDER_WEIGHT = 2.0, 0.3
 _NEARLY_BEST = 0.25  # the log-likelihood by which a match may trail, when none meets every statement
 
@@ -55,9 +56,11 @@ def _judged(query: Query, scales: Mapping[str, Scale], base: Ranking, pool: Pool
     fit, margins = _fit(query, scales, gaps), gaps.min(axis=0)
     if not (is_met := bool((margins[able] >= 0).any()) or not able.any()):
         margins = fit - fit[able].max() + _NEARLY_BEST
-    ranking = by_look(
-        pool, fit + _in_order(query, pool) + _kinship(query, scales, base, pool, usual), evidence
-    )
+    # A reference's twins must not outweigh a lone statement, which asks for something else.
+    most = _KINSHIP_PER_STATEMENT * len(query.statements)
+    kinship = _kinship(query, scales, base, pool, usual)
+    kinship = np.where(kinship > 0, most * np.tanh(kinship / most), kinship)
+    ranking = by_look(pool, fit + _in_order(query, pool) + kinship, evidence)
     # One that fails a statement is still nearer than one that fails the words. Likeness has no such edge.
     scores = ranking.scores if query.like and not query.words else ranking.falling_scores()
     evidence = np.where(pool.has_picture, np.minimum(evidence, margins / _SHARP), -np.inf)
