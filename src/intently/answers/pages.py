@@ -10,8 +10,8 @@ from intently.answers.questions import Inquiry
 from intently.core.arrays import Floats, Ints, sigmoid
 from intently.core.query import VECTOR
 from intently.core.results import Results, Why
+from intently.ranking.describing import descriptions
 from intently.ranking.likeness import stacked
-from intently.ranking.standing import Attributes
 from intently.retrieval.hits import hits_of, originals_of
 from intently.retrieval.snapshot import Snapshot
 
@@ -49,7 +49,7 @@ def whys_of(inquiry: Inquiry[Snapshot], shown: Ints) -> list[Why]:
     labels = labels_for(inquiry, shown)
     vectors, is_read = search.features(VECTOR, shown), search.has_picture(shown)
     cosines = (vectors @ stacked(like).T).max(axis=1).clip(-1, 1).tolist() if like else None
-    notable = Attributes.known(inquiry.query.trained, search).describe(vectors)
+    notable = descriptions(vectors, inquiry.query.trained, search)
     return [
         Why(
             words,
