@@ -25,6 +25,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from intently import Index
+from intently.store.activity import Activity
 
 HEADS, TIMED = 200, 40
 THINGS = files("intently.encoding").joinpath("data/things.txt").read_text("utf-8")
@@ -100,7 +101,7 @@ def added_milliseconds(home, groups):
         return 1000 * (time.perf_counter() - start)
 
     with Index(home) as index, Index(home) as other:
-        views = [index, other.with_log(until=0)]
+        views = [index, other.with_log(Activity(home / "no log"))]
         for view in views:
             view.warm_up()
         for group, queries in groups.items():

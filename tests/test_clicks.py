@@ -13,6 +13,7 @@ from intently.core.clicks import Clicks, Counts
 from intently.core.query import Query
 from intently.learning.rates import fit_rates
 from intently.ranking import METHODS
+from logs import event, search, written
 
 PAINTS = ("red", "lime", "blue")
 
@@ -221,3 +222,39 @@ def test_rates_are_recovered_and_explain_more_than_chance():
     assert (
         fit.weights == pytest.approx([0.5, -0.2], abs=0.015) and fit.log_evidence > chance.log_evidence + 100
     )
+
+
+def without_lists(path, query, clicks):
+    """A visit for each click, which is a key and its position, as from a site that logs no results."""
+    records = []
+    for number, (key, position) in enumerate(clicks):
+        id = str(number)
+        records += search(id, query, None, client=id), event(id, key, client=id, ordinal=position)
+    return written(path, *records)
+
+
+@pytest.mark.parametrize("fall", [0.7, 1.3])
+def test_clicks_that_only_follow_position_move_nothing_without_lists_too(shop, tmp_path, fall):
+    before, positions = keys(shop), range(1, 31)
+    clicked = random.Random(0).choices(positions, [at**-fall for at in positions], k=500)
+    shop.learn(without_lists(tmp_path / "log", "hat", [(before[at - 1], at) for at in clicked]))
+    assert keys(shop) == before
+
+
+def test_without_lists_a_click_far_down_says_more(shop, tmp_path):
+    shop.learn(without_lists(tmp_path / "log", "hat", [("red3", 1)] * 30 + [("blue3", 12)] * 20))
+    assert keys(shop)[0] == "blue3"
+
+
+def test_clicks_without_lists_give_a_match_to_a_query_that_had_none(shop, tmp_path):
+    assert not shop.search("xyzzy").matches
+    shop.learn(without_lists(tmp_path / "log", "xyzzy", [("lime7", 15)] * 20))
+    assert [hit.key for hit in shop.search("xyzzy") if hit.is_match] == ["lime7"]
+
+
+def test_what_everyone_chooses_comes_before_its_look_alikes_in_a_callers_list(shop):
+    listed = [f"blue{n}" for n in range(14)] + ["red0", "lime0", "red1", "lime1", "blue14"]
+    page = shop.rerank("hat", listed[-5:])
+    for client in range(8):
+        shop.log.click(shop.log.record("hat", page, client=str(client)), "blue14")
+    assert shop.rerank("hat", listed)[0].candidate == "blue14"

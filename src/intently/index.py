@@ -80,7 +80,7 @@ class Index:
         self._outside, self._view = Outside(self._store, self._model, hosts), Snapshot
         self._inquiries: Inquiries | None = None
         self._activity = self._store.activity
-        self._until: int | None = None
+        self._when: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -353,16 +353,16 @@ class Index:
         view._view, view._inquiries = PublicSnapshot, None
         return view
 
-    def with_log(self, activity: Activity | None = None, until: int | None = None) -> Self:
-        """A view that learns from another log, or only from the visits before a time in milliseconds."""
+    def with_log(self, activity: Activity, when: int | None = None) -> Self:
+        """A view that learns from another log, whose clicks are as old as they were at `when`, if given."""
         view = copy(self)
-        view._activity, view._until, view._inquiries = activity or self._activity, until, None
+        view._activity, view._when, view._inquiries = activity, when, None
         return view
 
     def _current(self) -> Inquiries:
         revision, inquiries = self._store.revision(), self._inquiries
         if inquiries is None or inquiries.snapshot.revision is not revision:
             snapshot = self._view(self._store, revision, self._progress)
-            crowd = Crowd(snapshot, self._model, self._activity, self._until)
+            crowd = Crowd(snapshot, self._model, self._activity, self._when)
             inquiries = self._inquiries = Inquiries(snapshot, self._model, self._outside, crowd)
         return inquiries

@@ -23,6 +23,7 @@ from intently.cli.rows import aligned
 from intently.cli.terminal import harmless, progress_line, say
 from intently.core.columns import Columns
 from intently.core.errors import IntentlyError
+from intently.core.visits import columns_in
 
 if TYPE_CHECKING:
     from intently.evaluation import Evaluation
@@ -102,7 +103,7 @@ def evaluate(
     if report:
         check_report_path(report)
     if replay:
-        roles = {role.strip(): name for role, _, name in (column.partition("=") for column in columns)}
+        roles = columns_in(columns)
         names = listed(methods) or ["auto"]
         _replay(sources, as_json, report, index=path, methods=names, columns=roles, **settings)
         return

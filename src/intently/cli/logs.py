@@ -6,6 +6,7 @@ from intently.cli.options import flag, index_option, json_flag, opened, repeatab
 from intently.cli.output import counted, print_json
 from intently.cli.terminal import say
 from intently.core.reports import LearnReport, LogStatus
+from intently.core.visits import columns_in
 
 _KINDS = {
     "broken": "that could not be read",
@@ -26,9 +27,8 @@ def learn(logs: tuple[str, ...], columns: tuple[str, ...], as_json: bool, path: 
     A log is a file, a folder of files, or - for standard input. What was imported before counts once. The
     roles of columns are query, item, clicks, position, visit, client, time and action.
     """
-    roles = {role.strip(): name for role, _, name in (column.partition("=") for column in columns)}
     with opened(path, create=False) as index:
-        report = index.learn(*logs, columns=roles)
+        report = index.learn(*logs, columns=columns_in(columns))
     _tell_report(report)
     if as_json:
         print_json(report)

@@ -16,17 +16,17 @@ _VISITS_OF_A_CLIENT, _MOST_CLICKS = 10, 12  # on all queries, and on one, so tha
 _GROWTH, _FEWEST_NEW = 0.1, 20
 
 
-def fitted_bias(db: Database, until: int = 1 << 62) -> PositionBias:
-    seen = Impressions.read(db, f"row {AMONG}", among(_latest(db, until)))
+def fitted_bias(db: Database) -> PositionBias:
+    seen = Impressions.read(db, f"row {AMONG}", among(_latest(db)))
     is_clicked = seen.worths > 0
     kept = (seen.positions > 0) & (np.bincount(seen.clients, is_clicked) <= _MOST_CLICKS)[seen.clients]
     return PositionBias.fitted(seen.items[kept], seen.columns[kept], seen.positions[kept], is_clicked[kept])
 
 
-def _latest(db: Database, until: int) -> list[int]:
-    sql = f"SELECT row, client FROM visits WHERE time < ? AND {COUNTED} AND shown NOT NULL {NEWEST_FIRST}"
+def _latest(db: Database) -> list[int]:
+    sql = f"SELECT row, client FROM visits WHERE {COUNTED} AND shown NOT NULL {NEWEST_FIRST}"
     rows, visits = list[int](), Counter[str]()
-    for row, client in db.rows(f"{sql} LIMIT {_LOOKED_THROUGH}", until):
+    for row, client in db.stream(f"{sql} LIMIT {_LOOKED_THROUGH}"):
         visits[client] += bool(client)
         if visits[client] <= _VISITS_OF_A_CLIENT:
             rows.append(row)

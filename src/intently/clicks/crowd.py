@@ -1,10 +1,9 @@
 """What the log says about a query, ready for the methods."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-from intently.clicks.bias import fitted_bias, kept_bias
+from intently.clicks.bias import kept_bias
 from intently.clicks.impressions import Impressions
 from intently.clicks.kin import Topic, kin_of
 from intently.clicks.privacy import now, oldest_kept
@@ -34,13 +33,11 @@ class Heard(NamedTuple):
 
 
 class Crowd:
-    """Serves one snapshot. With `until`, it knows only the visits before that time."""
+    """Serves one snapshot. Clicks have the age that they had at `when`, or else now."""
 
-    def __init__(
-        self, snapshot: Snapshot, model: Model, activity: Activity, until: int | None = None
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, model: Model, activity: Activity, when: int | None = None) -> None:
         self.activity, self.things = activity, Things(snapshot, activity)
-        self._snapshot, self._model, self._until = snapshot, model, until
+        self._snapshot, self._model, self._when = snapshot, model, when
         self._heard, self._biases = Recent[object, Heard](_MOST_KEPT), Recent[int, PositionBias](1)
 
     def hear(self, text: str, best: Callable[[], Sequence[Thing | None]]) -> Heard | None:
@@ -48,7 +45,7 @@ class Crowd:
 
         Visits since the latest click are left for the next one, so that mere searching changes no order.
         """
-        if not (self.activity.exists and self._until != 0 and (words := parse(text).words)):
+        if not (self.activity.exists and (words := parse(text).words)):
             return None
         number, db = number_of(topic_of(text)), self.activity.reader
         sql = "SELECT visits, version, clicked_at FROM topics WHERE number = ? AND clicked_at NOT NULL"
@@ -60,28 +57,21 @@ class Crowd:
             topics += kin_of(words, number, things, self.activity, self._model, thesaurus) if things else []
         if not topics:
             return None
-        edition, today = self.activity.setting("edition", 0), (self._until or now()) // DAY
+        edition, today = self.activity.setting("edition", 0), (self._when or now()) // DAY
         return self._heard.get((*topics, edition, today), lambda: self._read(topics, today * DAY))
 
     @property
     def bias(self) -> PositionBias:
         if not self.activity.exists:
             return PositionBias()
-        if self._until is not None:
-            return self._earlier_bias
         return self._biases.get(self.activity.setting("edition", 0), lambda: kept_bias(self.activity.reader))
-
-    @cached_property
-    def _earlier_bias(self) -> PositionBias:
-        return fitted_bias(self.activity.reader, self._until or 0)
 
     def _read(self, topics: list[Topic], today: int) -> Heard:
         choice = f"topic = ? AND time BETWEEN ? AND ? AND {COUNTED} {NEWEST_FIRST} LIMIT ?"
         db, oldest, parts = self.activity.reader, oldest_kept(self.activity), []
         for topic in topics:
-            last = topic.clicked_at if self._until is None else self._until - 1
             seen = Impressions.read(
-                db, choice, topic.number, oldest, last, VISITS_LEARNED_FROM // len(topics)
+                db, choice, topic.number, oldest, topic.clicked_at, VISITS_LEARNED_FROM // len(topics)
             )
             parts.append(seen.tally(self.bias, today).weighted(topic.weight))
         whole = Clicks.joined(parts)

@@ -22,6 +22,7 @@ from intently.core.visits import Visit, iso_time
 from intently.store.activity import Activity
 from intently.store.database import Database
 from intently.store.records import AMONG, among
+from intently.store.visits import things_numbered
 
 _MARK = '"application":"intently"'
 _MOST_KEPT = 200_000
@@ -89,10 +90,8 @@ def _records(visit: Visit, names: list[str], events: list[list[Any]]) -> Iterato
 
 def _names(db: Database, things: Things, numbers: list[int]) -> list[str]:
     """A product goes by the owner's key, unless only its picture tells it from another table's."""
-    rows = db.rows(f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers))
-    names = {}
-    for (number, key, picture), by_key, by_picture in zip(
-        rows, *(things.named([row[at] for row in rows]) for at in (1, 2)), strict=True
-    ):
+    known, names = things_numbered(db, numbers), {}
+    by_keys, by_pictures = (things.named([each[at] for each in known.values()]) for at in (0, 1))
+    for (number, (key, picture)), by_key, by_picture in zip(known.items(), by_keys, by_pictures, strict=True):
         names[number] = picture if not key or (not by_key and by_picture) else key
     return [names.get(number, "") for number in numbers]

@@ -92,19 +92,14 @@ class Impressions:
             self._freshness(now) * (_USUAL_CLICKS / np.maximum(clicks_made, _USUAL_CLICKS))[self.clients]
         )
         shown, chances = weights * is_placed, bias(self.columns, self.ordinals)
-        inverses = 1 / np.maximum(chances, _LEAST_CHANCE)
-        corrected = weights * self.worths * inverses
-        # Scaled back, since correcting for position makes clicks no more certain.
-        unplaced = corrected * ~is_placed
-        unplaced *= unplaced.sum() / max(float(unplaced @ inverses), 1e-12)
         counts = Counts(
             shown=shown,
             examined=shown * chances,
             depth=shown * chances * np.log(np.maximum(self.positions, 1)),
             clicked=shown * is_chosen,
             chosen=shown * self.worths,
-            corrected=corrected,
-            unplaced=unplaced,
+            corrected=weights * self.worths / np.maximum(chances, _LEAST_CHANCE),
+            unplaced=weights * ~is_placed * self.worths,
         )
         things = np.full(self.items.max(initial=-1) + 1, UNKNOWN)
         things[self.items] = self.things

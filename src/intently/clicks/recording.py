@@ -15,6 +15,7 @@ from intently.store.visits import (
     count_clicks,
     count_visits,
     mark_repeats,
+    page_with_id,
     put_event,
     put_things,
     put_topics,
@@ -44,12 +45,10 @@ def record_event(
     if action not in WORTH:
         raise QueryError(f"there is no action {action!r}; choose from {', '.join(WORTH)}")
     _check_name(visit_id)
-    sql = "SELECT row, topic, shown, skipped, client, is_repeat FROM visits WHERE id = ?"
     with db.transaction():
-        if not (found := db.rows(f"{sql} ORDER BY time DESC LIMIT 1", visit_id)):
+        if not (found := page_with_id(db, visit_id)):
             raise NotFoundError(f"the log has no search with the id {visit_id!r}")
-        [(visit, topic, listed, skipped, client, is_repeat)] = found
-        shown = dict(enumerate(np.frombuffer(listed or b"", "<i8").tolist(), skipped + 1))
+        visit, topic, shown, client, is_repeat = found
         number = _named(db, things, name, shown, position) if name else shown.get(position or 0)
         if not number:
             raise NotFoundError(

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from intently.core.visits import Thing
 from intently.store.activity import Activity
-from intently.store.records import AMONG, among
+from intently.store.visits import page_with_id, things_numbered
 
 
 class Shown(NamedTuple):
@@ -15,14 +13,7 @@ class Shown(NamedTuple):
 
 
 def shown_by(activity: Activity, visit_id: str) -> Shown | None:
-    """The latest visit with this id, as for a click."""
-    sql = "SELECT topic, shown, skipped FROM visits WHERE id = ? ORDER BY time DESC LIMIT 1"
-    if not (activity.exists and (found := activity.reader.rows(sql, visit_id))):
+    if not (activity.exists and (page := page_with_id(activity.reader, visit_id))):
         return None
-    [(topic, listed, skipped)] = found
-    numbers = np.frombuffer(listed or b"", "<i8").tolist()
-    rows = activity.reader.rows(
-        f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers)
-    )
-    known = {number: Thing(key, picture) for number, key, picture in rows}
-    return Shown(topic, {at: known[each] for at, each in enumerate(numbers, skipped + 1) if each in known})
+    known = things_numbered(activity.reader, page.shown.values())
+    return Shown(page.topic, {at: known[each] for at, each in page.shown.items() if each in known})

@@ -14,7 +14,7 @@ from intently.core.results import Hit, Ranked
 from intently.core.visits import Thing
 from intently.retrieval.snapshot import Snapshot
 from intently.store.activity import Activity
-from intently.store.records import AMONG, among
+from intently.store.visits import things_numbered
 
 _ID = re.compile("[0-9a-fA-F]{16,64}")
 _MOST_KEPT, _FEW = 200_000, 200
@@ -107,13 +107,11 @@ class Things:
         ]
 
     def _find(self, numbers: list[int]) -> list[int]:
-        rows = self._activity.reader.rows(
-            f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers)
-        )
-        found = dict(zip((row[0] for row in rows), self._showing([row[1:] for row in rows]), strict=True))
+        known = things_numbered(self._activity.reader, numbers)
+        found = dict(zip(known, self._showing([*known.values()]), strict=True))
         return [found.get(number, -1) for number in numbers]
 
-    def _showing(self, pairs: list[tuple[str, str]]) -> list[int]:
+    def _showing(self, pairs: Sequence[tuple[str, str]]) -> list[int]:
         """A candidate, or -1, for each key and picture. A key outlives its photos, and a photo its key."""
         snapshot, found = self._snapshot, []
         by_key = snapshot.places_with_keys([key for key, _ in pairs if key])

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -45,6 +46,11 @@ def topic_of(text: str) -> str:
     """Queries that differ only in case and spacing share their clicks."""
     valid = text[:MAX_LOGGED_QUERY_CHARS].encode(errors="replace").decode()
     return " ".join(unicodedata.normalize("NFKC", valid).casefold().split())
+
+
+def columns_in(said: Iterable[str]) -> dict[str, str]:
+    """A log's columns by their roles, from texts such as "query=Term"."""
+    return {role.strip(): name.strip() for role, _, name in (each.partition("=") for each in said)}
 
 
 def iso_time(time: int) -> str:

@@ -7,6 +7,7 @@ from intently.core.clicks import Clicks, Counts
 from intently.core.pool import Pool
 from intently.core.visits import WORTH
 from intently.learning.rates import Account, weighed_rates
+from intently.ranking.exposure import exposure
 from intently.ranking.kinds import kinds_of
 from intently.ranking.senses import Senses
 from intently.ranking.space import QuerySpace, looks_of
@@ -39,8 +40,9 @@ class Appeal:
         counts = clicks.counts[np.where(best == each, at, -1)]
         self._shown, self.features = counts.shown, self._features(counts, has_senses)
 
-        observed, usual = _observed(counts, np.append(pool.prior.matches, np.zeros(len(beyond), bool)))
-        rates = weighed_rates(self.features, _nuisances(counts), _ACCOUNTS, observed, usual)
+        observed, usual, depths = exposure(counts, pool.prior.matches)
+        nuisances = np.column_stack([np.full(len(usual), _LEVEL_SPREAD), _DEPTH_SPREAD * depths])
+        rates = weighed_rates(self.features, nuisances, _ACCOUNTS, observed, usual)
         lifts = self.features @ rates.weights + rates.own[best]
         self.lifts: Floats = lifts - usual @ lifts / max(usual.sum(), 1e-12)
         self.covariance = rates.covariance
@@ -86,24 +88,6 @@ class Appeal:
             return np.zeros((len(clicked), 0))
         space = QuerySpace(looks_of(Pool(pool.collection, members)))
         return _spread_out(kinds_of(pool.collection, self.candidates[is_inside], space, members), is_inside)
-
-
-def _observed(counts: Counts, is_match: Mask) -> tuple[Floats, Floats]:
-    """The clicks, and those that there would be if all results had the same appeal.
-
-    A purchase moves the estimate further than a click, but is no more certain. Where a log does not say what
-    was shown, all that was clicked and all that matches is taken to have been shown alike.
-    """
-    is_offered = is_match | (counts.unplaced > 0)
-    placed = counts.chosen * counts.clicked.sum() / max(counts.chosen.sum(), 1e-12)
-    usual = counts.examined * placed.sum() / max(counts.examined.sum(), 1e-12)
-    return placed + counts.unplaced, usual + is_offered * counts.unplaced.sum() / max(is_offered.sum(), 1)
-
-
-def _nuisances(counts: Counts) -> Floats:
-    looks = np.maximum(counts.examined, 1e-12)
-    depths = (counts.depth / looks - counts.depth.sum() / looks.sum()) * (counts.examined > 0)
-    return np.column_stack([np.full(len(looks), _LEVEL_SPREAD), _DEPTH_SPREAD * depths])
 
 
 def _kinds_of_matches(pool: Pool) -> Floats:

@@ -31,8 +31,8 @@ def toward_crowd(base: Ranking, appeal: Appeal, is_callers: bool) -> Ranking:
     is_vouched = np.append(appeal.is_vouched, False)[at] & (appeal.trust > 0.5) & (evidence > -np.inf)
     evidence = np.where(is_vouched, np.maximum(evidence, _VOUCHED_EVIDENCE), evidence)
     doubts = _DOUBT * _SOFTNESS * np.logaddexp(0, (_SURE - scores) / _SOFTNESS)
-    doubts = np.where(is_vouched, np.minimum(doubts, doubts.min()), doubts)
     worths = (_CALLERS_SLOPE if is_callers else _SLOPE) * scores - doubts
+    doubts[is_vouched], worths[is_vouched] = doubts.min(), worths.max()
     ranking = Ranking(worths + appeal.trust * np.append(appeal.lifts, 0)[at], evidence)
     order = _exploring(ranking, appeal, at) if ranking.matches.any() else ranking.order()
     sure = order[(ranking.matches & (at >= 0) & (doubts <= doubts.min() + _SLIGHT_DOUBT))[order]]

@@ -34,6 +34,11 @@ class SharedDatabase(Database):
                 return super().rows(sql, *parameters)
             except StoreError as error:
                 code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
+                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    raise StoreError(
+                        f"the click log {self._path} is damaged; restore it from a backup, or delete it to "
+                        "go on without its clicks and settings"
+                    ) from error
                 if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(_POLL_MILLISECONDS / 4000)

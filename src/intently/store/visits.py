@@ -1,6 +1,9 @@
-"""Adding visits and events to the log, and taking them out. Each function runs within a transaction."""
+"""Adding visits and events to the log, each time within a transaction, and looking them up."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
 
 from intently.core.limits import VISITS_LEARNED_FROM, VISITS_OF_A_CLIENT
 from intently.core.visits import Thing, Visit
@@ -14,6 +17,29 @@ NEWEST_FIRST = "ORDER BY time DESC, id DESC"
 _LATEST = f"FROM visits WHERE topic = topics.number AND {COUNTED} {NEWEST_FIRST} LIMIT {VISITS_LEARNED_FROM}"
 _HAS_EVENTS = "EXISTS (SELECT 1 FROM events WHERE visit = row)"
 _BEST_FIRST = f"ORDER BY {_HAS_EVENTS} DESC, time DESC, id DESC"
+
+
+class Page(NamedTuple):
+    row: int
+    topic: int
+    shown: dict[int, int]  # the things' numbers by position, counted from 1
+    client: str
+    is_repeat: bool
+
+
+def page_with_id(db: Database, id: str) -> Page | None:
+    """The latest, if the id was used again."""
+    sql = "SELECT row, topic, shown, skipped, client, is_repeat FROM visits WHERE id = ? ORDER BY time DESC"
+    for row, topic, listed, skipped, *rest in db.rows(f"{sql} LIMIT 1", id):
+        return Page(
+            row, topic, dict(enumerate(np.frombuffer(listed or b"", "<i8").tolist(), skipped + 1)), *rest
+        )
+    return None
+
+
+def things_numbered(db: Database, numbers: Iterable[int]) -> dict[int, Thing]:
+    rows = db.rows(f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers))
+    return {number: Thing(key, picture) for number, key, picture in rows}
 
 
 def put_things(db: Database, things: Iterable[Thing]) -> None:

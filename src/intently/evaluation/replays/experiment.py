@@ -60,7 +60,7 @@ def replay(
         progress(Progress("Splitting the log"))
         later = split_off(activity.writer, when, oldest_kept(activity), seed)
         found = _replayed(
-            index.with_log(activity, later.since), activity.writer, later, names, sample, seed, progress
+            index.with_log(activity, later.since), activity, later, names, sample, seed, progress
         )
     return replace(found, notes=(*notes, *later.notes, *found.notes))
 
@@ -88,14 +88,20 @@ def _copy(index: Index, activity: Activity) -> list[str]:
 
 
 def _replayed(
-    earlier: Index, db: Database, later: Later, names: list[str], sample: int, seed: int, progress: OnProgress
+    earlier: Index,
+    activity: Activity,
+    later: Later,
+    names: list[str],
+    sample: int,
+    seed: int,
+    progress: OnProgress,
 ) -> Replay:
     tried, places = _sampled(clicked := [each for each in later.visits if each.worths], sample), {}
     notes = [f"Only a random sample of the held-out lists was re-ranked: {sample:,}."] * (
         len(tried) < len(clicked)
     )
     for name in names:
-        places[name], said = reordered(earlier, db, name, tried, progress)
+        places[name], said = reordered(earlier, activity, name, tried, progress)
         notes += said
     kept = [at for at in range(len(tried)) if all(each[at] is not None for each in places.values())]
     if not (judged := [tried[at] for at in kept]):
@@ -103,6 +109,7 @@ def _replayed(
             f"the log is too short: none of its {later.count:,} held-out visits has a click in a list "
             "of the index's pictures"
         )
+    db = activity.reader
     curves = curves_of(db, {visit.columns for visit in judged})
     return Replay(
         iso_time(later.since),

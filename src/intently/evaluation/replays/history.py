@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 
 import numpy as np
 
+from intently.clicks.bias import refit
 from intently.core.errors import QueryError
 from intently.core.visits import WORTH, iso_time, number_of
 from intently.store.database import Database
@@ -143,6 +144,7 @@ def _keep_earlier(db: Database, oldest: int, until: int) -> None:
         remark_repeats(db, repeaters)
         count_visits(db, topics)
         count_clicks(db, topics)
+    refit(db)
 
 
 def numbers_in(shown: bytes) -> list[int]:

@@ -13,8 +13,8 @@ from intently.evaluation.replays.history import HeldOut, numbers_in
 from intently.index import Index
 from intently.ranking import method_named
 from intently.ranking.method import Need
-from intently.store.database import Database
-from intently.store.records import AMONG, among
+from intently.store.activity import Activity
+from intently.store.visits import things_numbered
 
 WITHOUT_CLICKS = ":clicks=off"
 
@@ -26,15 +26,16 @@ def check_method(name: str) -> None:
 
 
 def reordered(
-    earlier: Index, db: Database, name: str, visits: Sequence[HeldOut], progress: OnProgress
+    earlier: Index, activity: Activity, name: str, visits: Sequence[HeldOut], progress: OnProgress
 ) -> tuple[list[Ints | None], list[str]]:
     """For each visit, where its results now stand, or None if the index knows too few of them. Also notes."""
     method, found, refusals = name.removesuffix(WITHOUT_CLICKS), {}, Counter[str]()
-    index = earlier if method == name else earlier.with_log(until=0)
+    index = earlier if method == name else earlier.with_log(Activity(activity.path.with_name("no log")))
     lists = sorted({(visit.text, visit.shown) for visit in visits})  # a query's clicks are then read once
     for done, (text, shown) in enumerate(lists):
         progress(Progress(f"Replaying {name}", done, len(lists)))
-        things = _things(db, numbers_in(shown))
+        known = things_numbered(activity.reader, numbers := numbers_in(shown))
+        things = [known.get(number, Thing("", "")) for number in numbers]
         try:
             found[text, shown] = _places(index, method, text, things)
         except QueryError as error:  # as for want of clicks, and then a site would show its own order
@@ -45,12 +46,6 @@ def reordered(
         for why, count in refusals.items()
     ]
     return [found[visit.text, visit.shown] for visit in visits], notes
-
-
-def _things(db: Database, numbers: list[int]) -> list[Thing]:
-    rows = db.rows(f"SELECT number, key, picture FROM things WHERE number {AMONG}", among(numbers))
-    known = {number: Thing(key, picture) for number, key, picture in rows}
-    return [known.get(number, Thing("", "")) for number in numbers]
 
 
 def _places(index: Index, method: str, text: str, things: list[Thing]) -> Ints | None:
