@@ -236,7 +236,7 @@ def without_lists(path, query, clicks):
 @pytest.mark.parametrize("fall", [0.7, 1.3])
 def test_clicks_that_only_follow_position_move_nothing_without_lists_too(shop, tmp_path, fall):
     before, positions = keys(shop), range(1, 31)
-    clicked = random.Random(0).choices(positions, [at**-fall for at in positions], k=500)
+    clicked = [at for at in positions for _ in range(round(60 * at**-fall))]
     shop.learn(without_lists(tmp_path / "log", "hat", [(before[at - 1], at) for at in clicked]))
     assert keys(shop) == before
 

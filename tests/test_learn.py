@@ -12,7 +12,7 @@ import pytest
 
 import logs
 from intently import Columns, IntentlyError
-from intently.clicks import merging
+from intently.clicks.imports import merging
 from intently.clicks.imports.formats.text import zstd
 from intently.clicks.imports.formats.times import time_of
 from logs import START, at, event, learned, random_log, rows, search, visits, written
@@ -134,10 +134,17 @@ def test_tables_of_totals(shop, tmp_path):
         shop.log.forget_all()
 
 
-def test_rows_without_a_count_are_each_a_click(shop, learn):
+@pytest.mark.parametrize(("column", "cell"), [(b"", b""), (b",clicked", b",1"), (b",click", b",yes")])
+def test_rows_of_one_click_add_up(shop, learn, column, cell):
     for _ in range(2):
-        learn(b"query,item", b"red,a", b"red,b", b"red,a")
+        learn(b"query,item" + column, b"red,a" + cell, b"red,b" + cell, b"red,a" + cell)
         assert visits(shop) == [("red", None, "click b 0"), ("red", None, "click a 0*2")]
+
+
+def test_an_id_that_all_visitors_share_is_pointed_out(learn):
+    [warning] = learn(*(search(f"q{n}", client="anonymous") for n in range(60))).warnings
+    assert "52 visits of the client 'anonymous'" in warning
+    assert learn(*(search(f"r{n}", client=f"c{n % 10}") for n in range(100))).warnings == []
 
 
 def test_tables_of_impressions(shop, learn):

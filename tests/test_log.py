@@ -87,6 +87,30 @@ def test_forgetting_a_client_is_like_never_having_had_it(shop, tmp_path):
     assert learned(shop) == expected
 
 
+def test_rewriting_the_log_can_wait_for_the_next_tidying(shop, tmp_path):
+    shop.learn(written(tmp_path / "log", search("a", hits="ab"), event("a", "b")))
+    expected = learned(shop)
+    own = (search(f"q{n}", f"secretquery {n}", "cd", client="secretclient") for n in range(300))
+    shop.learn(written(tmp_path / "log", *own))
+    assert shop.log.forget("secretclient", at_once=False) == 300
+    assert learned(shop)[:4] == expected[:4] and rows(shop, "PRAGMA freelist_count") != [(0,)]
+    shop.log.tidy()
+    assert learned(shop) == expected and holders(shop, "secretclient", "secretquery") == []
+    assert rows(shop, "PRAGMA freelist_count") == [(0,)]
+
+
+@pytest.mark.parametrize("kept", [0, 5000])
+def test_a_damaged_log_says_what_to_do(shop, tmp_path, run, kept):
+    shop.learn(written(tmp_path / "log", search("q"), event("q", "a")))
+    shop.close()
+    whole = (path := shop.path / "activity.db").read_bytes()
+    path.write_bytes(whole[:kept].ljust(len(whole), b"x"))
+    for command in ("search red", "log", "log forget --all", f"learn {tmp_path / 'log'}"):
+        assert "activity.db is damaged; restore it from a backup, or delete it" in run(command).err
+    path.unlink()
+    assert run("search red").code == 0
+
+
 def test_forgetting_says_when_a_reader_keeps_the_bytes(shop, tmp_path, monkeypatch):
     shop.learn(written(tmp_path / "log", search("q", "secretquery")))
     monkeypatch.setattr(activity, "PATIENCE_SECONDS", 0.1)

@@ -18,27 +18,35 @@ _EXPIRED = "time < ?"
 _BATCH = 2000  # visits in one transaction, so that a click never waits long
 
 
-def erase(activity: Activity, choice: str, *parameters: object) -> int:
-    """Leave no byte of the visits that `choice` holds for. Running it again completes one that was killed."""
+def erase(activity: Activity, choice: str, *parameters: object, at_once: bool = True) -> int:
+    """Delete the visits that `choice` holds for. Unless `at_once`, their last traces wait for `scrub`."""
     with activity.alone(), closing(activity.connect()) as db:
         if choice == EVERYTHING:  # so that nothing is counted again for each batch
             with db.transaction():
                 db.rows("DELETE FROM topics")
         count = _delete(db, choice, *parameters)
-        if not (count or shared.setting(db, "is erasing")):
-            return 0
-        _sweep(db)
-        db.rows("VACUUM")  # SQLite zeroes a deleted row, but not the copies left where pages were split
-        deadline = time.monotonic() + shared.PATIENCE_SECONDS
-        while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # or the old pages stay in the write-ahead log
-            if time.monotonic() > deadline:
-                raise BusyError(
-                    f"the visits are forgotten, but their bytes stay while another program reads "
-                    f"{activity.path}; close it, and forget again"
-                )
-            time.sleep(0.02)
-        db.rows("DELETE FROM settings WHERE name = 'is erasing'")
+        if at_once:
+            scrub(activity, db)
+        elif count:
+            refit(db)
     return count
+
+
+def scrub(activity: Activity, db: SharedDatabase) -> None:
+    """Leave no byte of the visits that were forgotten, even by a process that was then killed."""
+    if not shared.setting(db, "is erasing"):
+        return
+    _sweep(db)
+    db.rows("VACUUM")  # SQLite zeroes a deleted row, but not the copies left where pages were split
+    deadline = time.monotonic() + shared.PATIENCE_SECONDS
+    while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # or the old pages stay in the write-ahead log
+        if time.monotonic() > deadline:
+            raise BusyError(
+                f"the visits are forgotten, but their bytes stay while another program reads "
+                f"{activity.path}; close it, and forget again"
+            )
+        time.sleep(0.02)
+    db.rows("DELETE FROM settings WHERE name = 'is erasing'")
 
 
 def expire(db: SharedDatabase, oldest: int) -> None:
@@ -55,6 +63,8 @@ def _delete(db: SharedDatabase, choice: str, *parameters: object) -> int:
             count, topics = count + len(gone), {topic for _, topic in gone}
             if choice == _EXPIRED:  # other choices leave nothing of a client
                 remark_repeats(db, {pair for pair in gone if pair[0]})
+            else:
+                shared.set_setting(db, "is erasing", True)
             count_visits(db, topics)
             count_clicks(db, topics)
             db.rows(
@@ -63,7 +73,6 @@ def _delete(db: SharedDatabase, choice: str, *parameters: object) -> int:
                 among(topics),
             )
             db.rows("DELETE FROM settings WHERE name IN ('bias', 'fitted')")
-            shared.set_setting(db, "is erasing", True)
             tick(db, "edition"), tick(db, "forgettings")
     return count
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
-from intently.clicks.forgetting import EVERYTHING, erase, expire
+from intently.clicks.forgetting import EVERYTHING, erase, expire, scrub
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
 from intently.core.errors import BusyError
@@ -97,11 +97,16 @@ class Log:
 
         return export_log(self._activity, self._things(), path)
 
-    def forget(self, client: str) -> int:
-        """Delete a client's visits and all that was learned from them, and return how many there were."""
+    def forget(self, client: str, *, at_once: bool = True) -> int:
+        """Delete a client's visits and all that was learned from them, and return how many there were.
+
+        Removing their last traces rewrites the whole log. Without `at_once` that is left to `tidy`.
+        """
         if not self._activity.exists:
             return 0
-        return self._erase("client = ?", self._logged_as(client.encode(errors="replace").decode()))
+        return self._erase(
+            "client = ?", self._logged_as(client.encode(errors="replace").decode()), at_once=at_once
+        )
 
     def forget_all(self) -> int:
         return self._erase(EVERYTHING) if self._activity.exists else 0
@@ -111,9 +116,10 @@ class Log:
         if self._activity.exists:
             with suppress(BusyError), self._activity.alone(0), closing(self._activity.connect()) as db:
                 expire(db, privacy.oldest_kept(self._activity))  # an import that has the turn does it itself
+                scrub(self._activity, db)
 
-    def _erase(self, choice: str, *parameters: object) -> int:
-        if count := erase(self._activity, choice, *parameters):
+    def _erase(self, choice: str, *parameters: object, at_once: bool = True) -> int:
+        if count := erase(self._activity, choice, *parameters, at_once=at_once):
             self._cache.keep_only(-1)  # what searches keep there shows which words were asked for
         return count
 

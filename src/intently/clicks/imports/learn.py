@@ -16,6 +16,8 @@ from intently.core.reports import LearnReport, OnProgress, Progress
 from intently.store.activity import Activity
 from intently.store.staging import staging
 
+_MANY_REPEATS = 50
+
 
 def learn(
     activity: Activity,
@@ -35,15 +37,22 @@ def learn(
             for lines in intake.take(number, read_log(file, said, pseudonym)):
                 progress(Progress("Reading logs", lines))
         expire(db, oldest)
+        db.rows("PRAGMA foreign_keys = OFF")  # checking them takes time, and nothing more is deleted
         merger = Merger(db, tally, progress)
         merger.merge(privacy.now(), oldest)
         refit(db)
+        client, repeats = merger.most_repeating()
 
     warnings = []
     if intake.partly_known:
         warnings.append(
             f"pictures that the index lacks are in {intake.partly_known:,} of the lists of results, such as "
             f"{intake.first_partly_known}; add them and learn again to fill their places"
+        )
+    if repeats > max(merger.visits / 2, _MANY_REPEATS):
+        warnings.append(
+            f"{repeats:,} visits of the client {client!r} repeat its queries, and do not count; if that id "
+            "stands for many people, forget it, take it out of the log, and learn again"
         )
     if any(each.kind == TOO_OLD for each in tally.skipped):
         warnings.append(

@@ -74,16 +74,21 @@ _ADD_TOPICS = f"""
 INSERT OR IGNORE INTO topics (number, text)
 SELECT number, text FROM new_topics CROSS JOIN spelled ON number = topic WHERE new_topics.{_BATCH}"""
 
+_MOST_REPEATING = (
+    "SELECT client, count(*) FROM visits WHERE row > ? AND is_repeat GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1"
+)
+
 
 class Merger:
     """`visits` and `events` count those that were new."""
 
     def __init__(self, db: SharedDatabase, tally: Tally, progress: OnProgress) -> None:
         self._db, self._tally, self._progress, self.visits, self.events = db, tally, progress, 0, 0
+        self._before = self._last_visit()
         db.define(filled, list_of)
 
     def merge(self, now: int, oldest: int) -> None:
-        db, is_old, before = self._db, f"time AND time < {oldest}", self._last_visit()
+        db, is_old, before = self._db, f"time AND time < {oldest}", self._before
         complete_searches(db)
         for table in ("searches", "acts", "totals"):
             self._skip(TOO_OLD, f"{table} WHERE {is_old}", "it is older than the retention")
@@ -100,6 +105,10 @@ class Merger:
         for batch in self._batches("events", None, _EVENTS):
             self.events += self._write(_ADD_EVENTS, *batch, first, before)
         self._recount(before)
+
+    def most_repeating(self) -> tuple[str, int]:
+        """The client with the most new visits that do not count, and how many those are."""
+        return next(iter(self._db.rows(_MOST_REPEATING, self._before)), ("", 0))
 
     def _add_visits(self, now: int) -> None:
         db = self._db

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
+from intently.clicks.imports.formats.clickture import CLICKTURE_ROLES
 from intently.clicks.imports.formats.records import (
     MOST,
     NO_ORDINAL,
@@ -57,9 +58,13 @@ def roles_in(header: Sequence[str], said: Mapping[str, str]) -> dict[str, int]:
 
 
 class Rows:
-    """Reads the rows under one header. Those that name no visit and no client are totals."""
+    """Reads the rows under one header. Those that name no visit and no client are totals.
+
+    A row of one click may be one person's, so such rows add up. Clickture has no row twice.
+    """
 
     def __init__(self, roles: Mapping[str, int], pseudonym: Pseudonym) -> None:
+        self._adds_up = roles is not CLICKTURE_ROLES
         self._cells = itemgetter(*(roles.get(role, -1) for role in ROLES))
         self._pseudonym, self._width = pseudonym, max(roles.values()) + 1
         self._has_visits, self._has_clicks = "visit" in roles or "client" in roles, "clicks" in roles
@@ -82,7 +87,7 @@ class Rows:
                 raise BrokenError("the row has no count" if text else "the row has no query")
             if not count or action == SHOWN:
                 return (Ignored("no clicks"),)
-            return (Total(text, time, item, action, count if self._has_clicks else 0),)
+            return (Total(text, time, item, action, 0 if count == 1 and self._adds_up else count),)
 
         # A visit's rows may each have a time of their own, and its number may return on another day.
         client, records = self._pseudonym(id_of(client)), list[Record]()

@@ -74,10 +74,11 @@ class Tables:
                 yield line, (Broken(str(error)),)
 
     def _refusal(self) -> SourceError:
-        asked = "".join(f", and {name!r}" for name in self._said.values())
+        said = {role: repr(name) for role, name in self._said.items()}
+        wanted = " and ".join(({"query": "a query", "item": "an item"} | said).values())
         return SourceError(
-            f"{self._name} is not UBI, Metarank or Clickture, and has no header with a query and an "
-            f"item{asked}; name its columns, as in --column query=NAME --column item=NAME"
+            f"{self._name} is not UBI, Metarank or Clickture, and has no header with {wanted}; "
+            "name its columns, as in --column query=NAME --column item=NAME"
         )
 
 
