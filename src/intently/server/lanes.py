@@ -87,7 +87,7 @@ class Lanes:
         self.upstream = Lane("searches of the upstream engine", 16, 16)
         self.slow = Lane("long tasks", 2, 16)
         self.log = LogLane("writes to the click log", 1, 512)
-        self.forgetting = Lane("requests to be forgotten", 1, 8)  # each rewrites the log
+        self.forgetting = Lane("requests to be forgotten", 1, 8)  # each fits the position bias again
 
     def for_method(self, method: str) -> Lane:
         """Another method may have to learn for seconds first."""

@@ -107,7 +107,10 @@ async def forget(call: Calling, asked: Client) -> Response:
     """Delete a client's visits and what was learned from them. Only a random UUID needs no token."""
     if call.role is not Role.OWNER and not is_secret(asked.client_id):
         raise needs_token("forgetting a client whose id is not a random UUID")
-    lanes, work = call.service.lanes, partial(call.index.log.forget, asked.client_id)
+    lanes, work = (
+        call.service.lanes,
+        partial(call.index.log.forget, asked.client_id, at_once=call.role is Role.OWNER),
+    )
     return answer(Forgotten(await lanes.after_log(work, lanes.forgetting)))
 
 

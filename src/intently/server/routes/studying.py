@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from intently.core.limits import MAX_OUTSIDE_BYTES, MAX_RETENTION_DAYS
 from intently.core.reports import LearnReport
+from intently.core.visits import columns_in
 from intently.server.access import Role
 from intently.server.routes.clicking import Forgotten
 from intently.server.routing import Calling, router_for
@@ -116,13 +117,12 @@ async def export_log(call: Calling) -> Response:
 @imports.post("/log/import", response_model=LearnReport, openapi_extra=_BODY)
 async def import_log(call: Calling, request: Request, asked: Annotated[Upload, Query()]) -> Response:
     """Learn from the log that is the request's body: UBI, Metarank's events, or a table."""
-    body, said = await request.body(), (each.partition("=") for each in asked.column)
-    columns = {role: int(name) if name.isdecimal() and len(name) < 5 else name for role, _, name in said}
+    body = await request.body()
 
     def work() -> LearnReport:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, f"log.{asked.format}")).write_bytes(body)
-            return call.index.learn(path, columns=columns)
+            return call.index.learn(path, columns=columns_in(asked.column))
 
     return answer(await call.service.lanes.after_log(work))
 
