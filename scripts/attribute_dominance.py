@@ -81,7 +81,7 @@ def main() -> None:
             rest = {id: label for id, label in labels.items() if id not in members}
             write_votes(votes := Path(scratch, "votes.csv"), lists, members, random)
             index.untrain("dominance")
-            for state, methods in (("", ["dominance:ordered=0"]), (", untrained", []), (", trained", [])):
+            for state, methods in (("", ["dominance:ordered=no"]), (", untrained", []), (", trained", [])):
                 if state == ", trained":
                     index.train("dominance", votes)
                 for method in methods or ["dominance", "auto"]:

@@ -185,7 +185,7 @@ def test_swapping_two_attributes_changes_dominance_but_not_plain_dap():
     one, other = (Query(statements=tuple(map(Statement, pair))) for pair in (("a", "b"), ("b", "a")))
     for method, changes in (
         (METHODS["dominance"], True),
-        (METHODS["dominance"].with_setting("ordered=0"), False),
+        (METHODS["dominance"].with_setting("ordered=no"), False),
     ):
         assert (ranked(method, one, collection) != ranked(method, other, collection)).any() == changes
 
@@ -293,6 +293,16 @@ def test_a_bad_file_trains_nothing(index, ids, tmp_path, method, text, message):
     with pytest.raises(IntentlyError, match=message):
         index.train(method, file)
     assert not index.untrain(method)
+
+
+def test_a_training_from_another_models_space_is_refused(index, ids, tmp_path):
+    (pairs := tmp_path / "pairs.csv").write_text("attribute,more,less\nfancy,2.png,1.png")
+    index.train("whittle", pairs)
+    kept = dict(np.load(path := index.path / "trained/whittle.npz"))
+    np.savez(path, **kept | {"stamp": -kept["stamp"]})
+    with pytest.raises(IntentlyError, match="trained with another model"):
+        index.search(attributes="more fancy")
+    assert index.search(attributes="more fancy", method="whittle:trained=no")
 
 
 @pytest.fixture

@@ -1,15 +1,18 @@
 """Attributes that are worth offering for a search."""
 
 import numpy as np
+from PIL.ImageColor import colormap
 
 from intently.answers.questions import Inquiry
 from intently.ranking import whittle
 from intently.ranking.comparing import usual_ones
 from intently.ranking.describing import notable
+from intently.ranking.fitted import fitted
 from intently.retrieval.snapshot import Snapshot
 
 _ALWAYS = ("dark", "colourful")  # measured from pixels, so they work on any pictures
 _TELLING_MATCHES = 200
+_MOST_COLOURS = 2  # or they would crowd out all else
 
 
 def offers(inquiry: Inquiry[Snapshot], limit: int) -> list[str]:
@@ -23,5 +26,11 @@ def offers(inquiry: Inquiry[Snapshot], limit: int) -> list[str]:
     varied = [
         names[at].removeprefix("not ") for at in np.argsort(-spreads, kind="stable") if spreads[at] > 1e-3
     ]
-    taught = kept["attributes"].tolist() if (kept := trained and trained.get(whittle.NAME)) else []
-    return [*dict.fromkeys([*taught, *_ALWAYS, *varied])][: max(limit, 0)]
+    surplus = [name for name in varied if name.split()[-1] in colormap][_MOST_COLOURS:]
+    kept = fitted(trained, whittle.NAME, pool.collection)
+    offered = [
+        *(kept["attributes"].tolist() if kept else []),
+        *_ALWAYS,
+        *sorted(varied, key=surplus.__contains__),
+    ]
+    return [*dict.fromkeys(offered)][: max(limit, 0)]

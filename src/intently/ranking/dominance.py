@@ -10,17 +10,17 @@ from intently.core.attributes import Statement
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query
 from intently.ranking.comparing import by_count, within_reach
-from intently.ranking.method import Method, Need, Option
+from intently.ranking.method import TRAINED, Method, Need, Option
 from intently.ranking.standing import NAME, Attributes
 
 
-def rank(query: Query, pool: Pool, ordered: bool = True) -> Ranking:
+def rank(query: Query, pool: Pool, ordered: str = "yes") -> Ranking:
     said, collection = query.statements, pool.collection
     attributes = Attributes.known(query.trained, collection).including(
         [each.attribute for each in said], collection
     )
     aim = sum(each.sign * attributes.directions[attributes.names.index(each.attribute)] for each in said)
-    return within_reach(pool, unit(np.asarray(aim)), partial(_ranked, attributes, said, ordered))
+    return within_reach(pool, unit(np.asarray(aim)), partial(_ranked, attributes, said, ordered == "yes"))
 
 
 def _ranked(attributes: Attributes, said: Sequence[Statement], ordered: bool, pool: Pool) -> Ranking:
@@ -34,5 +34,5 @@ METHOD = Method(
     "the attributes that stand out, in the order in which they are named",
     rank,
     (Need.ATTRIBUTE,),
-    options={"ordered": Option("1, or 0 for plain DAP", int, lambda value: value in (0, 1))},
+    options={"ordered": Option.among("yes", "no")} | TRAINED,
 )

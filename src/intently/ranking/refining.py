@@ -94,7 +94,7 @@ def _fit(query: Query, scales: Mapping[str, Scale], gaps: Floats) -> Floats:
         if each.comparison:  # statements on one scale share its errors, so they add up slowly
             fit += _softly(gap - _NOTICED * step, scales[name].blur) / np.sqrt(repeats[name])
             # A few statements each ask for a change that can be seen, and many only narrow the choice.
-            fit += _softly(gap - _VISIBLE * step, _SHARP) / len(said) ** 2
+            fit += _softly(gap - max(_VISIBLE, scales[name].blur) * step, _SHARP) / len(said) ** 2
         else:
             place += 1
             fit += _softly(gap, 1) * _STANDING_WEIGHT / place

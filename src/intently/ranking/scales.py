@@ -53,7 +53,7 @@ class Scale:
     def named(cls, name: str, query: Query, collection: Collection) -> "Scale":
         directions, weights = [prompted(name, collection)], np.ones(1, np.float32)
         for word in [word for word, (scale, _) in _ENDS.items() if scale == name] or [name]:
-            if trained := learned(query, word):
+            if trained := learned(query, collection, word):
                 directions.append(trained["direction"] * _ENDS.get(word, (name, 1))[1])
                 weights = trained["trusts"]
                 break

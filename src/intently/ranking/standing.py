@@ -10,6 +10,7 @@ from intently.core.attributes import Statement
 from intently.core.pool import Collection, Kept
 from intently.core.query import VECTOR
 from intently.core.trained import Trained
+from intently.ranking.fitted import fitted
 
 NAME = "dominance"
 
@@ -40,7 +41,7 @@ class Attributes:
     @classmethod
     def known(cls, trained: Trained | None, collection: Collection) -> "Attributes":
         """The trained ones, or else the vocabulary's qualities. Neither needs the model."""
-        if kept := trained and trained.get(NAME):
+        if kept := fitted(trained, NAME, collection):
             return cls(kept["attributes"].tolist(), kept["directions"], kept["offsets"], kept["weights"])
         words = collection.vocabulary
         texts = words.vectors(len(words.things) + np.arange(len(words.qualities)))

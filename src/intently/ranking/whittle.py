@@ -8,8 +8,9 @@ from intently.core.arrays import Floats, unit
 from intently.core.pool import Collection, Kept, Pool, Ranking
 from intently.core.query import VECTOR, Query
 from intently.ranking.comparing import by_count, usual_ones, within_reach
+from intently.ranking.fitted import fitted
 from intently.ranking.likeness import min_max, stacked
-from intently.ranking.method import Method, Need
+from intently.ranking.method import TRAINED, Method, Need
 
 NAME = "whittle"
 
@@ -17,9 +18,9 @@ _SAME = 0.25  # standard deviations
 _ROUNDING = 1e-4  # by which a picture could otherwise exceed itself
 
 
-def learned(query: Query, attribute: str) -> Kept | None:
+def learned(query: Query, collection: Collection, attribute: str) -> Kept | None:
     """An attribute's trained "direction", and the "trusts" that `auto` puts in prompts and in that."""
-    kept = query.trained and query.trained.get(NAME)
+    kept = fitted(query.trained, NAME, collection)
     if not kept or attribute not in (names := kept["attributes"].tolist()):
         return None
     return {
@@ -35,7 +36,7 @@ def rank(query: Query, pool: Pool) -> Ranking:
 
 
 def _direction(query: Query, collection: Collection, attribute: str) -> Floats:
-    if trained := learned(query, attribute):
+    if trained := learned(query, collection, attribute):
         return trained["direction"]
     return unit(collection.text_vector(f"very {attribute}") - collection.text_vector(f"not {attribute}"))
 
@@ -60,4 +61,10 @@ def _cosines(query: Query, pool: Pool) -> Floats:
     return pool.vectors @ unit(stacked(examples).mean(axis=0)) if examples else np.zeros(len(pool))
 
 
-METHOD = Method(NAME, 'the number of statements such as "more formal" that hold', rank, (Need.COMPARISON,))
+METHOD = Method(
+    NAME,
+    'the number of statements such as "more formal" that hold',
+    rank,
+    (Need.COMPARISON,),
+    options=TRAINED,
+)

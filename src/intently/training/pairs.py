@@ -14,6 +14,7 @@ from intently.core.reports import Progress
 from intently.judgments.topics import note
 from intently.learning.pairs import held_out_margins, ranking_svm
 from intently.ranking import method_named, whittle
+from intently.ranking.fitted import stamped
 from intently.ranking.scales import on_its_scale, prompted
 from intently.retrieval.statements import attribute_in
 from intently.sources.tables.required import required_columns
@@ -69,11 +70,12 @@ def _fitted(lesson: Lesson, differences: dict[str, Floats]) -> Kept:
         scale, sign = on_its_scale(Statement(name))
         directions.append(unit(ranking_svm(own)))
         trusts.append([_trust(sign * own @ prompted(scale, collection)), _trust(held_out_margins(own))])
-    return {
+    arrays = {
         "attributes": np.array(list(differences)),
         "directions": np.array(directions, np.float32),
         "trusts": np.array(trusts, np.float32),
     }
+    return stamped(arrays, collection)
 
 
 def _trust(margins: Floats) -> float:

@@ -13,6 +13,7 @@ from intently.core.numbers import numbers_of
 from intently.core.query import VECTOR
 from intently.judgments.topics import note
 from intently.ranking import method_named, standing
+from intently.ranking.fitted import stamped
 from intently.ranking.standing import Attributes
 from intently.retrieval.statements import bare, plain
 from intently.sources.tables.required import required_columns
@@ -44,12 +45,15 @@ def fit(lesson: Lesson) -> Learned:
     note(lesson.notes, "categories without pictures", [name for name in votes if not len(pictures[name])])
     if not (seen := [name for name in votes if len(pictures[name])]):
         raise SourceError(f"{lesson.location} has no votes on a category of which this index has pictures")
-    attributes = Attributes.named(names, lesson.inquiries.open(Question(""), method_named("auto")).search)
+    collection = lesson.inquiries.open(Question(""), method_named("auto")).search
+    attributes = Attributes.named(names, collection)
     shares = [np.tile(_shares(attributes, votes[name]), (len(pictures[name]), 1)) for name in seen]
     arrays = standing.fit(attributes, np.vstack([pictures[name] for name in seen]), np.vstack(shares))
     count = sum(each.count for name in seen for each in votes[name])
     sizes = ", ".join(f"{name} ({len(pictures[name]):,})" for name in seen)
-    return Learned(arrays, f"{count:,.0f} votes on {', '.join(names)}, with the pictures of {sizes}")
+    return Learned(
+        stamped(arrays, collection), f"{count:,.0f} votes on {', '.join(names)}, with the pictures of {sizes}"
+    )
 
 
 def _read(lesson: Lesson, table: Table) -> tuple[dict[str, list[_Vote]], dict[str, list[Floats]]]:
