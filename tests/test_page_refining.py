@@ -167,7 +167,7 @@ def test_a_visitor_sees_and_overrides_the_concept_that_the_words_chose(visit, co
     concepts.add("sea", "blue"), concepts.add("fire", "red"), concepts.link("flag", "sea")
     page = visit("?q=flag", token=None)
     picker = page.get_by_role("combobox", name="Concept")
-    expect(picker.locator(":checked")).to_have_text("By the words: sea")
+    expect(picker.locator(":checked")).to_have_text("sea (by the words)")
     expect(matches(page).first).to_have_text("flag 9")
     picker.select_option("fire")
     expect(chips(page)).to_have_text(["flag", "Concept: fire"])

@@ -30,7 +30,7 @@ export function picker(used) {
     element(
       "select",
       { "data-name": "concept", onchange: (event) => go({ concept: event.target.value, sort: "" }) },
-      option("", used && !state.concept ? `By the words: ${used}` : state.q ? "By the words" : "Any"),
+      option("", used && !state.concept ? `${used} (by the words)` : state.q ? "By the words" : "Any"),
       (state.q || state.concept === NO_CONCEPT) && option(NO_CONCEPT, "None"),
       !isListed && option(state.concept),
       group("Taught", all.filter(isTaught)),

@@ -14,7 +14,7 @@ export const canAsk = () => Boolean(state.q || state.like.length) && !state.box;
 
 const open = () => round.hits.filter((hit) => !isAmong(hit, [...state.like, ...state.unlike, ...round.skip]));
 
-/** A round's pictures stay until each has an answer, so that nothing moves under the hand. */
+/** New questions come only once a round's are all answered, so that one who has looked ahead loses nothing. */
 export async function showQuestions() {
   const signal = nextSignal();
   const { q, like, unlike, where } = state;
