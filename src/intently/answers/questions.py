@@ -135,9 +135,13 @@ class Inquiries:
         """A manual choice wins, and picks the pool too, unless the method has a classifier of its own."""
         if question.concept and key_of(question.concept) != NO_CONCEPT:
             concept = self.book.named(question.concept)
-            request = replace(request, concept=concept if Need.CONCEPT in method.heeds else None)
-            return replace(query, concept=concept), request
-        if method is concept_network.METHOD and query.words and not question.concept:
+            picks = Need.CONCEPT in method.heeds and request.stage is not Stage.TEXT
+            return replace(query, concept=concept), replace(request, concept=concept if picks else None)
+        if (
+            method.name.partition(":")[0] == concept_network.METHOD.name
+            and query.words
+            and not question.concept
+        ):
             _, pool = self._run(request)
             results = pool.vectors[pool.prior.matches & pool.has_picture][:_TELLING_MATCHES]
             if linked := self.network.choose(question.text, results):

@@ -1,5 +1,7 @@
 """The shape of an asker, which picks the pictures whose yes or no would tell most."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask
@@ -16,7 +18,7 @@ class Asker(Named[Ints]):
 
     def __call__(self, query: Query, pool: Pool, count: int, skipped: Mask | None = None) -> Ints:
         """Candidates, the most telling first. None has an answer yet, and no two have one picture."""
-        self._require(self.needs, query)
+        self._require(self.needs, replace(query, concept=None))  # every asker reads a concept's answers
         if not pool.has_picture.any():
             return pool.candidates[:0]
         closed = np.vstack([answers_of(query, pool)[0], pool.vectors[[] if skipped is None else skipped]])

@@ -23,7 +23,10 @@ def points_of(pool: Pool, features: str) -> Floats:
 
 
 def points_for(examples: Sequence[Example], pool: Pool, features: str) -> Floats:
-    rows = stacked(examples, features)
+    return points_from(stacked(examples, features), pool, features)
+
+
+def points_from(rows: Floats, pool: Pool, features: str) -> Floats:
     return rows if features == VECTOR else _classic(pool, rows)
 
 
