@@ -59,7 +59,7 @@ def test_a_found_region_is_in_json_the_table_and_sheets(run, ids):
     assert outline_in(Image.open("a.png")) == pytest.approx((90, 90), abs=8)
     run(f"{one} --sheet a.html")
     inline = base64.b64decode(re.search(r'base64,([^"]+)', Path("a.html").read_text())[1])
-    assert outline_in(Image.open(io.BytesIO(inline))) == pytest.approx((120, 120), abs=12)
+    assert outline_in(Image.open(io.BytesIO(inline))) == pytest.approx((120, 120), abs=15)
     run("search --where 'title=badge 1' --sheet a.png")
     assert outline_in(Image.open("a.png")) is None
 

@@ -43,7 +43,14 @@ export function comparing(reference) {
 }
 
 // There is one, so that what is being typed stays when its panel is drawn again.
-const standing = wordsForm("standing", "What is to stand out", "shiny, striped…", say);
+const order = element("ul.ordered");
+const standing = element(
+  "div.counts",
+  { role: "group", "aria-label": "Stands out as" },
+  element("h2", {}, "Stands out as"),
+  order,
+  wordsForm("standing", "What is to stand out", "shiny, striped…", say),
+);
 
 /** The attributes that are to stand out, most of all the first. */
 export function ordering() {
@@ -59,11 +66,6 @@ export function ordering() {
       element("span.name", {}, `${at + 1}. ${name}`),
       at > 0 && iconButton("", "up", `Move ${name} up`, { onclick: () => raise(at), "data-name": "raise" }),
     );
-  return element(
-    "div.counts",
-    { role: "group", "aria-label": "Stands out as" },
-    element("h2", {}, "Stands out as"),
-    names.length > 0 && element("ul.ordered", {}, names.map(row)),
-    standing,
-  );
+  fill(order, names.map(row));
+  return standing;
 }
