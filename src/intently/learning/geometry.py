@@ -93,8 +93,9 @@ def fit(query: Keypoints, picture: Keypoints, pairs: Pairs) -> Fit:
     if len(ours) < _FEWEST:
         return Fit()
     here, there = query.places[ours], picture.places[theirs]
-    turns, tried = picture.axes[theirs] / query.axes[ours], slice(_TRIALS)
-    trial, other = np.nonzero(np.abs(turns / turns[tried, None] - 1) < _AXIS_SLACK)
+    turns = picture.axes[theirs] / query.axes[ours]
+    is_alike = np.abs(turns - turns[:_TRIALS, None]) < _AXIS_SLACK * np.abs(turns[:_TRIALS, None])
+    trial, other = np.divmod(np.flatnonzero(is_alike), len(turns))
     reach = turns[trial] * (here[other] - here[trial])
     agrees = np.abs(there[other] - there[trial] - reach) < _TOLERANCE + _DRIFT * np.abs(reach)
     # Pairs at the trial's own spot agree with it whatever the picture shows.
