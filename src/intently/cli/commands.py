@@ -8,6 +8,7 @@ from click import argument
 import intently
 from intently.cli import output
 from intently.cli.classify import classify
+from intently.cli.concepts import concept
 from intently.cli.duplicates import duplicates
 from intently.cli.evaluate import evaluate
 from intently.cli.insights import insights
@@ -24,6 +25,7 @@ from intently.cli.options import (
 from intently.cli.rerank import rerank
 from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
+from intently.cli.suggest import suggest
 from intently.cli.terminal import say
 from intently.cli.train import train
 
@@ -113,6 +115,7 @@ for command in (
     serve,
     search,
     senses,
+    suggest,
     questions,
     rerank,
     export,
@@ -120,6 +123,7 @@ for command in (
     learn,
     log,
     insights,
+    concept,
     evaluate,
     train,
     classify,

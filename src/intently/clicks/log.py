@@ -7,11 +7,12 @@ from pathlib import Path
 
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
-from intently.clicks.forgetting import EVERYTHING, erase, expire
+from intently.clicks.forgetting import EVERYTHING, erase, expire, scrub
 from intently.clicks.recording import record_event, record_visit
 from intently.clicks.things import Things
+from intently.core.concepts import NO_CONCEPT, key_of
 from intently.core.errors import BusyError
-from intently.core.limits import MAX_LOGGED_QUERY_CHARS
+from intently.core.limits import MAX_LOGGED_NAME_CHARS, MAX_LOGGED_QUERY_CHARS
 from intently.core.reports import LogStatus
 from intently.core.results import Hit, Ranked, Results
 from intently.core.visits import Visit, iso_time, number_of, topic_of
@@ -49,22 +50,25 @@ class Log:
         offset: int = 0,
         columns: int = 0,
         narrowed: bool = False,
+        concept: str | None = None,
     ) -> str:
         """Log a page of results as it was shown, and return the id by which clicks refer to it.
 
         `columns` is 1 for a list and more for a grid. A page that was `narrowed`, by an example, a sense or
-        an order by date, is counted but teaches nothing.
+        an order by date, is counted but teaches nothing. `concept` is the one that the searcher chose, if
+        any, and never one that the words chose: the keyword network learns from it.
         """
         id = query_id or (shown.query_id if isinstance(shown, Results) else uuid.uuid4().hex)
         if self.is_on:
             text, time = query[:MAX_LOGGED_QUERY_CHARS].encode(errors="replace").decode(), privacy.now()
             client = self._logged_as(client) if client else None
             matches = shown.matches if isinstance(shown, Results) else sum(each.is_match for each in shown)
+            choice = key_of(concept or "")[:MAX_LOGGED_NAME_CHARS]
             visit = Visit(
                 *(id, time, text, number_of(topic_of(text)), time, client, None, offset, columns),
-                *(matches, narrowed or not parse(text).words),
+                *(matches, narrowed or not parse(text).words or choice not in ("", NO_CONCEPT)),
             )
-            record_visit(self._activity.writer, visit, self._things().shown(shown))
+            record_visit(self._activity.writer, visit, self._things().shown(shown), choice)
             self._refit_if_stale()
         return id
 
@@ -97,11 +101,16 @@ class Log:
 
         return export_log(self._activity, self._things(), path)
 
-    def forget(self, client: str) -> int:
-        """Delete a client's visits and all that was learned from them, and return how many there were."""
+    def forget(self, client: str, *, at_once: bool = True) -> int:
+        """Delete a client's visits and all that was learned from them, and return how many there were.
+
+        Removing their last traces rewrites the whole log. Without `at_once` that is left to `tidy`.
+        """
         if not self._activity.exists:
             return 0
-        return self._erase("client = ?", self._logged_as(client.encode(errors="replace").decode()))
+        return self._erase(
+            "client = ?", self._logged_as(client.encode(errors="replace").decode()), at_once=at_once
+        )
 
     def forget_all(self) -> int:
         return self._erase(EVERYTHING) if self._activity.exists else 0
@@ -111,9 +120,10 @@ class Log:
         if self._activity.exists:
             with suppress(BusyError), self._activity.alone(0), closing(self._activity.connect()) as db:
                 expire(db, privacy.oldest_kept(self._activity))  # an import that has the turn does it itself
+                scrub(self._activity, db)
 
-    def _erase(self, choice: str, *parameters: object) -> int:
-        if count := erase(self._activity, choice, *parameters):
+    def _erase(self, choice: str, *parameters: object, at_once: bool = True) -> int:
+        if count := erase(self._activity, choice, *parameters, at_once=at_once):
             self._cache.keep_only(-1)  # what searches keep there shows which words were asked for
         return count
 

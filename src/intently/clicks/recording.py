@@ -9,12 +9,14 @@ from intently.clicks.things import Things
 from intently.core.errors import NotFoundError, QueryError
 from intently.core.limits import MAX_COLUMNS, MAX_LOGGED_HITS, MAX_LOGGED_NAME_CHARS
 from intently.core.visits import UNKNOWN, WORTH, Thing, Visit, topic_of
+from intently.store.concepts import put_choice
 from intently.store.database import Database
 from intently.store.records import AMONG, among
 from intently.store.visits import (
     count_clicks,
     count_visits,
     mark_repeats,
+    page_with_id,
     put_event,
     put_things,
     put_topics,
@@ -22,7 +24,7 @@ from intently.store.visits import (
 )
 
 
-def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None]) -> None:
+def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None], concept: str = "") -> None:
     for name in filter(None, (visit.id, visit.client)):
         _check_name(name)
     if not (0 <= visit.columns <= MAX_COLUMNS and 0 <= visit.skipped <= 10**9):
@@ -32,6 +34,8 @@ def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None]) -> N
         put_things(db, filter(None, shown[:MAX_LOGGED_HITS]))
         put_topics(db, [(visit.topic, topic_of(visit.text))])
         put_visit(db, visit._replace(shown=np.array(numbers, "<i8").tobytes()))
+        if concept:
+            put_choice(db, visit.id, visit.stamp, concept)
         if visit.client:
             mark_repeats(db, [(visit.client, visit.topic)])
         count_visits(db, [visit.topic])
@@ -44,12 +48,10 @@ def record_event(
     if action not in WORTH:
         raise QueryError(f"there is no action {action!r}; choose from {', '.join(WORTH)}")
     _check_name(visit_id)
-    sql = "SELECT row, topic, shown, skipped, client, is_repeat FROM visits WHERE id = ?"
     with db.transaction():
-        if not (found := db.rows(f"{sql} ORDER BY time DESC LIMIT 1", visit_id)):
+        if not (found := page_with_id(db, visit_id)):
             raise NotFoundError(f"the log has no search with the id {visit_id!r}")
-        [(visit, topic, listed, skipped, client, is_repeat)] = found
-        shown = dict(enumerate(np.frombuffer(listed or b"", "<i8").tolist(), skipped + 1))
+        visit, topic, shown, client, is_repeat = found
         number = _named(db, things, name, shown, position) if name else shown.get(position or 0)
         if not number:
             raise NotFoundError(

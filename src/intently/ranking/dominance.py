@@ -1,7 +1,6 @@
 """M22: search by the attributes that stand out, in order (Turakhia and Parikh, 2013)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,33 +9,24 @@ from intently.core.arrays import unit
 from intently.core.attributes import Statement
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query
-from intently.ranking.comparing import notes_on, within_reach
-from intently.ranking.likeness import by_look
-from intently.ranking.method import Method, Need, Option
+from intently.ranking.comparing import by_count, within_reach
+from intently.ranking.method import TRAINED, Method, Need, Option
 from intently.ranking.standing import NAME, Attributes
 
 
-def rank(query: Query, pool: Pool, ordered: bool = True) -> Ranking:
+def rank(query: Query, pool: Pool, ordered: str = "yes") -> Ranking:
     said, collection = query.statements, pool.collection
     attributes = Attributes.known(query.trained, collection).including(
         [each.attribute for each in said], collection
     )
     aim = sum(each.sign * attributes.directions[attributes.names.index(each.attribute)] for each in said)
-    return within_reach(pool, unit(np.asarray(aim)), partial(_ranked, attributes, said, ordered))
+    return within_reach(pool, unit(np.asarray(aim)), partial(_ranked, attributes, said, ordered == "yes"))
 
 
 def _ranked(attributes: Attributes, said: Sequence[Statement], ordered: bool, pool: Pool) -> Ranking:
     met = (attributes.log_odds(pool.vectors)[:, list(map(attributes.column, said))] >= 0).sum(axis=1)
-    able = pool.prior.matches & pool.has_picture
-    most = met[able].max(initial=0)
-    evidence = np.where(pool.has_picture & (met >= most), pool.prior.evidence, -np.inf)
-    ranking = by_look(pool, attributes.fits(pool.vectors, [said], ordered)[:, 0], evidence)
-    return replace(
-        ranking,
-        notes=notes_on(
-            said, [(each.attribute, each.sign, 0) for each in said], 0, most == len(said) or not able.any()
-        ),
-    )
+    bars = [(each.attribute, each.sign, 0.0) for each in said]
+    return by_count(pool, attributes.fits(pool.vectors, [said], ordered)[:, 0], met, said, bars)
 
 
 METHOD = Method(
@@ -44,5 +34,5 @@ METHOD = Method(
     "the attributes that stand out, in the order in which they are named",
     rank,
     (Need.ATTRIBUTE,),
-    options={"ordered": Option("1, or 0 for plain DAP", int, lambda value: value in (0, 1))},
+    options={"ordered": Option.among("yes", "no")} | TRAINED,
 )

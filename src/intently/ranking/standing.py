@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intently.core.arrays import Floats, best_first, sigmoid
+from intently.core.arrays import Floats, sigmoid
 from intently.core.attributes import Statement
 from intently.core.pool import Collection, Kept
 from intently.core.query import VECTOR
 from intently.core.trained import Trained
+from intently.ranking.fitted import fitted
 
 NAME = "dominance"
 
 _RIDGE = 1.0
-_DESCRIBED = 3
-_NOTABLE = 1.0  # the z-score from which an untrained attribute is worth naming
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +41,7 @@ class Attributes:
     @classmethod
     def known(cls, trained: Trained | None, collection: Collection) -> "Attributes":
         """The trained ones, or else the vocabulary's qualities. Neither needs the model."""
-        if kept := trained and trained.get(NAME):
+        if kept := fitted(trained, NAME, collection):
             return cls(kept["attributes"].tolist(), kept["directions"], kept["offsets"], kept["weights"])
         words = collection.vocabulary
         texts = words.vectors(len(words.things) + np.arange(len(words.qualities)))
@@ -86,18 +85,6 @@ class Attributes:
         logs = np.log(u / u.mean(axis=0))
         columns = (list(dict.fromkeys(map(self.column, each))) for each in lists)
         return np.column_stack([logs[ranks[:, each], places[: len(each)]].sum(axis=1) for each in columns])
-
-    def describe(self, vectors: Floats) -> list[tuple[str, ...]]:
-        """What stands out in each picture. Only votes can tell that an absence does."""
-        log_odds, names = self.log_odds(vectors), [*self.names, *(f"not {each}" for each in self.names)]
-        is_worthy = log_odds > 0
-        if self.weights is None:
-            is_worthy = (log_odds > _NOTABLE) & (np.arange(len(names)) < len(self.names))
-        values = np.where(is_worthy, self.dominance(log_odds), -np.inf)
-        return [
-            tuple(names[at] for at in best_first(row, _DESCRIBED) if np.isfinite(row[at])) if names else ()
-            for row in values
-        ]
 
 
 def fit(attributes: Attributes, vectors: Floats, shares: Floats) -> Kept:
