@@ -275,8 +275,14 @@ def test_only_the_pass_reaches_beyond_the_shortlist(index, photos, monkeypatch, 
     assert [index.prepare_regions(), index.prepare_regions()] == [5, 0] and len(examined) == 5
     hits = index.search(like=SOURCE, box=BOX, method=method)
     assert names(hits)[0] == "unlike.png" and hits[0].is_match and hits[0].region == near(WARPED)
-    filled(index, photos, late=THING)
-    assert "late" in regions(index.search(like=SOURCE, box=BOX, method=method))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_picture_added_after_the_pass_is_still_verified(shelf, ids, photos, method):
+    shelf.prepare_regions()
+    filled(shelf, photos, late=scene(THING, colour="yellow"))
+    assert regions(shelf.search(like=ids["source"], box=BOX, method=method))["late"] == near(CORNERS)
+    assert shelf.prepare_regions() == 1
 
 
 def test_the_pass_goes_on_where_it_stopped(shelf, encoder, monkeypatch, examined):
