@@ -7,10 +7,10 @@ import numpy as np
 from helpers import drawn
 from intently.core.arrays import best_first, unit
 from intently.core.clicks import Clicks, Counts
+from intently.core.inverted import WORDS, InvertedFile
 from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR, Query
 from intently.core.region import Coverage, Keypoints
-from intently.core.inverted import WORDS, InvertedFile
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import stems_of
 from intently.imaging.families import FAMILIES

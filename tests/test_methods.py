@@ -10,10 +10,10 @@ from arrays import Arrays, Boxed, Member, Taught, clicks_of, ranked
 from helpers import drawn, names, save
 from intently import IntentlyError
 from intently.core.arrays import unit
+from intently.core.attributes import Statement
 from intently.core.query import VECTOR, Query
 from intently.imaging.classic import CLASSIC_PARTS, classic_parts
 from intently.ranking import GROUPERS, METHODS, method_named
-from intently.core.attributes import Statement
 from intently.ranking.method import Need
 from intently.ranking.naming import names_of
 from intently.retrieval.smoothing import smoothed
@@ -101,16 +101,27 @@ VARIANTS = [
     *(f"{name}:pool=text" for name in ("auto", "prf", "intent-search")),
 ]
 CASES = [(name, query) for name, method in METHODS.items() for query in QUERIES if reads(method, query)]
-CASES += [(name, "words and like") for name in VARIANTS]
+CASES += [(name, "concept" if "concept" in name else "words and like") for name in VARIANTS]
 UNMET = [(name, query) for name, query in CASES if lacks(method_named(name), QUERIES[query])]
+REFUSED = [
+    ("concept-svm", "concept without answers"),
+    ("concept-svm", "concept with one kind of answer"),
+    ("total-recall", "words and a box without features"),
+]
 
 
 def test_a_method_says_what_it_lacks():
     for name, query in UNMET:
-        missing = lacks(METHODS[name], QUERIES[query])[0].value
+        missing = lacks(method_named(name), QUERIES[query])[0].value
         with pytest.raises(IntentlyError, match=f"{name} needs {missing[:10]}"):
-            METHODS[name](QUERIES[query], POOLS["two"].pool())
+            method_named(name)(QUERIES[query], POOLS["two"].pool())
     assert {name for name, query in CASES if (name, query) not in UNMET} >= METHODS.keys()
+
+
+@pytest.mark.parametrize(("method", "query"), REFUSED)
+def test_a_method_with_too_little_to_go_on_points_to_auto(method, query):
+    with pytest.raises(IntentlyError, match=r"or use .*auto"):
+        METHODS[method](QUERIES[query], POOLS["two"].pool())
 
 
 @pytest.mark.parametrize("query", ["concept", "comparison", "attribute"])
@@ -119,7 +130,7 @@ def test_a_method_refuses_what_it_would_ignore(query):
         METHODS["prf"](QUERIES[query], POOLS["two"].pool())
 
 
-@pytest.mark.parametrize(("method", "query"), [case for case in CASES if case not in UNMET])
+@pytest.mark.parametrize(("method", "query"), [case for case in CASES if case not in UNMET + REFUSED])
 def test_conformance(method, query):
     """On every pool, a method ranks every candidate, finitely and repeatably."""
     for collection in POOLS.values():

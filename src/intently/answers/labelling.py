@@ -4,8 +4,8 @@ import numpy as np
 
 from intently.answers.questions import Inquiry
 from intently.core.arrays import Floats, Ints, sigmoid
-from intently.core.concepts import Concept
 from intently.core.batches import batches
+from intently.core.concepts import Concept
 from intently.core.limits import POOL_SIZE
 from intently.core.pool import Pool
 from intently.core.results import Label
@@ -33,7 +33,9 @@ def _of_top(pool: Pool, keyword: str, concepts: tuple[Concept, ...]) -> dict[int
     top = pool if len(pool) <= POOL_SIZE else Pool(pool.collection, pool.candidates[:POOL_SIZE])
     chances = {each.name: sigmoid(each.log_odds(top.vectors)) for each in concepts}
     # Many concepts that are each a little likely would crowd out the tags.
-    classes = _reference_classes(top, keyword) | {name: each * (each >= 0.5) for name, each in chances.items()}
+    classes = _reference_classes(top, keyword) | {
+        name: each * (each >= 0.5) for name, each in chances.items()
+    }
     return dict(zip(top.candidates.tolist(), labels_of(top, classes), strict=True))
 
 
