@@ -28,7 +28,7 @@ from intently.server.routes import (
     reranking,
     searching,
     studying,
-    # teaching,
+    teaching,
     training,
     watching,
 )
@@ -46,7 +46,7 @@ _ROUTERS = (
         studying.router,
         studying.imports,
     ),
-    *(training.router, evaluating.router),
+    *(teaching.listing, teaching.router, teaching.imports, training.router, evaluating.router),
     *(watching.anyone, watching.visitors, watching.monitors),
 )
 # The first that fits counts. Any other error is the server's own trouble.
