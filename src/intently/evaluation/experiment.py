@@ -132,7 +132,7 @@ def _note_trainings(index: Index, methods: set[str], topics: list[Topic], notes:
     shelf = Shelf.now(index.path / TRAINED)
     for name in sorted(each for each in methods if method_named(each).settings.get("trained") != "no"):
         words = (shelf.get(name.partition(":")[0]) or {}).get("words", ())
-        seen = [topic.id for topic in topics if topic.words in words]
+        seen = [topic.words for topic in topics if topic.words in words]
         note(notes, f"topics whose words {name} was trained on, which flatters it", seen)
 
 

@@ -65,12 +65,12 @@ def judged(lesson: Lesson) -> Iterator[Judged]:
         if len(pool) and len(found.differences(np.zeros((len(pool), 0)))):
             yield found
         else:
-            idle.append(topic.id)
+            idle.append(topic.words)
     if len(idle) == len(chosen):
         raise SourceError(
             f"{lesson.location} teaches nothing: no topic finds relevant pictures and others too"
         )
-    note(lesson.notes, "topics whose matches are all equally relevant", idle)
+    note(lesson.notes, "topics that teach nothing, as their matches are all right or all wrong", idle)
 
 
 def features_in(lesson: Lesson) -> str:
