@@ -51,41 +51,26 @@ class Searcher:
         return [pictures[at] for at in order], gaps[order]
 
     def mark(self, page: list[int], likes: int, dislikes: int) -> None:
-        ordered, _ = self.look(page)
-        self.like += ordered[:likes]
-        self.unlike += ordered[len(ordered) - dislikes :]
-
-    def mark_and_prune(self, page: list[int], likes: int, dislikes: int) -> None:
         """Earlier likes are taken back when better ones turn up."""
         self.like = self.look([*self.like, *page])[0][:likes]
         others = self.look([each for each in page if each not in self.like])[0]
         self.unlike += others[len(others) - dislikes :]
 
-    def state(self, page: list[int], count: int = ANSWERS) -> None:
+    def state(self, page: list[int]) -> None:
         ordered, gaps = self.look(page)
-        for picture, own in zip(ordered[:count], gaps, strict=False):
+        for picture, own in zip(ordered[:ANSWERS], gaps, strict=False):
             at = np.abs(own).argmax()
             words = f"{'more' if own[at] > 0 else 'less'} {self.truth.attributes[at]}"
             self.statements.append((words, self.truth.hits[picture].id))
-
-    def like_and_state(self, page: list[int]) -> None:
-        self.mark_and_prune(page, 1, 0)
-        self.state(page, ANSWERS - 1)
 
 
 Answer = Callable[[Searcher, list[int]], None]
 
 BY_LIKES: dict[str, Answer] = {
-    "2 likes, 2 dislikes": partial(Searcher.mark, likes=2, dislikes=2),
-    "1 like, 3 dislikes": partial(Searcher.mark, likes=1, dislikes=3),
-    "best 2 likes so far, 2 dislikes": partial(Searcher.mark_and_prune, likes=2, dislikes=2),
-    "best like so far, 3 dislikes": partial(Searcher.mark_and_prune, likes=1, dislikes=3),
+    "best 2 likes so far, 2 dislikes": partial(Searcher.mark, likes=2, dislikes=2),
+    "best like so far, 3 dislikes": partial(Searcher.mark, likes=1, dislikes=3),
 }
-BY_STATEMENTS: list[tuple[str, str, Answer]] = [
-    ("4 statements", "whittle", Searcher.state),
-    ("4 statements", "auto", Searcher.state),
-    ("best like so far, 3 statements", "auto", Searcher.like_and_state),
-]
+BY_STATEMENTS = ("whittle", "auto")
 
 
 def rounds(index: Index, truth: Truth, target: int, method: str, answer: Answer, seed: int) -> int:
@@ -152,12 +137,12 @@ def main() -> None:
         )
         for answers, found in by_likes.items():
             report(answers, "auto", found)
-        for answers, method, answer in BY_STATEMENTS:
-            report(answers, method, run(method, answer))
+        for method in BY_STATEMENTS:
+            report("4 statements", method, run(method, Searcher.state))
         write_pairs(pairs := Path(scratch, "pairs.csv"), truth, taught, random)
         index.train("whittle", pairs)
-        for answers, method, answer in BY_STATEMENTS:
-            report(answers, f"{method}, trained", run(method, answer))
+        for method in BY_STATEMENTS:
+            report("4 statements", f"{method}, trained", run(method, Searcher.state))
 
 
 if __name__ == "__main__":

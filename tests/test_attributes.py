@@ -351,6 +351,21 @@ def test_votes_change_what_stands_out_and_can_name_an_absence(index, flags, tmp_
     assert described["mostly-red"] == ("blue", "red") and described["yellow"] == ("not red", "not blue")
 
 
+def test_votes_on_presence_and_absence_teach_an_attribute_that_the_model_has_no_word_for(
+    index, manifest, tmp_path
+):
+    rows = [
+        {"paint": (colour, "white", n / 40), "kind": colour} for colour in ("red", "blue") for n in range(10)
+    ]
+    index.add(manifest(*rows))
+    (votes := tmp_path / "votes.csv").write_text(
+        "category,more,less\nkind=red,hot,white\nkind=blue,not hot,white"
+    )
+    index.train("dominance", votes)
+    found = index.search(attributes="hot", method="dominance")
+    assert [hit.fields["kind"] for hit in found if hit.is_match] == ["red"] * 10
+
+
 def test_order_tells_classes_with_the_same_attributes_apart(index, flags):
     classes = {"warm": ["red", "blue"], "cold": "blue, red", "grass": ["lime"]}
     ordered, plain = (

@@ -51,6 +51,11 @@ def logistic(
 
 def svm_chances(points: Floats, is_positive: Mask, new: Floats) -> Floats:
     """An SVM's chance that each new point is positive, from a sigmoid fitted to held-out margins."""
+    return sigmoid(margins(calibrated_svm(points, is_positive), new))
+
+
+def calibrated_svm(points: Floats, is_positive: Mask) -> Floats:
+    """An SVM's weights, scaled so that its margins are log-odds."""
     folds, held_out = np.arange(len(points)) % _FOLDS, np.zeros(len(points))
     for fold in range(_FOLDS):
         held_out[folds == fold] = margins(
@@ -58,7 +63,9 @@ def svm_chances(points: Floats, is_positive: Mask, new: Floats) -> Floats:
         )
     # Held-out margins of twins point the wrong way, which must not pass for skill.
     slope, bias = logistic(held_out[:, None], is_positive)
-    return sigmoid(max(slope, 0) * margins(svm(points, is_positive), new) + bias * (slope > 0))
+    weights: Floats = max(slope, 0) * svm(points, is_positive)
+    weights[-1] += bias * (slope > 0)
+    return weights
 
 
 def softmax_regression(points: Floats, classes: Ints) -> Floats:

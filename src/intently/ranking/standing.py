@@ -22,7 +22,7 @@ class Attributes:
     """Some attributes. Arrays about them have a column for each, and then one for the absence of each."""
 
     names: list[str]
-    directions: Floats  # scaled, so that less `offsets` they give z-scores
+    directions: Floats  # scaled, so that less `offsets` they give log-odds: z-scores, or an SVM's
     offsets: Floats
     weights: Floats | None = None  # the predictor of the first ones' dominance, if they are trained
 

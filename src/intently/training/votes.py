@@ -11,7 +11,9 @@ from intently.core.attributes import MAX_LISTED_ATTRIBUTES, Statement
 from intently.core.errors import QueryError, SourceError
 from intently.core.numbers import numbers_of
 from intently.core.query import VECTOR
+from intently.core.reports import Progress
 from intently.judgments.topics import note
+from intently.learning.linear import calibrated_svm
 from intently.ranking import method_named, standing
 from intently.ranking.fitted import stamped
 from intently.ranking.standing import Attributes
@@ -22,6 +24,7 @@ from intently.training.lesson import Learned, Lesson, Trainer
 
 _COLUMNS = {"category": ["category", "class", "label"], "more": ["more", "winner"], "less": ["less", "loser"]}
 _MOST_PICTURES = 200  # of a category that is found by a search
+_FEWEST_FOR_SVM = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +49,9 @@ def fit(lesson: Lesson) -> Learned:
     if not (seen := [name for name in votes if len(pictures[name])]):
         raise SourceError(f"{lesson.location} has no votes on a category of which this index has pictures")
     collection = lesson.inquiries.open(Question(""), method_named("auto")).search
-    attributes = Attributes.named(names, collection)
+    attributes = _with_classifiers(
+        lesson, Attributes.named(names, collection), [(pictures[name], votes[name]) for name in seen]
+    )
     shares = [np.tile(_shares(attributes, votes[name]), (len(pictures[name]), 1)) for name in seen]
     arrays = standing.fit(attributes, np.vstack([pictures[name] for name in seen]), np.vstack(shares))
     count = sum(each.count for name in seen for each in votes[name])
@@ -93,6 +98,35 @@ def _found(lesson: Lesson, category: str) -> Floats:
         raise SourceError(f"{lesson.location}, category {category!r}: {error}") from error
     matches = (found := search.matches())[search.has_picture(found)]
     return search.features(VECTOR, evenly(matches, _MOST_PICTURES))
+
+
+def _with_classifiers(
+    lesson: Lesson, attributes: Attributes, categories: list[tuple[Floats, list[_Vote]]]
+) -> Attributes:
+    """Votes that name an attribute, or its absence, say that the category has it or lacks it.
+
+    Where both kinds have enough pictures, an SVM takes the place of the attribute's name.
+    """
+    directions, offsets = attributes.directions.copy(), attributes.offsets.copy()
+    named = [{side for each in votes for side in (each.more, each.less)} for _, votes in categories]
+    for at, name in enumerate(attributes.names):
+        lesson.progress(Progress("Learning attributes", at, len(attributes.names)))
+        sides = [Statement(name), Statement(name, is_absent=True)]
+        having, lacking = (
+            [
+                row
+                for (vectors, _), own in zip(categories, named, strict=True)
+                if own & {*sides} == {side}
+                for row in vectors
+            ]
+            for side in sides
+        )
+        if min(len(having), len(lacking)) >= _FEWEST_FOR_SVM:
+            # The weights lie in the span of the pictures, which is far quicker to work in.
+            basis, points = np.linalg.qr(np.array(having + lacking).T)
+            weights = calibrated_svm(points.T, np.arange(points.shape[1]) < len(having))
+            directions[at], offsets[at] = basis @ weights[:-1], -weights[-1]
+    return Attributes(attributes.names, directions, offsets)
 
 
 def _shares(attributes: Attributes, votes: list[_Vote]) -> Floats:
