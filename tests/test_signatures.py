@@ -59,7 +59,7 @@ def test_one_picture_has_different_signatures_under_two_keywords():
     click = Query(like=(Member(collection, 0),))
     for keyword, count in (("apple", 3), ("food", 2)):
         learned = signatures.classifiers(collection.pool(), keyword)
-        [signature] = signatures.of_examples(click, learned)[VECTOR]
+        [signature] = signatures.of_examples(click, collection.pool(), learned)[VECTOR]
         assert len(signature) == count and signature.sum() == pytest.approx(1) and signature.max() > 0.9
 
 
