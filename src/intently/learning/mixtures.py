@@ -8,7 +8,7 @@ from intently.learning.graphs import squared_distances
 _ROUNDS = 20
 
 
-def mixture_likelihoods(points: Floats, new: Floats, count: int, least_variances: Floats) -> Floats:
+def mixture_likelihoods(points: Floats, new: Floats, count: int, least_variance: float) -> Floats:
     """Each new point's log-likelihood, under Gaussians that EM fits from seeds far apart."""
     means = points[:1]
     while len(means) < min(count, len(points)):
@@ -17,7 +17,7 @@ def mixture_likelihoods(points: Floats, new: Floats, count: int, least_variances
     for _ in range(_ROUNDS):
         sizes = shares.sum(axis=0)[:, None] + 1e-9
         means = shares.T @ points / sizes
-        variances = np.maximum(shares.T @ points**2 / sizes - means**2, least_variances)
+        variances = np.maximum(shares.T @ points**2 / sizes - means**2, least_variance)
         fitted = (sizes[:, 0] / len(points), means, variances)
         shares = softmax(_by_component(points, *fitted))
     likelihoods: Floats = np.logaddexp.reduce(_by_component(new, *fitted), axis=1)

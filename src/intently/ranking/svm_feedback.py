@@ -20,7 +20,7 @@ from intently.ranking.method import Method, Need, Option
 
 _MEMBERS = 10
 _GAUSSIANS, _COMPONENTS = 3, 20
-_LEAST_VARIANCE = 0.2  # as a share of the pool's, since a few likes say little of their spread
+_LEAST_VARIANCE = 0.5  # as a share of the pool's mean one, since a few likes say little of their spread
 
 
 def rank(query: Query, pool: Pool, variant: str = "single") -> Ranking:
@@ -62,7 +62,7 @@ def _ensemble(points: Floats, is_yes: Mask, new: Floats) -> Floats:
 def _mixture(points: Floats, is_yes: Mask, new: Floats) -> Floats:
     centre = new.mean(axis=0)
     axes, variances = principal_axes(new - centre, _COMPONENTS)
-    floor = _LEAST_VARIANCE * variances + 1e-4
+    floor = _LEAST_VARIANCE * float(variances.mean()) + 1e-4
     liked, along = ((each - centre).astype(float) @ axes for each in (points[is_yes], new))
     return mixture_likelihoods(liked, along, _GAUSSIANS, floor)
 
