@@ -7,12 +7,13 @@ import numpy as np
 from helpers import drawn
 from intently.core.arrays import best_first, unit
 from intently.core.clicks import Clicks, Counts
+from intently.core.inverted import WORDS, InvertedFile
 from intently.core.pool import Pool, Ranking
-from intently.core.query import VECTOR
+from intently.core.query import VECTOR, Query
+from intently.core.region import Coverage, Keypoints
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import stems_of
 from intently.imaging.families import FAMILIES
-from intently.ranking.method import Need
 from intently.store.analysis import runs_of
 
 SIZES = {VECTOR: 8} | {family: len(compute(drawn())) for family, compute in FAMILIES.items()}
@@ -112,6 +113,53 @@ class Member:
         return self.collection.texts([self.number])[0]
 
 
+def spots(count, seed):
+    random = np.random.default_rng(seed)
+    places, axes = random.random((2, count)) + 1j * random.random((2, count))
+    descriptors, words = random.integers(0, 255, (count, 128), np.uint8), random.integers(0, WORDS, count)
+    return Keypoints(100 + 100j, 100 * places, 4 + axes, descriptors, words)
+
+
+@dataclass(frozen=True)
+class Boxed:
+    """A region with so many local features, which candidates 12 and 15 show."""
+
+    count: int
+
+    @property
+    def keypoints(self):
+        return spots(self.count, 0)
+
+    @property
+    def own(self):
+        return {}
+
+    def keypoints_of(self, candidates):
+        return [self.keypoints if each in (12, 15) else spots(each % 3 * 4, each + 1) for each in candidates]
+
+    def coverage(self):
+        return Coverage(*np.zeros((2, 0), int), InvertedFile([]))
+
+
+@dataclass(frozen=True)
+class Taught:
+    """A concept with these answers, which the vector's first dimension tells."""
+
+    given: tuple
+    name: str = "bright"
+    is_manual: bool = True
+
+    @property
+    def answers(self):
+        return np.array(self.given, bool)
+
+    def features(self, family):
+        return Arrays(len(self.given)).rows[family]
+
+    def log_odds(self, vectors):
+        return 20 * (vectors[:, 0] - 0.3)
+
+
 def clicks_of(*visits, totals=False):
     """Each visit is the candidates that one client clicked, of some that all were sure to look at."""
     items, choices = np.unique(np.concatenate(visits), return_inverse=True)
@@ -122,8 +170,9 @@ def clicks_of(*visits, totals=False):
 
 
 def without_clicks(known):
-    """The names of the methods that work with an empty log."""
-    return [name for name, method in known.items() if Need.CLICKS not in method.needs]
+    """The names of the methods for which words and an example are enough."""
+    query = Query("x", like=(object(),))
+    return [name for name, method in known.items() if all(need.is_met(query) for need in method.needs)]
 
 
 def planted(*sizes, noise=0.05, dimensions=32, seed=0):

@@ -23,7 +23,10 @@ SEARCHING = [
 CALLING = [("POST", "/v1/rerank"), ("POST", "/v2/rerank"), ("POST", "/api/v1/senses"), ("GET", "/metrics")]
 OWNING = [("POST", f"/api/v1/{name}") for name in ("add", "remove", "hide", "unhide", "prepare")]
 OWNING += [("POST", f"/api/v1/{name}") for name in ("log", "log/forget-all", "log/import")]
-OWNING += [("POST", f"/api/v1/{name}") for name in ("regions", "train", "untrain", "classify", "concepts")]
+OWNING += [
+    ("POST", f"/api/v1/{name}")
+    for name in ("regions", "train", "untrain", "evaluate", "classify", "concepts")
+]
 OWNING += [("POST", f"/api/v1/concepts/{name}") for name in ("answers", "links", "remove", "import")]
 OWNING += [
     ("GET", f"/api/v1/concepts/{name}")

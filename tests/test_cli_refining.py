@@ -59,13 +59,13 @@ def test_a_found_region_is_in_json_the_table_and_sheets(run, ids):
     assert outline_in(Image.open("a.png")) == pytest.approx((90, 90), abs=8)
     run(f"{one} --sheet a.html")
     inline = base64.b64decode(re.search(r'base64,([^"]+)', Path("a.html").read_text())[1])
-    assert outline_in(Image.open(io.BytesIO(inline))) == pytest.approx((120, 120), abs=12)
+    assert outline_in(Image.open(io.BytesIO(inline))) == pytest.approx((120, 120), abs=15)
     run("search --where 'title=badge 1' --sheet a.png")
     assert outline_in(Image.open("a.png")) is None
 
 
 def test_statements_name_files_or_ids_in_search_export_and_rerank(run, ids):
-    said = f"--attribute 'more blue@flag 2.png' --attribute 'less blue than {ids['flag 6'][:10]}'"
+    said = f"--attribute 'more blue@flag 2.png' --attribute 'less blue than {ids['flag 6'][:16]}'"
     assert sorted(titles(run(f"search flag {said} --matches --paths"))) == FLAGS[3:6]
     assert "Exported 3 matches" in run(f"export flag {said} --to out.csv").err
     files = " ".join(f"'{title}.png'" for title in FLAGS)

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from arrays import Arrays, Member, clicks_of, ranked
+from arrays import Arrays, Boxed, Member, Taught, clicks_of, ranked
 from helpers import drawn, names, save
 from intently import IntentlyError
 from intently.core.arrays import unit
+from intently.core.attributes import Statement
 from intently.core.query import VECTOR, Query
 from intently.imaging.classic import CLASSIC_PARTS, classic_parts
-from intently.ranking import GROUPERS, METHODS
+from intently.ranking import GROUPERS, METHODS, method_named
 from intently.ranking.method import Need
 from intently.ranking.naming import names_of
 from intently.retrieval.smoothing import smoothed
@@ -37,6 +38,25 @@ CLICKS = {
 QUERIES |= {name: Query("x", clicks=clicks) for name, clicks in CLICKS.items()}
 QUERIES["clicks and like"] = Query("x", like=(A,), clicks=CLICKS["many clicks"])
 QUERIES["totals and like"] = Query("x", like=(A,), clicks=CLICKS["totals"])
+COMPARISON, STANDING_OUT = Statement("dark", "more", A), Statement("tall")
+# By each of these, what a method must need or heed to meet it.
+NARROWED = {
+    "box": (Need.BOX, Query(like=(A,), region=Boxed(40))),
+    "words and a box without features": (Need.BOX, Query("x", like=(A,), region=Boxed(0))),
+    "concept": (Need.CONCEPT, Query("x", concept=Taught((True, False) * 6))),
+    "concept without answers": (Need.CONCEPT, Query(concept=Taught(()))),
+    "concept with one kind of answer": (Need.CONCEPT, Query("x", like=(A,), concept=Taught((True,) * 3))),
+    "comparison": (Need.COMPARISON, Query("x", like=(A,), statements=(COMPARISON,))),
+    "attribute": (Need.ATTRIBUTE, Query("x", statements=(STANDING_OUT,))),
+}
+QUERIES |= {name: query for name, (_, query) in NARROWED.items()}
+QUERIES["everything"] = replace(
+    QUERIES["clicks and like"],
+    unlike=(B,),
+    region=Boxed(40),
+    statements=(COMPARISON, STANDING_OUT),
+    concept=Taught((True, False)),
+)
 POOLS = {
     "empty": Arrays(0),
     "one": Arrays(1),
@@ -62,26 +82,64 @@ def within(query, collection):
 
 def reads(method, query):
     """Methods that ignore clicks meet one query that has them."""
-    return (
-        method.name in ("auto", "mmr")
-        or Need.CLICKS in method.needs
-        or not QUERIES[query].clicks
-        or query == "clicks and like"
-    )
+    if method.name == "auto" or query == "everything":
+        return method.name == "auto"
+    if query in NARROWED:
+        return NARROWED[query][0] in method.needs + method.heeds
+    is_plain = not QUERIES[query].clicks or query == "clicks and like"
+    return is_plain or method.name == "mmr" or Need.CLICKS in method.needs
 
 
-@pytest.mark.parametrize("collection", POOLS.values(), ids=POOLS)
-@pytest.mark.parametrize(
-    ("method", "query"),
-    [(name, query) for name, method in METHODS.items() for query in QUERIES if reads(method, query)],
-)
-def test_conformance(method, query, collection):
-    """A method ranks every candidate, finitely and repeatably, or else says what it lacks."""
-    method, query, pool = METHODS[method], within(QUERIES[query], collection), collection.pool()
-    if missing := [need for need in method.needs if not need.is_met(query)]:
-        with pytest.raises(IntentlyError, match=f"{method.name} needs {missing[0].value[:10]}"):
-            method(query, pool)
-        return
+def lacks(method, query):
+    return [need for need in method.needs if not need.is_met(query)]
+
+
+VARIANTS = [
+    *("prototype:variant=single", "prototype:variant=svm"),
+    *("bayesian:regulariser=laplacian", "bayesian:regulariser=normalised"),
+    *(f"{name}:features=classic" for name, method in METHODS.items() if "features" in method.options),
+    *(f"{name}:pool=text" for name in ("auto", "prf", "intent-search")),
+]
+CASES = [(name, query) for name, method in METHODS.items() for query in QUERIES if reads(method, query)]
+CASES += [(name, "concept" if "concept" in name else "words and like") for name in VARIANTS]
+UNMET = [(name, query) for name, query in CASES if lacks(method_named(name), QUERIES[query])]
+REFUSED = [
+    ("concept-svm", "concept without answers"),
+    ("concept-svm", "concept with one kind of answer"),
+    ("total-recall", "words and a box without features"),
+]
+
+
+def test_a_method_says_what_it_lacks():
+    for name, query in UNMET:
+        missing = lacks(method_named(name), QUERIES[query])[0].value
+        with pytest.raises(IntentlyError, match=f"{name} needs {missing[:10]}"):
+            method_named(name)(QUERIES[query], POOLS["two"].pool())
+    assert {name for name, query in CASES if (name, query) not in UNMET} >= METHODS.keys()
+
+
+@pytest.mark.parametrize(("method", "query"), REFUSED)
+def test_a_method_with_too_little_to_go_on_points_to_auto(method, query):
+    with pytest.raises(IntentlyError, match=r"or use .*auto"):
+        METHODS[method](QUERIES[query], POOLS["two"].pool())
+
+
+@pytest.mark.parametrize("query", ["concept", "comparison", "attribute"])
+def test_a_method_refuses_what_it_would_ignore(query):
+    with pytest.raises(IntentlyError, match=f"prf makes no use of {NARROWED[query][0].value[:9]}"):
+        METHODS["prf"](QUERIES[query], POOLS["two"].pool())
+
+
+@pytest.mark.parametrize(("method", "query"), [case for case in CASES if case not in UNMET + REFUSED])
+def test_conformance(method, query):
+    """On every pool, a method ranks every candidate, finitely and repeatably."""
+    for collection in POOLS.values():
+        if not lacks(method_named(method), asked := within(QUERIES[query], collection)):
+            conforms(method_named(method), asked, collection)
+
+
+def conforms(method, query, collection):
+    pool = collection.pool()
     ranking, again = method(query, pool), method(query, pool)
     assert not len((ranking.pool or pool).lacking(pool.candidates)) or Need.CLICKS not in method.needs
     pool = ranking.pool or pool
@@ -94,7 +152,7 @@ def test_conformance(method, query, collection):
     assert (np.diff(ranking.falling_scores()[order]) <= 0).all() and (
         np.diff(1 * ranking.matches[order]) <= 0
     ).all()
-    if collection is POOLS["identical"] and not query.clicks:
+    if collection is POOLS["identical"] and not (query.clicks or query.region):
         assert np.ptp(ranking.scores) < 1e-4
 
 

@@ -88,7 +88,7 @@ class Index:
         self._outside, self._view = Outside(self._store, self._model, hosts), Snapshot
         self._inquiries: Inquiries | None = None
         self._activity = self._store.activity
-        self._until: int | None = None
+        self._when: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -259,21 +259,6 @@ class Index:
         question = Question(query or "", like, unlike, attributes=attributes, concept=concept)
         return rerank(self._current(), question, method_named(method), Offer(candidates, deadline, paths))
 
-    def questions(
-        self,
-        query: str | None = "",
-        *,
-        like: Given | Sequence[Given] = (),
-        unlike: Given | Sequence[Given] = (),
-        skip: Sequence[str] = (),
-        where: Where | None = None,
-        method: str = "auto",
-        limit: int = 5,
-    ) -> list[Hit]:
-        """The pictures whose like or dislike would tell most. None is liked, disliked, or in `skip`."""
-        question = Question(query or "", like, unlike, where)
-        return questions_of(self._current(), question, asker_named(method), skip, limit)
-
     def counts(
         self,
         query: str | None = "",
@@ -285,6 +270,21 @@ class Index:
         """Count a search's matches by "year", "folder", "site", "orientation" or any of `columns()`."""
         (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
         return counts_of(self._current(), question, method_named(method), sense, names)
+
+    def questions(
+        self,
+        query: str | None = "",
+        *,
+        like: Given | Sequence[Given] = (),
+        unlike: Given | Sequence[Given] = (),
+        skip: Sequence[str] = (),
+        where: Where | None = None,
+        method: str = "auto",
+        limit: int = 5,
+    ) -> list[Hit]:
+        """The pictures whose like or dislike would tell most, less those whose ids are in `skip`."""
+        question = Question(query or "", like, unlike, where)
+        return questions_of(self._current(), question, asker_named(method), skip, limit)
 
     def attributes(self, query: str | None = "", *, limit: int = 6, **intent: Unpack[Intent]) -> list[str]:
         """Attributes worth asking for more or less of: trained ones, and those in which matches differ."""
@@ -362,8 +362,9 @@ class Index:
 
         `where` narrows the pictures. With `against`, only copies between the two sides count.
         """
-        snapshot, conditions = (inquiries := self._current()).snapshot, inquiries.conditions(where)
-        here = snapshot.allowed_places(conditions)
+        inquiries = self._current()
+        snapshot = inquiries.snapshot
+        here = snapshot.allowed_places(inquiries.conditions(where))
         there = None if against is None else snapshot.allowed_places(inquiries.conditions(against))
         return grouped_hits(snapshot, copy_groups(snapshot, here, there, self._progress))
 
@@ -408,16 +409,16 @@ class Index:
         view._view, view._inquiries = PublicSnapshot, None
         return view
 
-    def with_log(self, activity: Activity | None = None, until: int | None = None) -> Self:
-        """A view that learns from another log, or only from the visits before a time in milliseconds."""
+    def with_log(self, activity: Activity, when: int | None = None) -> Self:
+        """A view that learns from another log, whose clicks are as old as they were at `when`, if given."""
         view = copy(self)
-        view._activity, view._until, view._inquiries = activity or self._activity, until, None
+        view._activity, view._when, view._inquiries = activity, when, None
         return view
 
     def _current(self) -> Inquiries:
         revision, inquiries = self._store.revision(), self._inquiries
         if inquiries is None or inquiries.snapshot.revision is not revision:
             snapshot = self._view(self._store, revision, self._progress)
-            crowd = Crowd(snapshot, self._model, self._activity, self._until)
+            crowd = Crowd(snapshot, self._model, self._activity, self._when)
             inquiries = self._inquiries = Inquiries(snapshot, self._model, self._outside, crowd)
         return inquiries

@@ -25,6 +25,7 @@ from intently.cli.options import (
 from intently.cli.rerank import rerank
 from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
+from intently.cli.suggest import suggest
 from intently.cli.terminal import say
 from intently.cli.train import train
 
@@ -114,14 +115,15 @@ for command in (
     serve,
     search,
     senses,
+    suggest,
     questions,
     rerank,
     export,
     duplicates,
-    concept,
     learn,
     log,
     insights,
+    concept,
     evaluate,
     train,
     classify,

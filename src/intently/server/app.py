@@ -21,13 +21,14 @@ from intently.server.access import Role
 from intently.server.guard import Guard
 from intently.server.routes import (
     clicking,
+    evaluating,
     exporting,
     keeping,
     pictures,
     reranking,
     searching,
     studying,
-    # teaching,
+    teaching,
     training,
     watching,
 )
@@ -45,7 +46,7 @@ _ROUTERS = (
         studying.router,
         studying.imports,
     ),
-    *(training.router,),
+    *(teaching.listing, teaching.router, teaching.imports, training.router, evaluating.router),
     *(watching.anyone, watching.visitors, watching.monitors),
 )
 # The first that fits counts. Any other error is the server's own trouble.

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from intently.core.limits import MAX_OUTSIDE_BYTES, MAX_RETENTION_DAYS
 from intently.core.reports import LearnReport
+from intently.core.visits import columns_in
 from intently.server.access import Role
 from intently.server.files import AS_BODY, Ending, read_by, saved_as
 from intently.server.routes.clicking import Forgotten
@@ -109,9 +110,7 @@ async def export_log(call: Calling) -> Response:
 @imports.post("/log/import", response_model=LearnReport, openapi_extra=AS_BODY)
 async def import_log(call: Calling, request: Request, asked: Annotated[Upload, Query()]) -> Response:
     """Learn from the log that is the request's body: UBI, Metarank's events, or a table."""
-    body, said = await request.body(), (each.partition("=") for each in asked.column)
-    columns = {role: int(name) if name.isdecimal() and len(name) < 5 else name for role, _, name in said}
-    learn = partial(call.index.learn, columns=columns)
+    learn, body = partial(call.index.learn, columns=columns_in(asked.column)), await request.body()
     return answer(await call.service.lanes.after_log(partial(read_by, learn, f"log.{asked.format}", body)))
 
 
