@@ -26,7 +26,7 @@ _INLIERS_WEIGHT = 0.3
 _CLOSE, _SLOPE = 0.7, 20.0  # a match by look alone has this share of the best likeness
 _SLACK = 2.5  # and falls short of resembling the crop by no more than these log-odds
 _FIRST = 1e4
-_PLAIN = "The box shows too little detail to be located in other pictures, so they are ranked by look."
+_PLAIN = "the box shows too little detail to be located in other pictures, so they are ranked by look"
 
 
 def toward_region(query: Query, pool: Pool, base: Ranking) -> Ranking:

@@ -63,7 +63,7 @@ class _Words:
         postings = [postings_of(each.descriptors, each.words[:, None]) for each in region.keypoints_of(extra)]
         self._extra = InvertedFile(postings, self._whole.idf if len(covered) else None)
         self._rows, self.candidates = rows[is_allowed], np.concatenate([covered[is_allowed], extra])
-        note = f"Only the first {_SHORTLIST} pictures were examined; `intently prepare --regions` covers all."
+        note = f"only the first {_SHORTLIST} pictures were examined; `intently prepare --regions` covers all"
         self.notes = (note,) if len(np.setdiff1d(read, self.candidates)) else ()
 
     def vector(self, keypoints: Keypoints) -> Floats:
