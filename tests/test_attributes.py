@@ -283,7 +283,7 @@ def test_whittle_and_auto_learn_an_attribute_that_the_model_has_no_word_for(inde
     [
         ("whittle", "attribute,a,b\nx,1.png,2.png", "needs the columns attribute, more, less"),
         ("whittle", "attribute,more,less\nx,gone.png,2.png", "compares two.*gone.png"),
-        ("dominance", "category,more,less,votes\nred,a,b,many", "line 2: 'many' is no number"),
+        ("dominance", "category,more,less,votes\nred,a,b,many", "line 2: 'many' is no clear number"),
         ("dominance", "category,more,less,picture\nx,a,b,gone.png", "no votes on a category"),
         ("dominance", "category,more,less\nkind=x,a,b", "category 'kind=x'"),
     ],
@@ -342,11 +342,11 @@ def test_what_stands_out_is_described_without_the_model(index, flags, encoder):
 def test_votes_change_what_stands_out_and_can_name_an_absence(index, flags, tmp_path):
     (votes := tmp_path / "votes.csv").write_text(
         "category,more,less,votes,picture\n"
-        "kind=mostly-red,blue,red,9,\nkind=mostly-red,red,blue,1,\nkind=mostly-blue,blue,red,,\n"
+        "kind=mostly-red,blue,red,1.200,\nkind=mostly-red,red,blue,1,\nkind=mostly-blue,blue,red,,\n"
         "plain,not red,not blue,5,lime.png\nplain,,,,white.png\nplain,,,,black.png\n,red,blue,1,\n"
     )
     report = index.train("dominance", votes)
-    assert report.summary.startswith("16 votes on blue, red") and report.warnings[0].endswith(": 8")
+    assert report.summary.startswith("1,207 votes on blue, red") and report.warnings[0].endswith(": 8")
     described = standing_out(index)
     assert described["mostly-red"] == ("blue", "red") and described["yellow"] == ("not red", "not blue")
 

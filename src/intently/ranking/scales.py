@@ -11,6 +11,8 @@ from intently.core.pool import Collection, Pool
 from intently.core.query import VECTOR, Example, Query
 from intently.imaging.thumbnail import THUMBNAIL
 from intently.imaging.tones import colourfulness, lightness
+from intently.ranking import standing
+from intently.ranking.fitted import fitted
 from intently.ranking.likeness import stacked
 from intently.ranking.whittle import learned
 
@@ -34,6 +36,7 @@ _ENDS = {
 }
 
 _PIXELS_WEIGHT = 4.0  # against 1 for the model
+_VOTES_WEIGHT = 2.0  # against 1 for the prompts
 _PIXELS_BLUR, _PROMPTS_BLUR = 0.4, 1.5
 
 
@@ -51,13 +54,26 @@ class Scale:
 
     @classmethod
     def named(cls, name: str, query: Query, collection: Collection) -> "Scale":
-        directions, weights = [prompted(name, collection)], np.ones(1, np.float32)
+        words, tone = prompted(name, collection), _TONES.get(name)
+        voted = fitted(query.trained, standing.NAME, collection)
+        classifiers = (
+            dict(
+                zip(voted["attributes"][voted["has_svm"]], voted["directions"][voted["has_svm"]], strict=True)
+            )
+            if voted
+            else {}
+        )
         for word in [word for word, (scale, _) in _ENDS.items() if scale == name] or [name]:
+            sign = _ENDS.get(word, (name, 1))[1]
             if trained := learned(query, collection, word):
-                directions.append(trained["direction"] * _ENDS.get(word, (name, 1))[1])
-                weights = trained["trusts"]
-                break
-        return cls(np.stack(directions), weights, _TONES.get(name))
+                return cls(np.stack([words, sign * trained["direction"]]), trained["trusts"], tone)
+            if word in classifiers:
+                return cls(
+                    np.stack([words, sign * unit(classifiers[word])]),
+                    np.array([1, _VOTES_WEIGHT], np.float32),
+                    tone,
+                )
+        return cls(words[None], np.ones(1, np.float32), tone)
 
     @property
     def blur(self) -> float:

@@ -94,7 +94,7 @@ def attribute_in(text: str) -> tuple[str, int]:
 def plain(text: str) -> str:
     """One spelling for an attribute, so that a search finds what was trained."""
     words = normalize("NFKC", text.encode(errors="replace").decode()).lower().replace("’", "'")
-    return " ".join(words.replace("_", " ").split()).strip(' .,;!"“”')
+    return " ".join(re.sub(r"[_\x00-\x1f]", " ", words).split()).strip(' .,;!"“”')
 
 
 def _compared(words: str, must_compare: bool) -> tuple[str, str] | None:

@@ -1,5 +1,6 @@
 """Training dominance from votes on which of two attributes stands out more in a category."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -9,7 +10,6 @@ from intently.answers.questions import Question
 from intently.core.arrays import Floats, evenly
 from intently.core.attributes import MAX_LISTED_ATTRIBUTES, Statement
 from intently.core.errors import QueryError, SourceError
-from intently.core.numbers import numbers_of
 from intently.core.query import VECTOR
 from intently.core.reports import Progress
 from intently.judgments.topics import note
@@ -25,13 +25,15 @@ from intently.training.lesson import Learned, Lesson, Trainer
 _COLUMNS = {"category": ["category", "class", "label"], "more": ["more", "winner"], "less": ["less", "loser"]}
 _MOST_PICTURES = 200  # of a category that is found by a search
 _FEWEST_FOR_SVM = 10
+# Votes are whole, so a mark groups thousands. Only "1.000" could be read either way.
+_WHOLE = re.compile(r"(?!\d+[.,]000$)(\d{1,12}|[1-9]\d{0,2}(?:[.,'\s]\d{3}){1,3})(?:[.,]00?)?")
 
 
 @dataclass(frozen=True, slots=True)
 class _Vote:
     more: Statement
     less: Statement
-    count: float
+    count: int
 
 
 def fit(lesson: Lesson) -> Learned:
@@ -49,15 +51,15 @@ def fit(lesson: Lesson) -> Learned:
     if not (seen := [name for name in votes if len(pictures[name])]):
         raise SourceError(f"{lesson.location} has no votes on a category of which this index has pictures")
     collection = lesson.inquiries.open(Question(""), method_named("auto")).search
-    attributes = _with_classifiers(
-        lesson, Attributes.named(names, collection), [(pictures[name], votes[name]) for name in seen]
-    )
+    prompted = Attributes.named(names, collection)
+    attributes = _with_classifiers(lesson, prompted, [(pictures[name], votes[name]) for name in seen])
     shares = [np.tile(_shares(attributes, votes[name]), (len(pictures[name]), 1)) for name in seen]
     arrays = standing.fit(attributes, np.vstack([pictures[name] for name in seen]), np.vstack(shares))
+    arrays["has_svm"] = (attributes.directions != prompted.directions).any(axis=1)
     count = sum(each.count for name in seen for each in votes[name])
     sizes = ", ".join(f"{name} ({len(pictures[name]):,})" for name in seen)
     return Learned(
-        stamped(arrays, collection), f"{count:,.0f} votes on {', '.join(names)}, with the pictures of {sizes}"
+        stamped(arrays, collection), f"{count:,} votes on {', '.join(names)}, with the pictures of {sizes}"
     )
 
 
@@ -66,21 +68,20 @@ def _read(lesson: Lesson, table: Table) -> tuple[dict[str, list[_Vote]], dict[st
     category, more, less = required_columns(table, _COLUMNS)
     picture = next(iter(columns_called(table, ["picture", *PATH_COLUMNS, "id", "key"])), "")
     count = next(iter(columns_called(table, ["votes", "count"])), "")
-    numbers = numbers_of(row.cells.get(count, "1") for row in table.rows)
     votes, members, bad = defaultdict[str, list[_Vote]](list), defaultdict[str, list[Floats]](list), []
     for row in table.rows:
         name, sides = row.cells.get(category, ""), [bare(row.cells.get(each, "")) for each in (more, less)]
         name = name if "=" in name else plain(name)
-        if (number := numbers[row.cells.get(count, "1")]) is None or number < 0:
+        if not (whole := _WHOLE.fullmatch(row.cells.get(count, "1"))):
             raise SourceError(
-                f"{table.location}, line {row.line}: {row.cells[count]!r} is no number of votes"
+                f"{table.location}, line {row.line}: {row.cells[count]!r} is no clear number of votes"
             )
         is_vote = all(each.attribute for each in sides) and sides[0] != sides[1]
         is_member = picture in row.cells and (is_vote or not any(each.attribute for each in sides))
         if not (name and (is_vote or is_member)):
             bad.append(str(row.line))
             continue
-        if is_vote and number:
+        if is_vote and (number := int(re.sub(r"\D", "", whole[1]))):
             votes[name].append(_Vote(sides[0], sides[1], number))
         if is_member:
             example = lesson.picture(row.cells[picture], row.line)
