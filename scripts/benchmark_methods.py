@@ -2,9 +2,9 @@
 
     OPENBLAS_NUM_THREADS=1 python scripts/benchmark_methods.py INDEX WORDS
 
-The index needs 1,000 pictures or more, and is not changed. Clicks are simulated. "first" includes what is
-loaded, learned and kept. "new pool" is a median for pools that are new, and "again" for one that is known.
-A method that needs a box is left to docs/regions.md.
+The index needs 1,000 pictures or more, and is not changed. Clicks and answers are simulated.
+"first" includes what is loaded, learned and kept. "new pool" is a median for pools that are new, and "again"
+for one that is known. A method that needs a box is left to docs/regions.md.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from intently.ranking import GROUPERS, METHODS, grouper_named, method_named
 from intently.ranking.method import Need
 
 ROUNDS, VISITS, SHOWN = 3, 100, 60
+CONCEPT = "timed"
 VARIANTS = [
     *(f"prototype:variant={each}" for each in ("single", "svm")),
     *(f"bayesian:regulariser={each}" for each in ("laplacian", "normalised")),
@@ -47,7 +48,7 @@ def measure(index: Index, words: str, method) -> list[float]:
         like,
         unlike,
         attributes=["more dark"] * (Need.COMPARISON in wants) + ["dark"] * (Need.ATTRIBUTE in wants),
-        concept=index.concepts.list()[0].name if Need.CONCEPT in wants else None,
+        concept=CONCEPT if Need.CONCEPT in wants else None,
     )
     inquiry, times = inquiries.open(question, method), []
     query = replace(inquiry.query, clicks=clicks_on(inquiry.pool) if Need.CLICKS in wants else None)
@@ -71,6 +72,9 @@ def main() -> None:
         tempfile.TemporaryDirectory() as scratch,
         Index(shutil.copytree(arguments.index, Path(scratch, "index")), create=False) as index,
     ):
+        ids = [hit.id for hit in index.search(arguments.words, limit=1000)]
+        index.concepts.add(CONCEPT, arguments.words)
+        index.concepts.answer(CONCEPT, yes=ids[:100:5], no=ids[-100::5])
         print(f"{index.search(arguments.words).matches} matches", "first", "new pool", "again", sep="\t")
         for method in [*map(method_named, arguments.only or [*METHODS, *VARIANTS]), *groupers]:
             if Need.BOX not in method.needs:

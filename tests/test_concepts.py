@@ -73,8 +73,13 @@ def test_a_prompt_alone_ranks_and_filters(index, ids):
 def test_answers_rank_filter_count_and_label(index, mine, ids):
     assert kinds(matching(index.search(concept="mine"))) == "bbbbb"
     plain, ordered = index.search("toys"), index.search("toys", concept="mine", explain=True)
-    assert kinds(names(ordered)[:5]) == "bbbbb" and (ordered.matches, ordered.concept) == (plain.matches, "Mine")
-    assert [any(label.name == "Mine" for label in hit.why.labels) for hit in ordered] == [True] * 5 + [False] * 10
+    assert kinds(names(ordered)[:5]) == "bbbbb" and (ordered.matches, ordered.concept) == (
+        plain.matches,
+        "Mine",
+    )
+    assert [any(label.name == "Mine" for label in hit.why.labels) for hit in ordered] == [True] * 5 + [
+        False
+    ] * 10
     for view in (index, index.for_visitors()):
         assert {hit.id for hit in view.search(where="concept=mine")} == {ids[f"b{n}"] for n in range(5)}
         assert view.search(where="concept != MINE").total == 10
@@ -127,7 +132,9 @@ def test_no_question_is_repeated(index, ids, method):
         index.concepts.answer("x", yes=hits[0].id, no=[hit.id for hit in hits[2:]], skip=hits[1].id)
         asked += [hit.id for hit in hits]
     assert sorted(asked) == sorted(ids.values())
-    left = index.questions("toys", like=ids["r0"], unlike=ids["b0"], skip=[ids["l0"]], method=method, limit=99)
+    left = index.questions(
+        "toys", like=ids["r0"], unlike=ids["b0"], skip=[ids["l0"]], method=method, limit=99
+    )
     assert {hit.id for hit in left} == set(ids.values()) - {ids["r0"], ids["b0"], ids["l0"]}
 
 
@@ -272,7 +279,9 @@ def test_export_and_import_give_the_same_concepts(index, mine, ids, photos, tmp_
 
 
 def test_a_typed_table_is_read_and_unknown_pictures_are_reported(index, ids, photos):
-    rows = "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sky;\n"
+    rows = (
+        "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sky;\n"
+    )
     (file := photos / "typed.csv").write_text(rows)
     report = index.concepts.load(file)
     assert index.concepts.answers("sky") == {ids["b0"]: True, ids["r0"]: False}

@@ -34,4 +34,6 @@ def methods(as_json: bool) -> None:
             )
             for name, expects in each.options.items():
                 print(harmless(f"  {'':<{width}}  :{name}= {expects}"))
-    print("An option follows the name, as in mmr:balance=0.8. With :pool=text, a method ranks what text finds.")
+    print(
+        "An option follows the name, as in mmr:balance=0.8. With :pool=text, a method ranks what text finds."
+    )
