@@ -58,7 +58,10 @@ def test_asker_conformance(name, collection):
 
 
 @pytest.mark.parametrize("collection", POOLS.values(), ids=POOLS)
-@pytest.mark.parametrize("name", ["auto", "concept-network", "concept-svm", *VARIANTS[1:], "svm-feedback:variant=mixture", VARIANTS[0]])
+@pytest.mark.parametrize(
+    "name",
+    ["auto", "concept-network", "concept-svm", *VARIANTS[1:], "svm-feedback:variant=mixture", VARIANTS[0]],
+)
 def test_conformance_with_answers(name, collection):
     query = QUERIES["liked and disliked"] if "feedback" in name else Query("x", concept=CONCEPT)
     ranking, again = (method_named(name)(query, collection.pool()) for _ in range(2))
@@ -84,7 +87,11 @@ def test_swapping_the_answers_reverses_concept_svm(features):
     classic = collection.rows["classic"] + np.float32(0.05) * kinds[:, None].astype(np.float32)
     collection, numbers = Arrays(60, vectors=vectors, classic=classic), np.arange(0, 60, 4)
     order, swapped = (
-        ranked(method_named(f"concept-svm:features={features}"), Query("x", concept=concept), Arrays(60, vectors=vectors, classic=classic, prior=1))
+        ranked(
+            method_named(f"concept-svm:features={features}"),
+            Query("x", concept=concept),
+            Arrays(60, vectors=vectors, classic=classic, prior=1),
+        )
         for concept in (Answered(collection, numbers, kinds[numbers] == kind) for kind in (1, 0))
     )
     assert kinds[order[:30]].mean() > 0.9 and order.tolist() == swapped[::-1].tolist()

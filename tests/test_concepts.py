@@ -3,26 +3,41 @@
 import csv
 import io
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from helpers import matching, names, save
+from helpers import ColourEncoder, matching, names, save
 from intently import Index, IntentlyError
 from intently.core.concepts import Link
 
 SHARES = (0.0, 0.1, 0.2, 0.3, 0.4)
 
 
-@pytest.fixture
-def ids(index, photos):
-    """Five pictures in each of three colours, with ever more white. All are captioned by their folder."""
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    """Five pictures in each of three colours, with ever more white, and beside them their index."""
+    folder = tmp_path_factory.mktemp("concepts").resolve() / "photos"
     for colour in ("red", "blue", "lime"):
         for number, share in enumerate(SHARES):
-            save(photos / "toys" / f"{colour[0]}{number}.png", colour, "white", share)
-    index.add(photos)
+            save(folder / "toys" / f"{colour[0]}{number}.png", colour, "white", share)
+    with Index(folder.parent / "template", model=ColourEncoder()) as index:
+        index.add(folder)
+    return folder
+
+
+@pytest.fixture
+def index(photos, tmp_path, encoder):
+    with Index(shutil.copytree(photos.parent / "template", tmp_path / "index"), model=encoder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def ids(index):
     return {names([hit])[0][:2]: hit.id for hit in index.search(limit=99)}
 
 
@@ -46,6 +61,12 @@ def first(index, words="toys", **intent):
 def choose(index, concept, *clients):
     for client in clients:
         index.log.record("toys", index.search("toys", concept=concept), client=client, concept=concept)
+
+
+def test_the_manuals_example_runs(index):
+    text = (Path(__file__).parent.parent / "docs/concepts.md").read_text("utf-8")
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], found := {"index": index})
+    assert found["hits"].concept == "mine" and index.concepts.get("mine").yes == 1
 
 
 def test_starters_are_there_and_nothing_is_written_until_somebody_teaches(index, ids, encoder):
@@ -73,8 +94,13 @@ def test_a_prompt_alone_ranks_and_filters(index, ids):
 def test_answers_rank_filter_count_and_label(index, mine, ids):
     assert kinds(matching(index.search(concept="mine"))) == "bbbbb"
     plain, ordered = index.search("toys"), index.search("toys", concept="mine", explain=True)
-    assert kinds(names(ordered)[:5]) == "bbbbb" and (ordered.matches, ordered.concept) == (plain.matches, "Mine")
-    assert [any(label.name == "Mine" for label in hit.why.labels) for hit in ordered] == [True] * 5 + [False] * 10
+    assert kinds(names(ordered)[:5]) == "bbbbb" and (ordered.matches, ordered.concept) == (
+        plain.matches,
+        "Mine",
+    )
+    assert [any(label.name == "Mine" for label in hit.why.labels) for hit in ordered] == [True] * 5 + [
+        False
+    ] * 10
     for view in (index, index.for_visitors()):
         assert {hit.id for hit in view.search(where="concept=mine")} == {ids[f"b{n}"] for n in range(5)}
         assert view.search(where="concept != MINE").total == 10
@@ -127,11 +153,16 @@ def test_no_question_is_repeated(index, ids, method):
         index.concepts.answer("x", yes=hits[0].id, no=[hit.id for hit in hits[2:]], skip=hits[1].id)
         asked += [hit.id for hit in hits]
     assert sorted(asked) == sorted(ids.values())
-    left = index.questions("toys", like=ids["r0"], unlike=ids["b0"], skip=[ids["l0"]], method=method, limit=99)
+    left = index.questions(
+        "toys", like=ids["r0"], unlike=ids["b0"], skip=[ids["l0"]], method=method, limit=99
+    )
     assert {hit.id for hit in left} == set(ids.values()) - {ids["r0"], ids["b0"], ids["l0"]}
 
 
-def test_answers_outlive_moves_edits_of_metadata_and_the_log(index, mine, ids, photos):
+def test_answers_outlive_moves_edits_of_metadata_and_the_log(index, mine, ids, photos, tmp_path):
+    index.add(shutil.copytree(photos, tmp_path / "own"))
+    index.remove(photos)
+    photos = tmp_path / "own"
     (photos / "toys/r0.png").rename(photos / "moved.png")
     (notes := PngInfo()).add_text("Title", "edited")
     Image.open(photos / "toys/b0.png").copy().save(photos / "toys/b0.png", pnginfo=notes)
@@ -142,14 +173,16 @@ def test_answers_outlive_moves_edits_of_metadata_and_the_log(index, mine, ids, p
     assert edited.id != ids["b0"]
     assert mine.answers("mine") == {edited.id: True, ids["b3"]: True, ids["r0"]: False, ids["l2"]: False}
     assert mine.answer("mine", no=edited.id).yes == 1
-    assert len(mine.answer("mine", forget=edited.id) and mine.answers("mine")) == 3
+    mine.answer("mine", forget=edited.id)
+    assert len(mine.answers("mine")) == 3
 
 
-def test_a_column_called_concept_keeps_its_filter(index, manifest):
-    index.add(manifest({"concept": "night", "paint": "red"}, {"concept": "day", "paint": "blue"}))
+def test_a_column_called_concept_keeps_its_filter(index, photos, tmp_path):
+    (table := tmp_path / "t.csv").write_text(f"path,concept\n{photos}/toys/r0.png,night\n")
+    index.add(table)
     index.concepts.add("night", "blue")
-    assert names(index.search(where="concept=night")) == ["0.png"]
-    assert names(index.search(where="picture.concept=night")) == ["1.png"]
+    assert names(index.search(where="concept=night")) == ["r0.png"]
+    assert kinds(names(index.search(where="picture.concept=night"))) == "bbbbb"
 
 
 @pytest.mark.parametrize(
@@ -170,6 +203,7 @@ def test_a_column_called_concept_keeps_its_filter(index, manifest):
         (lambda index: index.concepts.export(index.path / "a.csv"), "nothing to export"),
         (lambda index: index.concepts.label(index.path / "catalogue.db"), "ends in .csv"),
     ],
+    ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_bad_input_is_named_and_changes_nothing(index, ids, call, message):
     before = index.concepts.list()
@@ -178,8 +212,9 @@ def test_bad_input_is_named_and_changes_nothing(index, ids, call, message):
     assert index.concepts.list() == before
 
 
-def test_an_empty_index_has_nothing_to_ask(index):
-    assert not (index.concepts.ask("night") or index.search(concept="night") or index.concepts.chances())
+def test_an_empty_index_has_nothing_to_ask(tmp_path, encoder):
+    with Index(tmp_path / "empty", model=encoder) as index:
+        assert not (index.concepts.ask("night") or index.search(concept="night") or index.concepts.chances())
 
 
 # The keyword network
@@ -264,7 +299,7 @@ def test_export_and_import_give_the_same_concepts(index, mine, ids, photos, tmp_
     with Index(tmp_path / "other", model=encoder) as other:
         report = other.concepts.load(file)
         assert (report.answers, report.waiting) == (5, 5)
-        other.add(shutil.copytree(photos, tmp_path / "copy"))
+        other.add(shutil.copytree(photos / "toys", tmp_path / "copy"))
         assert other.concepts.list() == mine.list()
         assert other.concepts.chances("mine")[ids["b1"]] == pytest.approx(mine.chances("mine")[ids["b1"]])
     with pytest.raises(IntentlyError, match="exists"):
@@ -272,7 +307,9 @@ def test_export_and_import_give_the_same_concepts(index, mine, ids, photos, tmp_
 
 
 def test_a_typed_table_is_read_and_unknown_pictures_are_reported(index, ids, photos):
-    rows = "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sky;\n"
+    rows = (
+        "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sky;\n"
+    )
     (file := photos / "typed.csv").write_text(rows)
     report = index.concepts.load(file)
     assert index.concepts.answers("sky") == {ids["b0"]: True, ids["r0"]: False}
@@ -305,7 +342,8 @@ def test_teaching_in_a_terminal_keeps_each_answer(run, index, ids, monkeypatch):
     assert "1 yes, 1 no, 1 skipped" in run("concept show sky").out
 
 
-def test_a_script_asks_answers_labels_and_removes(run, ids, tmp_path):
+def test_a_script_asks_answers_labels_and_removes(run, ids, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert "by its prompt alone" in run("concept add sky --prompt blue").err
     asked = [hit["id"] for hit in json.loads(run("concept ask sky -n 2 --json --sheet q.png").out)]
     assert len(asked) == 2 and Image.open(tmp_path / "q.png").width > 500

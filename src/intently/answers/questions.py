@@ -136,7 +136,8 @@ class Inquiries:
         if question.concept and key_of(question.concept) != NO_CONCEPT:
             concept = self.book.named(question.concept)
             picks = Need.CONCEPT in method.heeds and request.stage is not Stage.TEXT
-            return replace(query, concept=concept), replace(request, concept=concept if picks else None)
+            query = replace(query, concept=concept, shows_senses=False)
+            return query, replace(request, concept=concept if picks else None)
         if (
             method.name.partition(":")[0] == concept_network.METHOD.name
             and query.words
