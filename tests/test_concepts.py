@@ -294,7 +294,8 @@ def test_only_the_named_method_guesses_for_an_unknown_keyword(index, mine):
 def test_export_and_import_give_the_same_concepts(index, mine, ids, photos, tmp_path, encoder, suffix):
     mine.add("=SUM(1)", "-blue", "@red")
     mine.answer("mine", skip=ids["b4"])
-    assert mine.export(file := tmp_path / f"answers.{suffix}") == 5
+    file = tmp_path / f"answers.{suffix}"
+    assert mine.export(file) == 5
     assert ("'=SUM(1)" in file.read_text()) == (suffix != "jsonl")
     with Index(tmp_path / "other", model=encoder) as other:
         report = other.concepts.load(file)
