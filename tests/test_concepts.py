@@ -309,11 +309,12 @@ def test_export_and_import_give_the_same_concepts(index, mine, ids, photos, tmp_
 
 def test_a_typed_table_is_read_and_unknown_pictures_are_reported(index, ids, photos):
     rows = (
-        "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sky;\n"
+        "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sea;\n"
     )
     (file := photos / "typed.csv").write_text(rows)
     report = index.concepts.load(file)
     assert index.concepts.answers("sky") == {ids["b0"]: True, ids["r0"]: False}
+    assert report.concepts == ["Sky"]
     assert [each.location for each in report.skipped] == [f"{file}, line 4"]
 
 

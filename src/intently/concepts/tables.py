@@ -93,10 +93,12 @@ def load(book: Book, things: Things, path: str | Path) -> LabelReport:
             raise SourceError(
                 f"{where}, needs a concept, and an answer of yes, no or skip" + f", not {word!r}" * bool(name)
             )
+        if not (word or prompt):  # as for a picture that is still to be judged
+            continue
         change = changes.setdefault(key := key_of(name), Change(name))
         if prompt:
             changes[key] = change._replace(prompt=prompt * (prompt != _NO_PROMPT), opposite=opposite or None)
-        if not word:  # a picture that is still to be judged, or a concept that has only its prompt
+        if not word:
             continue
         names = [as_written(row.cells[column]) for column in naming if column in row.cells]
         id = _id_among(book, things, names, os.path.dirname(table.location))

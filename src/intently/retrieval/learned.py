@@ -15,6 +15,7 @@ from intently.store.model import Model
 
 _SAMPLE = 2000
 _WITHOUT_PROMPT = -2.5  # the log-odds, since few pictures show any one concept
+_BETWEEN_OPPOSITES = -0.5  # a picture that fits both as well most often shows neither
 _ANSWERED = 6.0  # the least that the owner's own answer is worth
 _ROUNDING = 2e-3
 
@@ -74,6 +75,6 @@ def _hunch(entry: Entry, model: Model) -> tuple[Floats, float]:
         return np.zeros(space.dimensions, np.float32), _WITHOUT_PROMPT
     words = model.text_vector(entry.prompt)
     if entry.opposite:
-        return space.logit_scale * (words - model.text_vector(entry.opposite)), 0.0
+        return space.logit_scale * (words - model.text_vector(entry.opposite)), _BETWEEN_OPPOSITES
     level = float(log_odds_of(np.zeros(1), space)[0])
     return space.logit_scale * without_hubs(words, model.encoder()), level
