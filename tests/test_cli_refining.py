@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 
 from badges import BOX, FLAGS, bounds, collection, expected_bounds
-from intently import IntentlyError
+from intently import IntentlyError, Results
+from intently.core.advice import is_hard
 from intently.core.spelling import written_box
 
 BOXED = f"search --like 'badge 0.png' --box {BOX}"
@@ -90,6 +91,12 @@ def test_questions_leave_out_what_was_answered(run, ids):
     assert len(json.loads(asked.out)) == 7
     assert not {hit["caption"] for hit in json.loads(asked.out)} & {"flag 0", "flag 9", "flag 4"}
     assert len(run("questions flag -n 2 --sheet q.jpg").out.splitlines()) == 2 and Path("q.jpg").exists()
+
+
+def test_only_difficult_words_with_unsure_matches_are_called_hard():
+    cases = [(3, 0.9, 0.7), (3, 0.9, 0.999), (3, 0.5, 0.7), (3, None, 0.7), (0, 0.9, 0.2)]
+    told = [is_hard(Results(matches=n, difficulty=hard, confidence=sure)) for n, hard, sure in cases]
+    assert told == [True, False, False, False, False]
 
 
 def test_preparing_for_boxes_is_done_once(run, ids):

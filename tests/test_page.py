@@ -251,7 +251,7 @@ def test_the_detail_view_tells_all_and_lives_in_the_url(visit, folder):
         expect(detail.locator(".places code")).to_have_text(
             [re.compile("odd/twin.png$"), re.compile("sea/0.png$")]
         )
-        expect(detail.locator(".labels")).to_contain_text("whale?")
+        expect(detail.get_by_role("list", name="Labels")).to_contain_text("whale?")
         expect(detail.locator(".stage img")).to_have_js_property("naturalWidth", 40)
         page.reload()
     with page.expect_popup() as original:

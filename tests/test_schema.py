@@ -18,10 +18,12 @@ def test_no_request_gives_a_server_error_or_an_answer_of_another_shape(
     index.add(
         manifest(*({"id": str(n), "title": "red apple", "date": "2020", "paint": "red"} for n in range(4)))
     )
-    # It cannot guess an id, so it is given one for about half of its requests.
+    # It cannot guess an id or a concept, so it is given one for about half of its requests.
     (tmp_path / "schemathesis.toml").write_text(
         f'[dictionaries.ids]\nvalues = ["{index.search()[0].id}"]\n'
+        '[dictionaries.names]\nvalues = ["night", "people"]\n'
         '[parameters]\n"path.id" = { dictionary = "ids", probability = 0.5 }\n'
+        '"query.name" = { dictionary = "names", probability = 0.5 }\n'
     )
     with serving(index.path) as served:
         command = [

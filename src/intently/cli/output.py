@@ -8,13 +8,13 @@ from dataclasses import asdict
 from itertools import islice
 
 from intently.cli.terminal import harmless, say
+from intently.core.advice import is_hard
 from intently.core.reports import AddReport, ExportReport, JoinReport, Status
 from intently.core.results import Hit, Results, Sense
 
 _ID_CHARS = 10
 _CAPTION_CHARS = 60
 _MOST_LISTED = 20
-_HARD = 0.8
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -110,7 +110,7 @@ def tell_notes(results: Results, words_choose: bool) -> None:
         say(f"Added to the search: {', '.join(results.added_words)}")
     for note in results.notes:
         say(f"Note: {note}.")
-    if results.matches and (results.difficulty or 0) > _HARD:
+    if is_hard(results):
         say("These words are hard to match. Try others, an example (--like), or `intently senses`.")
     if results.pending:
         say(f"Still to be read, and found only by their text: {counted(results.pending, 'picture')}")

@@ -8,6 +8,7 @@ from fastapi import Response
 from pydantic_core import PydanticSerializationError, to_json
 
 from intently.core import insights, results
+from intently.core.advice import is_hard
 from intently.core.insights import Curve
 from intently.core.results import Place, Why
 
@@ -77,10 +78,12 @@ class Results:
     notes: tuple[str, ...]
     concept: str | None
     query_id: str
+    is_hard: bool
 
     @classmethod
     def of(cls, found: results.Results) -> "Results":
-        return cls(list(map(Hit.of, found)), *(getattr(found, name) for name in cls.__slots__[1:]))
+        same = {name: getattr(found, name) for name in cls.__slots__[1:-1]}
+        return cls(list(map(Hit.of, found)), **same, is_hard=is_hard(found))
 
 
 @dataclass(frozen=True, slots=True)

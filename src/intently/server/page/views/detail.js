@@ -148,12 +148,12 @@ function labels(found) {
     const href = linkTo({ ...AFRESH, q: name });
     return element("li", {}, element("a.chip", { href, "data-go": true, title: ORIGINS[origin] }, origin === "text" ? name : `${name}?`));
   };
-  return part("Labels", found.length > 0 && element("ul.labels", {}, found.map(label)));
+  return part("Labels", found.length > 0 && element("ul.labels", { "aria-label": "Labels" }, found.map(label)));
 }
 
 function standing(names) {
   const link = (name) => element("a.chip", { href: linkTo({ attribute: [...new Set([...state.attribute, name])] }), "data-go": true }, name);
-  return part("Stands out as", names.length > 0 && element("ul.labels", {}, names.map((name) => element("li", {}, link(name)))));
+  return part("Stands out as", names.length > 0 && element("ul.labels", { "aria-label": "Stands out as" }, names.map((name) => element("li", {}, link(name)))));
 }
 
 function placesOf(places) {
