@@ -309,11 +309,7 @@ def test_export_and_import_give_the_same_concepts(index, mine, ids, photos, tmp_
 
 def test_a_typed_table_is_read_and_unknown_pictures_are_reported(index, ids, photos):
     rows = (
-<<<<<<< HEAD
-        "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sky;\n"
-=======
         "File Name;Concept;Answer\ntoys/b0.png;Sky;YES\ntoys/r0.png;sky;0\nlost.png;sky;y\ntoys/l0.png;sea;\n"
->>>>>>> concepts
     )
     (file := photos / "typed.csv").write_text(rows)
     report = index.concepts.load(file)
