@@ -22,6 +22,7 @@ _FEWEST_BY_WORDS, _FEWEST_BY_EXAMPLE = 60, 400  # pictures to fit a space to
 _LOOK_ALIKES = 100
 _DISLIKE_WEIGHT = 0.5
 _WORDS_WEIGHT = 0.03
+_SURE, _DOUBT_WEIGHT = 3.0, 0.12  # a bare match loses less than another kind would, so the like still decides
 _OVERRULED = 5.0  # the log-odds against a picture that a close likeness can outweigh
 _SLACK = 5.0  # and by which it may fall short of matching the example alone
 _CLOSE = (0.5, 0.95)  # a close likeness lies halfway between these quantiles of the matches'
@@ -78,9 +79,10 @@ def _toward_examples(query: Query, pool: Pool) -> Ranking:
         scores = (liked.max(axis=1) + liked.mean(axis=1)) / 2
     else:
         scores = standardised(wider, wider.prior.scores) / 4
-    if query.like and query.words:  # among matches the words have had their say, but not among the rest
+    if query.like and query.words:  # among sure matches the words have had their say, but not among the rest
         evidence = _overruled(query, wider, liked.max(axis=1))
-        scores = scores + _WORDS_WEIGHT * np.minimum(wider.prior.scores, 0)
+        doubts = _SURE - wider.prior.scores.clip(0, _SURE)
+        scores = scores + _WORDS_WEIGHT * np.minimum(wider.prior.scores, 0) - _DOUBT_WEIGHT * doubts
     if query.unlike:
         scores = scores - _DISLIKE_WEIGHT * disliked.max(axis=1)
         to_liked = (wider.vectors @ stacked(query.like).T).max(axis=1) if query.like else 0
