@@ -117,7 +117,7 @@ FRAGILE_DECODER = """
 import os, time
 from intently.imaging import decode as imaging
 from intently.ingest import decoder
-def fragile(data, most_pixels, decode=imaging.decode):
+def fragile(data, most_pixels, detail, decode=imaging.decode):
     if data.endswith(b"crash"):
         os.kill(os.getpid(), 9)
     if data.endswith(b"hang"):
