@@ -86,6 +86,6 @@ def _reduced(opened: Opened, detail: int) -> Decoded:
             small.getexif()[ExifTags.Base.Orientation] = opened.orientation
         ImageOps.exif_transpose(small, in_place=True)
     width, height = (long_side, short_side) if small.width >= small.height else (short_side, long_side)
-    small = opaque_srgb(small, info)
+    small = opaque_srgb(small, info).copy()  # a file's reader may still need its info
     small.info = {}
     return Decoded(small, width, height, taken, embedded)
