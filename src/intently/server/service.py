@@ -45,7 +45,9 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         place, self.settings, self.access = settings.workplace, settings, settings.access
         self.index, self._is_closing = place.open(), threading.Event()
-        self.upstream = settings.engine and Upstream(settings.engine, self.index, place.allowed_hosts)
+        self.upstream = (
+            Upstream(settings.engine, self.index, place.allowed_hosts) if settings.engine else None
+        )
         if (job := settings.first_job) and (columns := job.options.get("columns")) and columns.private:
             # An index that had these columns in the open would show them until the job came to them.
             self.index.add(*job.sources, reads=False, **job.options)
