@@ -94,7 +94,7 @@ class Inquiries:
         query = replace(query, statements=statements, trained=Shelf.now(self.snapshot.store.folder / TRAINED))
         if question.box is not None:
             given = examples_in(question.like)
-            query = boxed(query, given, question.box, self.snapshot, self.model, self.outside)
+            query = boxed(query, given, question.box, self.snapshot, self.outside)
         if set(query.like) & set(query.unlike):
             raise QueryError("the same picture cannot be both liked and disliked")
         thesaurus = thesaurus_with(self.snapshot.store.folder / SYNONYMS)

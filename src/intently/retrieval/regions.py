@@ -17,7 +17,6 @@ from intently.ingest.keypoints import keypoints_by_id
 from intently.ingest.outside import Cutting, Outside, Outsider
 from intently.retrieval.examples import Given, Stored
 from intently.retrieval.snapshot import Snapshot
-from intently.store.model import Model
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +59,7 @@ class Boxed:
         return np.fromiter(kept, np.int64), InvertedFile(list(kept.values()))
 
 
-def boxed(
-    query: Query, given: Sequence[Given], box: Box, snapshot: Snapshot, model: Model, outside: Outside
-) -> Query:
+def boxed(query: Query, given: Sequence[Given], box: Box, snapshot: Snapshot, outside: Outside) -> Query:
     """The query with its `region`, and with the crop in the place of the first like."""
     box = box_of(box)
     if not query.like:
