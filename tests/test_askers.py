@@ -97,6 +97,14 @@ def test_swapping_the_answers_reverses_concept_svm(features):
     assert kinds[order[:30]].mean() > 0.9 and order.tolist() == swapped[::-1].tolist()
 
 
+def test_concept_svm_says_when_it_has_learned_nothing_and_does_not_match_everything():
+    vectors, _ = planted(*[2] * 13, noise=0.01)
+    collection, numbers = Arrays(26, vectors=vectors), np.arange(26)
+    twins = Answered(collection, numbers, np.isin(numbers % 4, (0, 3)))  # each gets the other answer
+    ranking = method_named(VARIANTS[1])(Query(concept=twins), collection.pool())
+    assert "a guess" in ranking.notes[0] and 0 < ranking.matches.sum() < 26
+
+
 @pytest.mark.parametrize("name", ["svm-feedback", VARIANTS[0], "auto"])
 def test_questions_come_from_the_boundary_and_not_the_top(name):
     collection = bridged()

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from scipy.optimize import minimize
 
-from arrays import Arrays, Member, ranked
+from arrays import Arrays, Member, planted, ranked
 from helpers import matching, names, save
 from intently import IntentlyError
 from intently.core.attributes import MAX_ATTRIBUTES, MAX_STATEMENTS, Statement
@@ -18,6 +18,7 @@ from intently.imaging.thumbnail import thumbnail_features
 from intently.imaging.tones import colourfulness, lightness
 from intently.learning.pairs import ranking_svm
 from intently.ranking import METHODS
+from intently.ranking.refining import refined
 from intently.retrieval.statements import statements_of
 from test_methods import POOLS, A, B
 
@@ -39,6 +40,9 @@ def read(said, like=("last",)):
         ("too shiny", ("shiny", "less", "last")),
         ("not as shiny as this one", ("shiny", "less", "last")),
         ("no darker", ("dark", "less", "last")),
+        ("not more formal", ("formal", "less", "last")),
+        ("no less formal", ("formal", "more", "last")),
+        ("more black and white", ("black and white", "more", "last")),
         ("same colourful", ("colourful", "same", "last")),
         ("just as tall", ("tall", "same", "last")),
         ("bigger", ("big", "more", "last")),
@@ -66,6 +70,14 @@ def test_statements_are_read_as_typed(said, meant):
     assert read(said) == (Statement(*meant),)
 
 
+@pytest.mark.parametrize("joint", [" and ", ", ", ",", " but ", ", and ", "; "])
+def test_each_comparison_in_a_sentence_is_a_statement(joint):
+    assert read(f"like this one, but more black and white{joint}a bit darker than {ID}") == (
+        Statement("black and white", "more", ID),
+        Statement("dark", "more", ID, 0.5),
+    )
+
+
 def test_two_words_in_a_tuple_are_two_statements_and_blanks_and_repeats_are_none():
     assert list(map(str, read(("darker", "shiny")))) == ["more dark", "shiny"]
     assert list(map(str, read(["darker", " ", "more dark"]))) == ["more dark"]
@@ -80,10 +92,11 @@ def test_two_words_in_a_tuple_are_two_statements_and_blanks_and_repeats_are_none
         ([3], "a statement is some words"),
         (3, "are a list"),
         ("more " + "x" * 300, "at most 200 characters"),
+        (["darker, bigger"] * MAX_STATEMENTS, "at most 100 statements"),
         (["darker"] * (MAX_STATEMENTS + 1), "at most 100 statements"),
         ([f"more a{n}" for n in range(MAX_ATTRIBUTES + 1)], "at most 16 different"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_statement_says_what_would_do(said, message):
     with pytest.raises(IntentlyError, match=message):
@@ -164,6 +177,20 @@ def test_what_fails_a_statement_still_comes_before_what_fails_the_words(method):
     query = Query("x", statements=(Statement("tall", "more", Member(collection, 7)),))
     order = ranked(METHODS[method], query, collection)
     assert set(order[:2]) == {8, 9} and set(order[:10]) == set(range(10))
+
+
+@pytest.mark.parametrize("said", ["like", "like and words", "reference"])
+def test_a_doubtful_match_of_another_kind_does_not_lead_by_having_far_more(said):
+    vectors, kinds = planted(40, 40, noise=0.03)
+    vectors[:, 2] = np.where(kinds, 1.2, np.linspace(0, 0.1, 80))  # the second kind is far taller
+    vectors[:, 3] = 2
+    collection = Arrays(80, vectors=vectors, prior=1 if said == "reference" else np.where(kinds, 0.3, 6))
+    collection.text_vector = lambda text: np.eye(32, dtype=np.float32)[2 if "tall" in text else 4]
+    like = Member(collection, 5)
+    query = Query(
+        "x" * ("words" in said), (like,) * ("like" in said), statements=(Statement("tall", "more", like),)
+    )
+    assert not kinds[refined(query, pool := collection.pool(), pool.prior).order()[:10]].any()
 
 
 def test_same_means_within_a_quarter_of_a_deviation():

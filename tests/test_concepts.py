@@ -79,7 +79,7 @@ def test_starters_are_there_and_nothing_is_written_until_somebody_teaches(index,
 
 def test_a_starter_can_be_taught_and_removed(index, ids):
     taught = index.concepts.answer("Night", yes=ids["b1"])
-    assert (taught.yes, taught.is_starter, taught.opposite) == (1, True, "a photo taken in daylight")
+    assert (taught.yes, taught.is_starter, taught.prompt) == (1, True, "a photo taken at night")
     index.concepts.remove("night")
     assert "night" not in [each.name for each in index.concepts.list()]
     assert index.concepts.add("night").yes == 0
@@ -157,6 +157,15 @@ def test_no_question_is_repeated(index, ids, method):
         "toys", like=ids["r0"], unlike=ids["b0"], skip=[ids["l0"]], method=method, limit=99
     )
     assert {hit.id for hit in left} == set(ids.values()) - {ids["r0"], ids["b0"], ids["l0"]}
+
+
+def test_an_import_restores_the_lack_of_an_opposite(index, tmp_path):
+    concepts = index.concepts
+    before = concepts.add("indoors", opposite="")
+    concepts.export(tmp_path / "kept.csv")
+    concepts.add("indoors", opposite="a field")
+    concepts.load(tmp_path / "kept.csv")
+    assert concepts.get("indoors") == before
 
 
 def test_answers_outlive_moves_edits_of_metadata_and_the_log(index, mine, ids, photos, tmp_path):
@@ -342,6 +351,13 @@ def test_teaching_in_a_terminal_keeps_each_answer(run, index, ids, monkeypatch):
     taught = run("concept teach sky --prompt blue -n 2")
     assert not taught.code and taught.err.endswith("sky: 1 yes and 1 no.\n")
     assert "1 yes, 1 no, 1 skipped" in run("concept show sky").out
+
+
+def test_answers_about_hidden_pictures_are_not_removed_unawares(run, index, ids):
+    index.concepts.answer("night", yes=ids["b0"], skip=ids["b1"])
+    index.hide(ids["b0"], ids["b1"])
+    assert "1 answer about pictures that the index lacks" in run("concept show night").out
+    assert "has 1 answer; add --force" in run("concept remove night").err
 
 
 def test_a_script_asks_answers_labels_and_removes(run, ids, tmp_path, monkeypatch):

@@ -145,6 +145,6 @@ def test_a_bad_training_says_why_and_keeps_the_last(index, labels, run, photos, 
 def test_a_damaged_training_harms_only_its_method(index, labels):
     (index.path / "trained").mkdir()
     (index.path / "trained/prototype.npz").write_bytes(b"PK broken")
-    with pytest.raises(IntentlyError, match="train that method again"):
+    with pytest.raises(IntentlyError, match="training of prototype; train it again"):
         index.search("ant", method="prototype")
     assert index.search("ant") and index.untrain("prototype") and index.search("ant", method="prototype")

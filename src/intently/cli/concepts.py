@@ -128,6 +128,8 @@ def show(name: str, as_json: bool, path: str | None) -> None:
         "Prompt": found.prompt,
         "Opposite": found.opposite,
         "Answers": f"{found.yes:,} yes, {found.no:,} no, {found.skipped:,} skipped",
+        "Waiting": f"{counted(found.waiting, 'answer')} about pictures that the index lacks"
+        * bool(found.waiting),
         "Matches": f"{results.matches:,} of {results.total:,}",
         "Keywords": ", ".join(f"{link.keyword} ({link.weight:g})" for link in links),
     }
@@ -203,7 +205,7 @@ def remove(name: str, force: bool, path: str | None) -> None:
     """Delete a concept, with its answers and links."""
     with opened(path, create=False) as index:
         found = index.concepts.get(name)
-        if (count := found.yes + found.no) and not force:
+        if (count := found.yes + found.no + found.waiting) and not force:
             raise IntentlyError(f"{found.name!r} has {counted(count, 'answer')}; add --force to delete them")
         index.concepts.remove(name)
     say(f"Removed {found.name}.")

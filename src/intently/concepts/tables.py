@@ -97,7 +97,8 @@ def load(book: Book, things: Things, path: str | Path) -> LabelReport:
             continue
         change = changes.setdefault(key := key_of(name), Change(name))
         if prompt:
-            changes[key] = change._replace(prompt=prompt * (prompt != _NO_PROMPT), opposite=opposite or None)
+            said = opposite if columns_called(table, ["opposite"]) else None  # an empty cell then means none
+            changes[key] = change._replace(prompt=prompt * (prompt != _NO_PROMPT), opposite=said)
         if not word:
             continue
         names = [as_written(row.cells[column]) for column in naming if column in row.cells]

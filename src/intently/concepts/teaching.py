@@ -157,6 +157,7 @@ class Concepts:
 
     def _summary(self, entry: Entry) -> ConceptSummary:
         counts = Counter(self._book.given(entry).values())
+        judged = [id for id, answer in self._book.answers(entry) if answer is not None]
         return ConceptSummary(
             entry.name,
             entry.prompt,
@@ -165,4 +166,5 @@ class Concepts:
             counts[False],
             counts[None],
             entry.key in STARTERS,
+            len(judged) - len(self._book.pictures_with(judged)),
         )

@@ -45,6 +45,7 @@ class ConceptSummary:
     no: int
     skipped: int
     is_starter: bool
+    waiting: int = 0  # yeses and noes about pictures that are removed, hidden or not yet added
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """M35: an SVM for a concept, from answers about the pictures between clusters (Gao et al., ImageSaker)."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from intently.core.query import Query
 from intently.learning.clusters import k_means, membership
 from intently.learning.graphs import kernel, squared_distances
 from intently.learning.kernels import kernel_features
-from intently.learning.linear import margins, svm, svm_chances
+from intently.learning.linear import calibrated_svm, margins, svm
 from intently.ranking.asker import Asker, answers_of, latest
 from intently.ranking.classic import FAMILY, stage
 from intently.ranking.features import FEATURES, points_from, points_of
@@ -21,6 +22,9 @@ from intently.ranking.method import Method, Need
 _CLUSTERS, _REQUEST = 20, 40
 _FEWEST_OF_EACH = 5
 _ROUNDING = 1e-6
+_GUESSING = (
+    "these features do not predict held-out answers, so the results are a guess; teach it more, or use auto"
+)
 
 
 def rank(query: Query, pool: Pool, features: str = FAMILY) -> Ranking:
@@ -35,10 +39,10 @@ def rank(query: Query, pool: Pool, features: str = FAMILY) -> Ranking:
     answered, is_yes = points_from(answered[kept], pool, features), is_yes[kept]
     likeness = kernel(answered)  # not the pool's, so that a picture's chance does not depend on the words
     own, new = kernel_features(likeness(answered, answered), likeness(points, answered))
-    chances = svm_chances(own, is_yes, new).clip(_ROUNDING, 1 - _ROUNDING)
-    scores = chances + _ROUNDING * margins(svm(own, is_yes), new)  # for when the sigmoid is flat
-    odds = np.where(pool.has_picture, np.log(chances / (1 - chances)), -np.inf)
-    return by_look(pool, scores, None if query.words else odds)
+    is_telling = (weights := calibrated_svm(own, is_yes)).any()  # or every chance would be a half, and match
+    odds = margins(weights if is_telling else svm(own, is_yes), new)
+    ranking = by_look(pool, odds, None if query.words else np.where(pool.has_picture, odds, -np.inf))
+    return ranking if is_telling else replace(ranking, notes=(_GUESSING,))
 
 
 def ask(query: Query, pool: Pool, choices: Ints, count: int, features: str = FAMILY) -> Ints:

@@ -26,6 +26,8 @@ _COLOUR = ("colour", "color", "colours", "colors")
 _KINSHIP_WEIGHT, _WORDS_WEIGHT, _COLOUR_WEIGHT = 0.8, 0.1, 0.25
 _KINSHIP_PER_STATEMENT = 1.0
 _STANDING_WEIGHT, _ORDER_WEIGHT = 2.0, 0.3
+_SURE, _DOUBT_WEIGHT = 3.0, 2.0  # the log-odds of being of the right kind, and what falling short costs
+_ENOUGH = 30  # with fewer sure ones than this, the bar for being sure is lowered
 _NEARLY_BEST = 0.25  # the log-likelihood by which a match may trail, when none meets every statement
 
 
@@ -60,7 +62,8 @@ def _judged(query: Query, scales: Mapping[str, Scale], base: Ranking, pool: Pool
     most = _KINSHIP_PER_STATEMENT * len(query.statements)
     kinship = _kinship(query, scales, base, pool, usual)
     kinship = np.where(kinship > 0, most * np.tanh(kinship / most), kinship)
-    ranking = by_look(pool, fit + _in_order(query, pool) + kinship, evidence)
+    doubts = _DOUBT_WEIGHT * _doubts(query, pool, evidence)
+    ranking = by_look(pool, fit + _in_order(query, pool) + kinship - doubts, evidence)
     # One that fails a statement is still nearer than one that fails the words. Likeness has no such edge.
     scores = ranking.scores if query.like and not query.words else ranking.falling_scores()
     evidence = np.where(pool.has_picture, np.minimum(evidence, margins / _SHARP), -np.inf)
@@ -139,6 +142,17 @@ def _kinship(query: Query, scales: Mapping[str, Scale], base: Ranking, pool: Poo
             np.vstack([pool.features(PALETTE), stacked(examples, PALETTE)]), usual
         )
     return weight * before + (_KINSHIP_WEIGHT - weight * bool(query.like)) * standardised(pool, alike, usual)
+
+
+def _doubts(query: Query, pool: Pool, evidence: Floats) -> Floats | float:
+    """That each is of the example's kind: any shirt is more formal than a trainer, but is not meant."""
+    if not query.like:
+        if query.words or len(references := _references(query)) != 1:  # several only mark out a range
+            return 0.0
+        evidence = pool.collection.resemblance(stacked(references), pool.vectors)
+    sureness = evidence.clip(0, _SURE)
+    doubts: Floats = (np.sort(sureness)[-_ENOUGH:][0] - sureness).clip(0)
+    return doubts
 
 
 def _to_the_last(rows: Floats, usual: Mask) -> Floats:

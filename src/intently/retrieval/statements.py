@@ -26,10 +26,11 @@ _THE_LIKE = re.compile(r"((this|that)( one| picture| photo| image)?|it)?[.!]?", 
 _OPENING = re.compile(r"^(like (this|that)( one)?,? )?((but|and) )?")
 _STEP = re.compile(r"(?:(much|far|way|a lot|lots)|(slightly|somewhat|a (?:little bit|little|bit))|even) (.+)")
 _COMPARISONS = (
-    (re.compile(r"(?:less|fewer|not (?:as|so|too)|too)(?: |$)(?:of )?(.*)"), LESS),
-    (re.compile(r"more(?: |$)(?:of )?(.*)"), MORE),
+    (re.compile(r"(?:less|fewer|not (?:as|so|too)|not? more|too)(?: |$)(?:of )?(.*)"), LESS),
+    (re.compile(r"(?:more|not? less|not? fewer)(?: |$)(?:of )?(.*)"), MORE),
     (re.compile(r"(?:just |about |the )*(?:same|as|equally)(?: |$)(.*)"), SAME),
 )
+_JOINT = re.compile(r"([,;] ?(?:and |but )?| and | but )")
 _ABSENCE = re.compile(r"(?:not|no|without|non)[ -](.+)")
 _MUCH, _LITTLE = 2.0, 0.5
 
@@ -39,11 +40,10 @@ def statements_of(
 ) -> tuple[Statement, ...]:
     statements = []
     for text, given in pairs_in(said):
-        statement = statement_of(text, must_compare=given is not None)
-        if statement.comparison:
-            reference = read(given) if given is not None else like[-1] if like else None
-            statement = replace(statement, reference=reference)
-        statements.append(statement)
+        own = [_statement(clause, must_compare=given is not None) for clause in _clauses(text)]
+        reference = read(given) if given is not None else like[-1] if like else None
+        statements += [replace(each, reference=reference) if each.comparison else each for each in own]
+    _check_count(statements)
     if len({each.attribute for each in statements}) > MAX_ATTRIBUTES:
         raise QueryError(f"a search speaks of at most {MAX_ATTRIBUTES} different attributes")
     return tuple(dict.fromkeys(statements))
@@ -54,28 +54,8 @@ def pairs_in(said: Any) -> list[tuple[str, Any]]:
     several = [said] if isinstance(said, str) or _is_one_pair(said) else said or ()
     if not isinstance(several, list | tuple):
         raise QueryError(f"the attributes are a list, not {type(said).__name__}")
-    if len(several) > MAX_STATEMENTS:
-        raise QueryError(f"a search takes at most {MAX_STATEMENTS} statements about attributes")
+    _check_count(several)
     return [_pair(each) for each in several if not isinstance(each, str) or each.strip()]
-
-
-def statement_of(text: str, must_compare: bool = False) -> Statement:
-    """One without its reference."""
-    if len(text) > MAX_ATTRIBUTE_CHARS:
-        raise QueryError(f"a statement about an attribute has at most {MAX_ATTRIBUTE_CHARS} characters")
-    words, step = _OPENING.sub("", plain(text)), 1.0
-    if graded := _STEP.fullmatch(words):
-        step = _MUCH if graded[1] else _LITTLE if graded[2] else 1.0
-    compared = _compared(graded[3] if graded else words, must_compare)
-    if compared:
-        statement = Statement(*compared, step=step)
-    elif must_compare:
-        raise QueryError(f'{text!r} names a picture, so it needs "more", "less" or "as", as in "more formal"')
-    else:
-        statement = bare(words)
-    if not any(map(str.isalnum, statement.attribute)):
-        raise QueryError(f'{text!r} names no attribute; say, for example, "more formal" or "darker"')
-    return statement
 
 
 def bare(text: str) -> Statement:
@@ -95,6 +75,47 @@ def plain(text: str) -> str:
     """One spelling for an attribute, so that a search finds what was trained."""
     words = normalize("NFKC", text.encode(errors="replace").decode()).lower().replace("’", "'")
     return " ".join(re.sub(r"[_\x00-\x1f]", " ", words).split()).strip(' .,;!"“”')
+
+
+def _check_count(statements: Sequence[object]) -> None:
+    if len(statements) > MAX_STATEMENTS:
+        raise QueryError(f"a search takes at most {MAX_STATEMENTS} statements about attributes")
+
+
+def _clauses(text: str) -> list[str]:
+    """A comparison starts one: "more formal and darker" has two, and "more black and white" one."""
+    if len(text) > MAX_ATTRIBUTE_CHARS:
+        raise QueryError(f"a statement about an attribute has at most {MAX_ATTRIBUTE_CHARS} characters")
+    first, *rest = _JOINT.split(_OPENING.sub("", plain(text)))
+    clauses = [first]
+    for joint, words in zip(rest[::2], rest[1::2], strict=True):
+        if _compared(_stepped(words)[0], False):
+            clauses.append(words)
+        else:
+            clauses[-1] += joint + words
+    return clauses
+
+
+def _statement(clause: str, must_compare: bool) -> Statement:
+    """One without its reference."""
+    words, step = _stepped(clause)
+    if compared := _compared(words, must_compare):
+        statement = Statement(*compared, step=step)
+    elif must_compare:
+        raise QueryError(
+            f'{clause!r} names a picture, so it needs "more", "less" or "as", as in "more formal"'
+        )
+    else:
+        statement = bare(clause)
+    if not any(map(str.isalnum, statement.attribute)):
+        raise QueryError(f'{clause!r} names no attribute; say, for example, "more formal" or "darker"')
+    return statement
+
+
+def _stepped(words: str) -> tuple[str, float]:
+    """Without "much" or "a bit", and the size of step that those ask for."""
+    graded = _STEP.fullmatch(words)
+    return (graded[3], _MUCH if graded[1] else _LITTLE if graded[2] else 1.0) if graded else (words, 1.0)
 
 
 def _compared(words: str, must_compare: bool) -> tuple[str, str] | None:

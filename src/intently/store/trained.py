@@ -1,7 +1,7 @@
 """Trained methods, a file each."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -23,7 +23,11 @@ class Shelf:
 
     @classmethod
     def now(cls, folder: Path) -> "Shelf":
-        return cls(folder, frozenset((path.stem, path.stat().st_mtime_ns) for path in folder.glob("*.npz")))
+        stamps = set()
+        for path in folder.glob("*.npz"):
+            with suppress(FileNotFoundError):  # another process has just undone it
+                stamps.add((path.stem, path.stat().st_mtime_ns))
+        return cls(folder, frozenset(stamps))
 
     def get(self, name: str) -> Kept | None:
         stamp = dict(self.stamps).get(name)
@@ -53,4 +57,4 @@ def _read(path: Path, stamp: int) -> Kept:
         with path.open("rb") as file:
             return dict(np.load(file))
     except (OSError, ValueError, EOFError, BadZipFile) as error:
-        raise StoreError(f"cannot read {path}; train that method again, or delete the file") from error
+        raise StoreError(f"cannot read the training of {path.stem}; train it again, or undo that") from error
