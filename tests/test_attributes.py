@@ -19,6 +19,7 @@ from intently.imaging.tones import colourfulness, lightness
 from intently.learning.pairs import ranking_svm
 from intently.ranking import METHODS
 from intently.ranking.refining import refined
+from intently.retrieval.confidence import Outlook
 from intently.retrieval.statements import statements_of
 from test_methods import POOLS, A, B
 
@@ -256,6 +257,12 @@ def test_a_statement_is_said_of_the_last_like_or_else_of_the_usual_match(index, 
     assert min(tenths(index.search(like=[ids[2], ids[6]], attributes="redder"))) == 7
     found = index.search(attributes="redder")
     assert tenths(found) == [6, 7, 8, 9] and "no picture to compare with" in found.notes[0]
+
+
+def test_the_words_are_not_blamed_for_a_statements_doubts(index, ids, monkeypatch):
+    monkeypatch.setattr("intently.retrieval.search.outlook", lambda *_: Outlook(difficulty=0.9))
+    assert index.search("blue").difficulty == 0.9
+    assert index.search("blue", attributes="redder").difficulty is None
 
 
 def test_darker_is_measured_from_pixels_and_is_the_opposite_of_brighter(index, ids):

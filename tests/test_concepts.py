@@ -360,6 +360,12 @@ def test_answers_about_hidden_pictures_are_not_removed_unawares(run, index, ids)
     assert "has 1 answer; add --force" in run("concept remove night").err
 
 
+def test_a_mistaken_command_is_refused_and_changes_nothing(run, index):
+    assert "no method of asking" in run("concept teach sky --method nope").err
+    assert "needs both a keyword and" in run("concept link toy --weight 0").err
+    assert all(each.is_starter for each in index.concepts.list())
+
+
 def test_a_script_asks_answers_labels_and_removes(run, ids, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "by its prompt alone" in run("concept add sky --prompt blue").err

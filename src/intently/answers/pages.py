@@ -36,7 +36,8 @@ def page(
         synonyms=search.text.synonyms,
         added_words=order.added_words,
         confidence=float(sigmoid(order.best_evidence)),
-        difficulty=search.outlook.difficulty,
+        # Statements lower the confidence, for which the words would be blamed.
+        difficulty=None if inquiry.query.statements else search.outlook.difficulty,
         notes=order.notes,
         concept=inquiry.query.concept.name if inquiry.query.concept else None,
     )

@@ -70,6 +70,9 @@ def add(name: str, prompt: str | None, opposite: str | None, path: str | None) -
 @index_option
 def teach(name: str, prompt: str | None, opposite: str | None, path: str | None, **asking: Any) -> None:
     """Answer yes or no about pictures, one by one. The concept is made if need be."""
+    from intently.answers.asking import asker_named
+
+    asker_named(asking["method"])  # before a concept is made
     with opened(path, create=False) as index:
         lessons.teach(index.concepts, index.concepts.add(name, prompt, opposite).name, **asking)
 
@@ -149,17 +152,21 @@ def label(file: str, names: tuple[str, ...], path: str | None) -> None:
 @concept.command()
 @argument("keyword", required=False)
 @argument("name", required=False)
-@option("--weight", type=float, default=1.0, help="From 0, which deletes the link, to 1 (the default).")
+@option("--weight", type=float, help="From 0, which deletes the link, to 1 (the default).")
 @json_flag
 @index_option
-def link(keyword: str | None, name: str | None, weight: float, as_json: bool, path: str | None) -> None:
+def link(
+    keyword: str | None, name: str | None, weight: float | None, as_json: bool, path: str | None
+) -> None:
     """Let a keyword choose a concept.
 
     With a keyword alone, show its weights as use has changed them. With nothing, list your links.
     """
+    if weight is not None and name is None:
+        raise click.UsageError("--weight needs both a keyword and a concept's name")
     with opened(path, create=False) as index:
         if keyword is not None and name is not None:
-            index.concepts.link(keyword, name, weight)
+            index.concepts.link(keyword, name, 1.0 if weight is None else weight)
         learned = index.concepts.weights(keyword or "").items()
         links = [Link(keyword, *each) for each in learned] if keyword else index.concepts.links()
     if as_json:
