@@ -12,7 +12,6 @@ from intently.cli import lessons
 from intently.cli.options import flag, index_option, json_flag, opened, repeatable, sheet_option
 from intently.cli.output import counted, print_json
 from intently.cli.terminal import harmless, say
-from intently.core.concepts import Link
 from intently.core.errors import IntentlyError
 
 _name = argument("name")
@@ -162,6 +161,8 @@ def link(
 
     With a keyword alone, show its weights as use has changed them. With nothing, list your links.
     """
+    from intently.core.concepts import Link
+
     if weight is not None and name is None:
         raise click.UsageError("--weight needs both a keyword and a concept's name")
     with opened(path, create=False) as index:

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from intently.cli.terminal import say
-from intently.core.concepts import ConceptSummary
 from intently.core.results import Hit
 
 if TYPE_CHECKING:
     from intently.concepts.teaching import Concepts
+    from intently.core.concepts import ConceptSummary
 
 _REPLIES = {"y": "yes", "n": "no", "s": "skip", "q": "quit"}
 _SIDE = 56  # pixels, of which a character holds two
 
 
-def progress_of(concept: ConceptSummary) -> str:
+def progress_of(concept: "ConceptSummary") -> str:
     counts = f"{concept.name}: {concept.yes:,} yes and {concept.no:,} no."
     if concept.yes and concept.no:
         return counts

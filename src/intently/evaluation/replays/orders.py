@@ -21,8 +21,9 @@ WITHOUT_CLICKS = ":clicks=off"
 
 def check_method(name: str) -> None:
     needs = method_named(name.removesuffix(WITHOUT_CLICKS)).needs
-    if Need.EXAMPLE in needs or Need.SELECTION in needs:
-        raise QueryError(f"the method {name} needs an example picture, and a replay has only words")
+    for need in needs:
+        if need not in (Need.WORDS, Need.WORDS_OR_EXAMPLE, Need.CLICKS):
+            raise QueryError(f"the method {name} needs {need.value}, and a replay has only words and clicks")
 
 
 def reordered(
