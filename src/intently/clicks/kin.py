@@ -17,7 +17,7 @@ from intently.store.model import Model
 from intently.store.records import AMONG, among, feature_bytes, features_from
 
 _CONSIDERED, _COMPARED = 12, 3
-_LEAST_SHARED = 0.5
+_LEAST_SHARED, _FEWEST_CLICKS = 0.5, 10  # a share of fewer clicks is taken as a share of these
 # The cosines, about the average text, between which a query comes to count in full.
 _REWORDED, _REORDERED, _OTHER_WORDS = (0.55, 0.6), (0.78, 0.85), (0.6, 0.8)
 _FILLERS = set(stems("photo photograph picture image"))
@@ -40,7 +40,8 @@ def kin_of(
     """
     rows = activity.reader.rows(
         "SELECT number, version, clicked_at, text, iif(space = ?, vector, NULL), "
-        "shared / (SELECT total(clicks) FROM favourites WHERE topic = number) FROM topics JOIN ("
+        f"shared / max({_FEWEST_CLICKS}, (SELECT total(clicks) FROM favourites WHERE topic = number)) "
+        "FROM topics JOIN ("
         f"SELECT topic, total(clicks) AS shared FROM favourites WHERE thing {AMONG} AND topic != ? "
         f"GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_CONSIDERED}) ON topic = number ORDER BY shared DESC, number",
         *(model.space().id, among(best), own),

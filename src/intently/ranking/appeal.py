@@ -19,8 +19,18 @@ _FEW_CLICKS, _LEAST_TRUST = 4.0, 0.03
 _LEAST_CLIENTS, _SURPRISE = 3, 2.0
 _LEAST_OWN_VARIANCE = 0.03
 _COVERED = 0.7
-_MEMBERS, _FEWEST_MEMBERS = 100, 40
+_MEMBERS, _FEWEST_MEMBERS = 64, 40
 _SAME_KIND, _FEWEST_SHOWINGS, _FAIR_SHARE = 0.75, 5, 0.1
+
+
+def is_crowd(clicks: Clicks) -> bool:
+    """Whether enough clients have clicked for their choices to move anyone else's results."""
+    return len(np.unique(clicks.choosers)) >= _LEAST_CLIENTS or bool(_has_many(clicks.counts).any())
+
+
+def _has_many(counts: Counts) -> Mask:
+    """A total does not say how many clients it had, but no single one gives this much."""
+    return counts.unplaced > max(WORTH.values())
 
 
 class Appeal:
@@ -49,13 +59,11 @@ class Appeal:
         self.own_variances: Floats = (rates.own_variances + _LEAST_OWN_VARIANCE / (1 + usual))[best]
 
         trust = float(sigmoid(rates.log_evidence) * observed.sum() / (observed.sum() + _FEW_CLICKS))
-        has_many = counts.unplaced > max(WORTH.values())  # a total does not say how many clients it had
-        is_crowd = len(np.unique(clicks.choosers)) >= _LEAST_CLIENTS or has_many.any()
-        self.trust = trust if is_crowd and trust >= _LEAST_TRUST else 0.0
+        self.trust = trust if trust >= _LEAST_TRUST else 0.0
         # Enough people chose it, clearly more often than usual, for the first stage's doubts to give way.
         voters = np.bincount(clicks.choices, minlength=len(clicks.items) + 1)[at]
         is_surprising = observed - usual > _SURPRISE * np.sqrt(usual + 1)
-        self.is_vouched: Mask = ((has_many | (voters >= _LEAST_CLIENTS)) & is_surprising)[best]
+        self.is_vouched: Mask = ((_has_many(counts) | (voters >= _LEAST_CLIENTS)) & is_surprising)[best]
 
     def of(self, candidates: Ints) -> Floats:
         """The log-appeal of any candidates, as far as it is trusted."""
@@ -77,7 +85,9 @@ class Appeal:
         """From the senses' space if that holds what was clicked, since the first page has fitted it."""
         pool, clicked = self.pool, counts.clicked + counts.unplaced
         is_inside = np.append(pool.prior.matches, np.zeros(len(clicked) - len(pool), bool))
-        if has_senses and clicked @ is_inside >= _COVERED * clicked.sum() and pool.once(Senses).space:
+        # Beside many matches, what look-alikes a weak result has makes no difference.
+        matters = pool.collection.first_stage(self.candidates).matches | (is_inside.sum() < _FEWEST_MEMBERS)
+        if has_senses and clicked @ is_inside >= _COVERED * (clicked @ matters) and pool.once(Senses).space:
             return _spread_out(pool.once(_kinds_of_matches), is_inside)
         is_inside[: min(_FEWEST_MEMBERS, len(pool))] = True
         seen = best_first(telling := clicked + counts.examined, _MEMBERS)

@@ -8,7 +8,7 @@ from intently.core.arrays import Floats, Ints
 from intently.core.pool import Pool, Ranking
 from intently.core.query import VECTOR, Query
 from intently.ranking import multi_select
-from intently.ranking.appeal import Appeal
+from intently.ranking.appeal import Appeal, is_crowd
 from intently.ranking.conceptual import toward_concept
 from intently.ranking.crowd import toward_crowd
 from intently.ranking.feedback import Feedback
@@ -46,7 +46,7 @@ def rank(query: Query, pool: Pool) -> Ranking:
 def _by_words_examples_and_clicks(query: Query, pool: Pool) -> Ranking:
     # A code has one meaning, and its exact matches stay first.
     has_senses = query.shows_senses and bool(pool.collection.stems(query.words))
-    appeal = Appeal(pool, query.clicks, has_senses) if query.clicks else None
+    appeal = Appeal(pool, query.clicks, has_senses) if query.clicks and is_crowd(query.clicks) else None
     if query.like or query.unlike:
         ranking = _toward_examples(query, pool)
     elif query.ticked:  # the words fit a sense's strays as well as the rest, so its cover decides
