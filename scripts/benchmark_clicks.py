@@ -8,6 +8,7 @@ in a process of its own, whose peak memory is given.
 """
 
 import argparse
+import gc
 import json
 import multiprocessing
 import random
@@ -27,7 +28,7 @@ from statistics import median, quantiles
 from intently import Index
 from intently.store.activity import Activity
 
-HEADS, TIMED = 200, 40
+HEADS, TIMED = 200, 100
 THINGS = files("intently.encoding").joinpath("data/things.txt").read_text("utf-8")
 WORDS = random.Random(0).sample(sorted(set(re.findall("^[a-z]+", THINGS, re.MULTILINE))), 1000)
 
@@ -93,7 +94,10 @@ def imported(home, log):
 
 
 def added_milliseconds(home, groups):
-    """Each query is asked with the log and without it, taking turns at being first."""
+    """Each query is asked with the log and without it, taking turns at being first.
+
+    Encoding the words is left out, since it is the same on both sides, and varies by more than clicks take.
+    """
 
     def timed(view, query):
         start = time.perf_counter()
@@ -104,9 +108,12 @@ def added_milliseconds(home, groups):
         views = [index, other.with_log(Activity(home / "no log"))]
         for view in views:
             view.warm_up()
+        gc.freeze()  # as the server does
         for group, queries in groups.items():
             times = {"new to the process": [], "repeated": [], "after a click": []}
             for number, query in enumerate(queries):
+                for view in views:
+                    view._model.text_vector(query)
                 for case, found in times.items():
                     if case == "after a click":
                         index.log.click(index.log.record(query, index.search(query)), position=1)
