@@ -11,10 +11,11 @@ from intently.core.arrays import Ints
 from intently.core.clicks import Clicks
 from intently.core.concepts import NO_CONCEPT, key_of
 from intently.core.errors import QueryError
+from intently.core.example import Example
 from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
 from intently.core.memo import Recent
 from intently.core.pool import Pool
-from intently.core.query import VECTOR, Example, Query, Stage
+from intently.core.query import VECTOR, Query, Stage
 from intently.core.region import Box
 from intently.core.results import Label
 from intently.core.visits import Thing

@@ -8,9 +8,10 @@ import numpy as np
 from intently.answers.questions import Inquiries, Inquiry, Question
 from intently.core.arrays import Ints
 from intently.core.errors import QueryError
+from intently.core.example import Example
 from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
-from intently.core.query import Example, Query
+from intently.core.query import Query
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Sense
 from intently.ranking import grouper_named, is_grouper
 from intently.ranking.groups import cover_of

@@ -1,12 +1,9 @@
 """What a searcher says of attributes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from intently.core.example import Example
 from intently.core.results import Hit
-
-if TYPE_CHECKING:
-    from intently.core.query import Example
 
 MORE, LESS, SAME = "more", "less", "same"
 
@@ -20,7 +17,7 @@ MAX_ATTRIBUTE_CHARS = 200
 class Statement:
     attribute: str
     comparison: str | None = None  # MORE, LESS or SAME. Without one, the attribute is to stand out
-    reference: "Example | None" = None  # without one, a comparison is with the usual match
+    reference: Example | None = None  # without one, a comparison is with the usual match
     step: float = 1.0  # above 1 for "much more", and below for "a little more"
     is_absent: bool = False  # as in "not red"
 

@@ -2,26 +2,16 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Protocol
 
-from intently.core.arrays import Floats
 from intently.core.attributes import Statement
 from intently.core.clicks import Clicks
 from intently.core.concepts import Concept
+from intently.core.example import Example
 from intently.core.region import Region
 from intently.core.trained import Trained
-from intently.core.words import Text
 
 VECTOR = "vector"  # the family of features that holds the encoder's output
 PALETTE = "palette"  # and the one that holds a picture's colours
-
-
-class Example(Protocol):
-    """A picture that stands for what is wanted, or not wanted. It need not be in the collection."""
-
-    def features(self, family: str) -> Floats: ...
-
-    def text(self) -> Text: ...
 
 
 @dataclass(frozen=True, slots=True)

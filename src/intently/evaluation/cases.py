@@ -7,7 +7,8 @@ from enum import StrEnum
 from itertools import cycle
 from typing import cast
 
-from intently.core.query import Example, Query
+from intently.core.example import Example
+from intently.core.query import Query
 from intently.judgments.documents import Documents
 from intently.judgments.topics import Topic
 from intently.ranking.method import Method

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from intently.core.arrays import Floats, unit
+from intently.core.example import Example
 from intently.core.pool import Pool, Ranking
-from intently.core.query import VECTOR, Example, Query
+from intently.core.query import VECTOR, Query
 from intently.ranking.classic import FAMILY, scales
 from intently.ranking.likeness import by_look, stacked
 from intently.ranking.method import Option

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, evenly, unit
+from intently.core.example import Example
 from intently.core.limits import POOL_SIZE
 from intently.core.pool import Pool
-from intently.core.query import PALETTE, Example
+from intently.core.query import PALETTE
 from intently.core.words import WordTable, stems_of
 from intently.ranking.likeness import stacked
 from intently.ranking.space import Looks, Placed, QuerySpace, looks_of

@@ -3,8 +3,9 @@
 import numpy as np
 
 from intently.core.arrays import Floats
+from intently.core.example import Example
 from intently.core.pool import Pool, Ranking
-from intently.core.query import VECTOR, Example, Query
+from intently.core.query import VECTOR, Query
 from intently.ranking.classic import FAMILY, scales
 from intently.ranking.features import FEATURES
 from intently.ranking.likeness import by_look, standardised

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask
+from intently.core.example import Example
 from intently.core.pool import Pool, Ranking
-from intently.core.query import VECTOR, Example
+from intently.core.query import VECTOR
 
 
 def stacked(examples: Sequence[Example], family: str = VECTOR) -> Floats:

@@ -9,8 +9,9 @@ import numpy as np
 
 from intently.core.arrays import Floats, Mask, unit
 from intently.core.attributes import Statement
+from intently.core.example import Example
 from intently.core.pool import Pool, Ranking
-from intently.core.query import PALETTE, Example, Query
+from intently.core.query import PALETTE, Query
 from intently.ranking.comparing import Bar, notes_on, usual_ones, within_reach
 from intently.ranking.likeness import by_look, stacked, standardised
 from intently.ranking.scales import Scale, on_its_scale

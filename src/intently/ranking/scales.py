@@ -7,8 +7,9 @@ import numpy as np
 
 from intently.core.arrays import Floats, Mask, unit
 from intently.core.attributes import Statement
+from intently.core.example import Example
 from intently.core.pool import Collection, Pool
-from intently.core.query import VECTOR, Example, Query
+from intently.core.query import VECTOR, Query
 from intently.imaging.thumbnail import THUMBNAIL
 from intently.imaging.tones import colourfulness, lightness
 from intently.ranking import standing

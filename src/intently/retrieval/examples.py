@@ -9,8 +9,8 @@ from PIL import Image
 
 from intently.core.arrays import Floats
 from intently.core.errors import PictureError, QueryError
+from intently.core.example import Example
 from intently.core.locations import names_a_picture_file
-from intently.core.query import Example
 from intently.core.words import Text
 from intently.ingest.outside import Outside
 from intently.retrieval.snapshot import Snapshot

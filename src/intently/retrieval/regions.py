@@ -8,8 +8,9 @@ import numpy as np
 
 from intently.core.arrays import Ints, positions_of
 from intently.core.errors import PictureError, QueryError
+from intently.core.example import Example
 from intently.core.inverted import InvertedFile
-from intently.core.query import Example, Query
+from intently.core.query import Query
 from intently.core.region import Box, Coverage, Keypoints, Points, corners_of
 from intently.imaging.keypoints import NONE
 from intently.ingest.crops import Pixels, box_of

@@ -9,9 +9,10 @@ import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, firsts_of
 from intently.core.concepts import Concept
+from intently.core.example import Example
 from intently.core.limits import MAX_QUERY_TERMS, POOL_SIZE
 from intently.core.pool import Kept, Pool, Ranking, by_rule
-from intently.core.query import VECTOR, Example, Stage
+from intently.core.query import VECTOR, Stage
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import Text, stems_of
 from intently.encoding.calibration import Calibration, calibration_of

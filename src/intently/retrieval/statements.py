@@ -16,7 +16,7 @@ from intently.core.attributes import (
     Statement,
 )
 from intently.core.errors import QueryError
-from intently.core.query import Example
+from intently.core.example import Example
 from intently.retrieval.comparatives import adjective_of
 from intently.retrieval.examples import Given
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from intently.answers.questions import Inquiries
+from intently.core.example import Example
 from intently.core.pool import Kept
-from intently.core.query import Example
 from intently.core.reports import OnProgress
 from intently.judgments.documents import Documents, Searchable
 from intently.ranking.method import Method
