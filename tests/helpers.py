@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor
 
+from intently import Index
 from intently.core.arrays import unit
 from intently.core.vocabulary import Vocabulary
 from intently.encoding.encoder import Space
@@ -72,6 +73,14 @@ def save(path, colour="red", *more, **options):
 
 
 save.count = 0
+
+
+def indexed(folder, lines):
+    """The path of a closed index, made from a manifest of these lines."""
+    (folder / "manifest.csv").write_text("\n".join(lines))
+    with Index(folder / "index", model=ColourEncoder()) as index:
+        index.add(folder / "manifest.csv", ocr=False)
+    return folder / "index"
 
 
 def names(hits):

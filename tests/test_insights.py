@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from helpers import ColourEncoder, save
+from helpers import indexed, save
 from intently import Index, IntentlyError
 from intently.clicks import privacy
 from intently.core.visits import DAY
@@ -19,10 +19,7 @@ def built(tmp_path_factory):
         "path,caption",
         *(f"{save(folder / f'{at}.png', paint).name},{text}" for at, (paint, text) in enumerate(kinds)),
     ]
-    (folder / "manifest.csv").write_text("\n".join(lines))
-    with Index(folder / "index", model=ColourEncoder()) as index:
-        index.add(folder / "manifest.csv", ocr=False)
-    return folder / "index"
+    return indexed(folder, lines)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from helpers import ColourEncoder, save
+from helpers import indexed, save
 from intently import Index, IntentlyError
 from intently.core.visits import Thing
 from intently.evaluation import replay
@@ -95,10 +95,7 @@ def built(tmp_path_factory):
         "id,path,caption",
         *(f"k{at},{save(folder / f'{at}.png', paint).name},apple" for at, paint in enumerate(paints)),
     ]
-    (folder / "manifest.csv").write_text("\n".join(lines))
-    with Index(folder / "index", model=ColourEncoder()) as index:
-        index.add(folder / "manifest.csv", ocr=False)
-    return folder / "index"
+    return indexed(folder, lines)
 
 
 @pytest.fixture

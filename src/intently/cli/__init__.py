@@ -14,9 +14,8 @@ _EXCLUSION = re.compile(r"-(?!-|[0hn]$|n\d+$).+", re.DOTALL)
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if {"search", "senses", "questions", "export"} & set(
-        arguments[:3]
-    ):  # a space keeps -word from being read as options
+    # A space keeps -word from being read as options.
+    if {"search", "senses", "questions", "export"} & set(arguments[:3]):
         arguments = [f" {argument}" if _EXCLUSION.fullmatch(argument) else argument for argument in arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,6 +1,5 @@
 """Concepts, which an owner teaches or a prompt defines."""
 
-import unicodedata
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from intently.core.arrays import Floats, Mask
 from intently.core.reports import Skipped
+from intently.core.visits import folded
 
 NO_CONCEPT = "none"  # as a searcher's choice, it keeps the words from choosing one
 SAME_VECTOR = 0.9999  # the cosine from which an answer about one picture holds for another
@@ -69,8 +69,7 @@ class LabelReport:
 
 def key_of(name: str) -> str:
     """Names that differ only in case and spacing are one."""
-    valid = str(name).encode(errors="replace").decode()
-    return " ".join(unicodedata.normalize("NFKC", valid).casefold().split())
+    return folded(str(name))
 
 
 def log_chance(log_odds: Floats) -> Floats:

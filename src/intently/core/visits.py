@@ -44,7 +44,11 @@ class Visit(NamedTuple):
 
 def topic_of(text: str) -> str:
     """Queries that differ only in case and spacing share their clicks."""
-    valid = text[:MAX_LOGGED_QUERY_CHARS].encode(errors="replace").decode()
+    return folded(text[:MAX_LOGGED_QUERY_CHARS])
+
+
+def folded(text: str) -> str:
+    valid = text.encode(errors="replace").decode()
     return " ".join(unicodedata.normalize("NFKC", valid).casefold().split())
 
 

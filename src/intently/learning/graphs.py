@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, evenly, few_highest, neighbours, unit
+from intently.core.arrays import Floats, Ints, Mask, evenly, few_highest, neighbours, unit
 
 _ONE_SIDED = 0.2  # the weight of an edge that only one of its ends chose
 _ONWARD = 0.95  # the chance that a walk goes on
@@ -63,8 +63,13 @@ def nearest_to_each(points: Floats, count: int = _NEIGHBOURS) -> Ints:
 
 def affinities(points: Floats) -> Floats:
     """The kernel between points of which one is among the other's ten nearest, and 0 elsewhere."""
+    return _edges(points, nearest_to_each(points), True)
+
+
+def _edges(points: Floats, nearest: Ints, is_chosen: Mask | bool) -> Floats:
+    """The kernel between points of which either has chosen the other."""
     is_edge = np.zeros((len(points), len(points)), bool)
-    np.put_along_axis(is_edge, nearest_to_each(points), True, axis=1)
+    np.put_along_axis(is_edge, nearest, is_chosen, axis=1)
     edges: Floats = kernel(points)(points, points) * (is_edge | is_edge.T)
     return edges
 
@@ -77,8 +82,6 @@ def laplacian(edges: Floats) -> Floats:
 def transitions(points: Floats, count: int) -> Floats:
     """Each row shares out 1 among a point's neighbours, by the kernel. A point at the origin has none."""
     nearest, cosines = neighbours(points, count)
-    is_edge = np.zeros((len(points), len(points)), bool)
-    np.put_along_axis(is_edge, nearest, cosines > 0, axis=1)
-    edges = kernel(points)(points, points) * (is_edge | is_edge.T)
+    edges = _edges(points, nearest, cosines > 0)
     shares: Floats = edges / np.maximum(edges.sum(axis=1, keepdims=True), 1e-12)
     return shares

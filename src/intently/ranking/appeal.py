@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, sigmoid, unit
+from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, positions_among, sigmoid, unit
 from intently.core.clicks import Clicks, Counts
 from intently.core.pool import Pool
 from intently.core.visits import WORTH
@@ -46,7 +46,8 @@ class Appeal:
         self.candidates: Ints = np.append(pool.candidates, clicks.items[beyond])
         at, each = np.append(pooled, beyond), np.arange(len(self.candidates))
         # A product's clicks go to its best picture, so that they count once. The others share its own part.
-        best = np.where(at < 0, each, np.unique(at, return_index=True)[1][np.searchsorted(np.unique(at), at)])
+        _, firsts, result = np.unique(at, return_index=True, return_inverse=True)
+        best = np.where(at < 0, each, firsts[result])
         counts = clicks.counts[np.where(best == each, at, -1)]
         self._shown, self.features = counts.shown, self._features(counts, has_senses)
 
@@ -67,8 +68,7 @@ class Appeal:
 
     def of(self, candidates: Ints) -> Floats:
         """The log-appeal of any candidates, as far as it is trusted."""
-        lifts = dict(zip(self.candidates.tolist(), (self.trust * self.lifts).tolist(), strict=True))
-        return np.array([lifts.get(each, 0.0) for each in candidates.tolist()])
+        return np.append(self.trust * self.lifts, 0)[positions_among(candidates, self.candidates)]
 
     def newcomers(self, among: Ints, count: int) -> Ints:
         """The first of each kind that has had less than its share of attention, as positions in `among`."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints
+from intently.core.arrays import Floats, Ints, positions_among
 from intently.core.pool import Pool, Ranking
 from intently.ranking.likeness import in_order
 from intently.ranking.senses import Senses
@@ -20,25 +20,25 @@ def with_every_kind(pool: Pool) -> Ranking:
     """
     senses = pool.once(Senses)
     leaders = senses.leaders()
-    wider = pool.widened(np.concatenate([leaders[:1], typical := _typical(pool, senses), leaders]))
-    position_of = dict(zip(wider.candidates.tolist(), range(len(wider)), strict=True))
+    typical = _typical(pool, senses, leaders)
     if len(leaders) < 2 and not len(typical):
         return pool.prior
+    wider = pool.widened(np.concatenate([typical, leaders]))
     order: list[int] = wider.prior.order().tolist()
-    order = list(dict.fromkeys([order[0], *(position_of[each] for each in typical.tolist()), *order]))
-    for number, leader in enumerate(leaders.tolist()):
-        at = order.index(position_of[leader])
+    order = list(dict.fromkeys([order[0], *positions_among(typical, wider.candidates).tolist(), *order]))
+    for number, leader in enumerate(positions_among(leaders, wider.candidates).tolist()):
+        at = order.index(leader)
         order.insert(min(at, number + min(number + 1, _FIRST_SCREEN)), order.pop(at))
     return Ranking(in_order(wider.prior, np.array(order)), wider.prior.evidence, wider.unless(pool))
 
 
-def _typical(pool: Pool, senses: Senses) -> Ints:
+def _typical(pool: Pool, senses: Senses, leaders: Ints) -> Ints:
     first = pool.collection.first_stage(senses.landmarks)
     sure = np.flatnonzero((first.evidence >= _SURE) & (first.scores >= first.scores.max(initial=0) - _GAP))
     if not senses.space or len(sure) <= _KINDS:
         return senses.landmarks[:0]
-    overlaps, leaders = senses.space.overlaps, np.flatnonzero(np.isin(senses.landmarks, senses.leaders()))
-    covered = overlaps[np.ix_(leaders, sure)].max(axis=0) ** _SHARPNESS
+    overlaps = senses.space.overlaps
+    covered = overlaps[np.ix_(positions_among(leaders, senses.landmarks), sure)].max(axis=0) ** _SHARPNESS
     return senses.landmarks[sure[_covering(overlaps[np.ix_(sure, sure)] ** _SHARPNESS, covered)]]
 
 

@@ -91,8 +91,7 @@ class Database:
 
     def _migrate(self) -> None:
         with self.transaction():
-            for migration in self._migrations[
-                self._checked_version() :
-            ]:  # another process may have been first
+            done = self._checked_version()  # another process may have been first
+            for migration in self._migrations[done:]:
                 migration(self._db)
             self.rows(f"PRAGMA user_version = {len(self._migrations)}")
