@@ -2,14 +2,12 @@
 
 import { get, post } from "../api.js";
 import { element, fill, iconButton } from "../dom.js";
-import { tell } from "./notice.js";
-
-const failed = (error) => tell(`${error.message}.`);
+import { tellError } from "./notice.js";
 
 export function linksOf(name) {
   const list = element("ul.weights", { "aria-label": "Keywords" });
   const field = element("input", { required: true, "aria-label": "A keyword", placeholder: "a keyword", autocapitalize: "off" });
-  const set = (keyword, weight) => post("concepts/links", { name, keyword, weight }).then((answer) => answer.json()).then(draw, failed);
+  const set = (keyword, weight) => post("concepts/links", { name, keyword, weight }).then((answer) => answer.json()).then(draw, tellError);
   const row = ({ keyword, weight }) => {
     const onchange = ({ target }) => target.reportValidity() && set(keyword, target.valueAsNumber);
     const range = { type: "number", min: 0, max: 1, step: "any", required: true, value: weight };
@@ -27,7 +25,7 @@ export function linksOf(name) {
     set(field.value, 1);
     field.value = "";
   };
-  get("concepts/links").then(draw, failed);
+  get("concepts/links").then(draw, tellError);
   return [
     element("h3", {}, "Keywords that choose it"),
     element("p.faint", {}, "A search with these words is ordered by this concept. The heaviest link wins, and searchers' own choices adjust the weights."),

@@ -5,7 +5,7 @@ import { button, choice, element } from "../dom.js";
 import { counted } from "../format.js";
 import { announce } from "../state.js";
 import { isConfirmed } from "./confirm.js";
-import { tell } from "./notice.js";
+import { tellError } from "./notice.js";
 import { save } from "./selection.js";
 
 const RETENTIONS = [30, 90, 180, 365, 730, 1825];
@@ -38,6 +38,6 @@ export function logControls({ is_on, retention_days, server_logs }) {
 }
 
 async function change(path, body) {
-  await post(path, body).then(() => signIn(), (error) => tell(`${error.message}.`));
+  await post(path, body).then(() => signIn(), tellError);
   announce();
 }

@@ -12,3 +12,5 @@ export function tell(message) {
   clearTimeout(timer);
   timer = setTimeout(() => (notice.hidden = true), SECONDS * 1000);
 }
+
+export const tellError = (error) => tell(`${error.message}.`);

@@ -4,7 +4,7 @@ import { parameters, post, send } from "../api.js";
 import { button, byId, element, fill, iconButton } from "../dom.js";
 import { number } from "../format.js";
 import { intent } from "../state.js";
-import { tell } from "./notice.js";
+import { tell, tellError } from "./notice.js";
 
 const selected = new Map();
 
@@ -48,6 +48,6 @@ export async function save(request, name) {
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     tell("");
   } catch (error) {
-    tell(`${error.message}.`);
+    tellError(error);
   }
 }

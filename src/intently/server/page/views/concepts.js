@@ -6,7 +6,7 @@ import { counted, number } from "../format.js";
 import { isConfirmed } from "../parts/confirm.js";
 import { Lesson } from "../parts/lesson.js";
 import { linksOf } from "../parts/links.js";
-import { tell } from "../parts/notice.js";
+import { tell, tellError } from "../parts/notice.js";
 import { forgetConcepts, isTaught } from "../parts/picker.js";
 import { save } from "../parts/selection.js";
 import { announce, go, linkTo, state } from "../state.js";
@@ -14,7 +14,6 @@ import { announce, go, linkTo, state } from "../state.js";
 const view = byId("concepts");
 const [list, own, tally] = [element("div"), element("div.taught"), element("p.faint", { role: "status" })];
 const nextSignal = latestOnly();
-const failed = (error) => tell(`${error.message}.`);
 let concepts = [];
 let lesson;
 
@@ -72,7 +71,7 @@ function naming() {
       go({ taught: (known ?? (await (await post("concepts", { name: field.value })).json())).name });
       field.value = "";
     } catch (error) {
-      failed(error);
+      tellError(error);
     }
   };
   return element("form.field.inline", { onsubmit }, field, element("button.primary", {}, "Teach"));
@@ -82,7 +81,7 @@ function describing({ name, prompt }) {
   const field = element("input", { value: prompt, "aria-label": "Its description" });
   const onsubmit = (event) => {
     event.preventDefault();
-    post("concepts", { name, prompt: field.value }).then(() => announce(), failed);
+    post("concepts", { name, prompt: field.value }).then(() => announce(), tellError);
   };
   return [element("h3", {}, "Description, from which it starts"), element("form.field.inline.wide", { onsubmit }, field, element("button", {}, "Save"))];
 }
@@ -90,7 +89,7 @@ function describing({ name, prompt }) {
 function actions({ name }) {
   const download = (path) => () => save(send(`concepts/${path}?${parameters({ name })}`), `${path === "export" ? "concepts" : path}.csv`);
   const remove = async () => {
-    if (await isConfirmed(`Delete “${name}” and its answers?`)) post("concepts/remove", { name }).then(() => go({ taught: "", concept: "" }), failed);
+    if (await isConfirmed(`Delete “${name}” and its answers?`)) post("concepts/remove", { name }).then(() => go({ taught: "", concept: "" }), tellError);
   };
   return element(
     "p.actions",

@@ -4,7 +4,7 @@ import { get, latestOnly, post, session, signIn } from "../api.js";
 import { button, byId, element, fill } from "../dom.js";
 import { counted, number } from "../format.js";
 import { activity, progressOf, watchActivity } from "../parts/activity.js";
-import { tell } from "../parts/notice.js";
+import { tell, tellError } from "../parts/notice.js";
 import { announce } from "../state.js";
 
 const PAGE = 100;
@@ -33,7 +33,7 @@ function drawProgress() {
 }
 
 function draw({ index, skipped_count, errors, warnings }) {
-  const start = (job) => () => post(job, {}).then(watchActivity, (error) => tell(`${error.message}.`));
+  const start = (job) => () => post(job, {}).then(watchActivity, tellError);
   const signOut = () => signIn("").then(() => announce());
   const sources = index.sources.map((source) => [
     element("code", {}, [source.location, ...source.catalogues].join(" + ")),
@@ -107,7 +107,7 @@ function tokenForm() {
       announce();
       watchActivity();
     } catch (error) {
-      tell(`${error.message}.`);
+      tellError(error);
     }
   };
   return element(
