@@ -37,7 +37,7 @@ class SharedDatabase(Database):
                 if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                     raise StoreError(
                         f"the click log {self._path} is damaged; restore it from a backup, or delete it to "
-                        "go on without its clicks and settings"
+                        "go on without its clicks and settings, and without the concepts that you taught"
                     ) from error
                 if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
