@@ -2,7 +2,9 @@
 
 import json
 import random
+import sqlite3
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -110,6 +112,14 @@ def test_clicks_serve_queries_that_mean_the_same(shop, teach, logged, asked, is_
         assert paints(shop.search(asked, limit=8)) == ["blue"] * 8
     else:
         assert keys(shop, asked) == before
+
+
+def test_borrowing_clicks_does_not_wait_for_a_log_that_is_being_written(shop, teach, monkeypatch):
+    teach(30, "blue", "hats")
+    monkeypatch.setattr("intently.store.activity.time.sleep", lambda _: pytest.fail("it waited"))
+    with closing(sqlite3.connect(shop.path / "activity.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert paints(shop.search("hat", limit=8)) == ["blue"] * 8
 
 
 def test_old_clicks_fade_beside_new_ones_but_last_without(shop, teach):

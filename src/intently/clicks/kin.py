@@ -11,8 +11,9 @@ from intently.core.arrays import Floats, unit
 from intently.core.errors import StoreError
 from intently.retrieval.syntax import parse
 from intently.retrieval.thesaurus import Thesaurus
-from intently.store.activity import Activity
+from intently.store.activity import FORMAT, Activity
 from intently.store.analysis import is_stop_word, stems
+from intently.store.database import Database
 from intently.store.model import Model
 from intently.store.records import AMONG, among, feature_bytes, features_from
 
@@ -89,7 +90,8 @@ def _joined(words: str) -> str:
 
 def _embedded(topic: int, text: str, activity: Activity, model: Model) -> bytes:
     vector = feature_bytes(model.text_vector(parse(text).words))
-    with suppress(StoreError), closing(activity.connect()) as db:  # a search does not wait to keep it
+    # A search does not wait to keep it, as the log's own connections would.
+    with suppress(StoreError), closing(Database(activity.path, FORMAT)) as db:
         db.rows("PRAGMA busy_timeout = 0")
         db.rows("UPDATE topics SET space = ?, vector = ? WHERE number = ?", model.space().id, vector, topic)
     return vector
