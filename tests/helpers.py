@@ -1,6 +1,8 @@
 """A small encoder that sees only colours, and pictures for it to see."""
 
 import io
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -89,3 +91,9 @@ def names(hits):
 
 def matching(hits):
     return names(hit for hit in hits if hit.is_match)
+
+
+def on_disk(paths):
+    """The files' bytes. Another process reads them: closing a file here would drop SQLite's locks on it."""
+    program = "import sys; [sys.stdout.buffer.write(open(path, 'rb').read()) for path in sys.argv[1:]]"
+    return subprocess.check_output([sys.executable, "-c", program, *paths])

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from helpers import ColourEncoder, drawn, encoded
+from helpers import ColourEncoder, drawn, encoded, on_disk
 from intently import Index
 from intently.core.errors import StoreError
 from intently.core.visits import DAY
@@ -202,7 +202,7 @@ def test_nothing_of_the_request_but_the_search_is_kept(served):
     headers = {"User-Agent": "telltale", "Cookie": "telltale=1", "X-Forwarded-For": "telltale"}
     id = search(served.visitor, headers=headers)["query_id"]
     served.visitor.post("/events", json=event(id, ordinal=1) | {"message": "telltale"}, headers=headers)
-    kept = b"".join(path.read_bytes() for path in served.service.index.path.glob("activity.db*"))
+    kept = on_disk(served.service.index.path.glob("activity.db*"))
     assert id.encode() in kept and b"telltale" not in kept and b"127.0.0.1" not in kept
 
 

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 import logs
+from helpers import on_disk
 from intently import IntentlyError
 from intently.clicks import privacy
 from intently.core.visits import DAY
@@ -19,12 +20,10 @@ from logs import event, learned, random_log, rows, search, visits, written
 shop, stock = logs.shop, logs.stock  # fixtures
 
 
-def holders(index, *texts):
+def traces(index, *texts):
     files = [each for each in index.path.rglob("*") if each.is_file()]
-    # Another process reads them, since closing a file would drop this one's locks on it.
-    holds = f"any(text.encode() in open(file, 'rb').read() for text in {texts})"
-    code = f"import sys; print(*(file for file in sys.argv[1:] if {holds}))"
-    return subprocess.check_output([sys.executable, "-c", code, *files], text=True).split()
+    kept = on_disk(files)
+    return [text for text in texts if text.encode() in kept]
 
 
 def python(code):
@@ -80,9 +79,9 @@ def test_forgetting_a_client_is_like_never_having_had_it(shop, tmp_path):
         f"import sqlite3; db = sqlite3.connect({str(shop.path / 'activity.db')!r}); "
         "print(db.execute('SELECT count(*) FROM visits').fetchall(), flush=True); input()"
     ) as reader:
-        assert reader.stdout.readline() and holders(shop, "secretclient")
+        assert reader.stdout.readline() and traces(shop, "secretclient")
         assert shop.log.forget("secretclient") == len(own) // 2 + 1
-        assert holders(shop, "secretclient", "secretquery") == []
+        assert traces(shop, "secretclient", "secretquery") == []
         reader.communicate("\n")
     assert learned(shop) == expected
 
@@ -95,7 +94,7 @@ def test_rewriting_the_log_can_wait_for_the_next_tidying(shop, tmp_path):
     assert shop.log.forget("secretclient", at_once=False) == 300
     assert learned(shop)[:4] == expected[:4] and rows(shop, "PRAGMA freelist_count") != [(0,)]
     shop.log.tidy()
-    assert learned(shop) == expected and holders(shop, "secretclient", "secretquery") == []
+    assert learned(shop) == expected and traces(shop, "secretclient", "secretquery") == []
     assert rows(shop, "PRAGMA freelist_count") == [(0,)]
 
 
@@ -119,7 +118,7 @@ def test_forgetting_says_when_a_reader_keeps_the_bytes(shop, tmp_path, monkeypat
         with pytest.raises(IntentlyError, match="forget again"):
             shop.log.forget_all()
     (shop.path / "importing.db").write_text("secretquery")  # as a killed import leaves it
-    assert (shop.log.forget_all(), holders(shop, "secretquery")) == (0, [])
+    assert (shop.log.forget_all(), traces(shop, "secretquery")) == (0, [])
 
 
 @pytest.mark.parametrize("address", ["203.0.113.7", "2001:db8::7", "203.0.113.7:443 Firefox"])
@@ -128,7 +127,7 @@ def test_an_address_is_not_stored_but_can_be_forgotten(shop, tmp_path, address):
     table = written(tmp_path / "table", b"ip,query,item", f"{address},red,a".encode())
     shop.learn(written(tmp_path / "log", *records), table)
     shop.log.record("red", shop.search(), client=address)
-    assert holders(shop, address.split()[0]) == []
+    assert traces(shop, address.split()[0]) == []
     assert (shop.log.status().clients, shop.log.forget(address)) == (1, 3)
 
 

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from helpers import COLOURS, ColourEncoder, matching, names, save
+from helpers import COLOURS, ColourEncoder, matching, names, on_disk, save
 from intently import Index, IntentlyError
 from intently.core.errors import StoreError
 from intently.store import migrations
@@ -173,7 +173,7 @@ def test_history_leaves_no_trace_in_scores_or_size(filled, manifest, photos, tmp
 def test_removed_text_leaves_the_catalogue(filled, manifest):
     table = manifest({"path": "x.png", "caption": "Xylophonist"}, name="more.csv")
     filled.add(table), filled.remove(table)
-    assert not [path for path in filled.path.glob("catalogue.db*") if b"Xylophonist" in path.read_bytes()]
+    assert b"Xylophonist" not in on_disk(filled.path.glob("catalogue.db*"))
 
 
 def test_a_reader_sees_what_another_adds(filled, photos, encoder):
