@@ -124,6 +124,7 @@ class Index:
         ocr: bool | None = None,
         crawls: bool = True,
         reads: bool = True,
+        ray: str | None = None,
         **options: Any,
     ) -> AddReport:
         """Index folders, tables, sites and archives, and return once all is embedded. It is cheap to repeat.
@@ -131,12 +132,13 @@ class Index:
         A table that is given with a folder whose files it names is joined to them. `options` are those of
         `Options`, and are remembered. With no source, every known one is refreshed, or with `crawls=False`
         those on disks; one that fails gives a warning. With `reads=False`, text and column roles take
-        effect, but pictures are left to the next call.
+        effect, but pictures are left to the next call. `ray` is the address of a Ray cluster, which then
+        reads, decodes and embeds.
         """
         said = Options.of(self._allowed_hosts, columns=columns, **options)
         if said.are_for_a_source and not sources:
             raise SourceError("options are remembered for each source; name the one that these are for")
-        return add(self._store, sources, said, ocr, self._model, self._progress, crawls, reads)
+        return add(self._store, sources, said, ocr, self._model, self._progress, crawls, reads, ray)
 
     def learn(self, *logs: str | Path, columns: Mapping[str, str | int] | None = None) -> LearnReport:
         """Import click logs: UBI, Metarank's events or tables. The next search uses them.

@@ -29,6 +29,7 @@ def add(
     progress: OnProgress,
     crawls: bool = True,
     reads: bool = True,
+    ray: str | None = None,
 ) -> AddReport:
     """Index what is new or changed at the paths or, with none, in every source.
 
