@@ -15,7 +15,7 @@ from intently.cli.output import tell_report
 from intently.cli.terminal import progress_line, say
 from intently.core.columns import Columns
 from intently.core.errors import BusyError
-from intently.core.locations import is_url, location_of
+from intently.core.locations import is_remote, location_of
 from intently.core.results import UNREAD_ID_PREFIX
 from intently.core.spelling import written_box
 from intently.encoding.recipes import RECIPES
@@ -45,6 +45,9 @@ allow_host_option = repeatable(
     "allowed_hosts",
     metavar="HOST",
     help="Fetch from here, though it is not public.",
+)
+ray_option = option(
+    "--ray", metavar="ADDRESS", help="Read and embed on this Ray cluster: HOST:PORT, or auto."
 )
 attribute_option = repeatable(
     "--attribute",
@@ -187,7 +190,7 @@ def refreshed(sources: tuple[str, ...], **settings: Any) -> Iterator["Index"]:
 
 def _is_unplugged(source: str, index: "Index") -> bool:
     location = location_of(source)
-    is_missing = not (is_url(location) or os.path.exists(location))
+    is_missing = not (is_remote(location) or os.path.exists(location))
     if is_known := is_missing and any(each.location == location for each in index.status().sources):
         say(f"warning: {location} is missing, so this searches what was indexed there")
     return is_known
@@ -195,7 +198,9 @@ def _is_unplugged(source: str, index: "Index") -> bool:
 
 def inside(sources: tuple[str, ...]) -> list[str]:
     """The filters that keep a command within these sources."""
-    return [f"in={each if is_url(each) else Path(os.path.expanduser(each)).absolute()}" for each in sources]
+    return [
+        f"in={each if is_remote(each) else Path(os.path.expanduser(each)).absolute()}" for each in sources
+    ]
 
 
 def listed(values: tuple[str, ...]) -> list[str] | None:

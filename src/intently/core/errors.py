@@ -13,6 +13,10 @@ class UpstreamError(IntentlyError):
     """Another engine did not give results."""
 
 
+class ClusterError(IntentlyError):
+    """A Ray cluster cannot be reached, or cannot do the work."""
+
+
 class StoreError(IntentlyError):
     """The index cannot be opened or written."""
 
@@ -43,6 +47,10 @@ class TooLargeError(PictureError):
     @classmethod
     def of_bytes(cls, limit: int) -> "TooLargeError":
         return cls(f"larger than the limit of {limit >> 20} MiB")
+
+
+class MissingError(PictureError):
+    """A file is not there, though others are."""
 
 
 class UnavailableError(PictureError):

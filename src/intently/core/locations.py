@@ -1,4 +1,4 @@
-"""Locations: absolute paths and URLs, as plain strings."""
+"""Locations: absolute paths, URLs and the s3:// names of objects, as plain strings."""
 
 import os
 from pathlib import Path
@@ -14,10 +14,21 @@ def is_url(location: str) -> bool:
     return location[:8].lower().startswith(("http://", "https://"))
 
 
+def is_object(location: str) -> bool:
+    """It is no URL to the rest of Intently, since strangers may name those and only the owner these."""
+    return location.startswith("s3://")
+
+
+def is_remote(location: str) -> bool:
+    return is_object(location) or is_url(location)
+
+
 def location_of(path: str | Path) -> str:
     """Name a path as the index does: absolute, through no linked folder. A linked file keeps its own name."""
     if is_url(str(path)):
         return str(path)
+    if is_object(str(path)):
+        return "s3://" + str(path)[5:].rstrip("/")
     full = Path(os.path.expanduser(path)).absolute()
     return (
         os.path.realpath(full)
@@ -28,13 +39,22 @@ def location_of(path: str | Path) -> str:
 
 def spellings_of(path: str | Path) -> set[str]:
     """Where the index may hold a path: a source's root is resolved, but a linked folder below it is not."""
-    return {location_of(path)} | (set() if is_url(str(path)) else {os.path.abspath(os.path.expanduser(path))})
+    return {location_of(path)} | (
+        set() if is_remote(str(path)) else {os.path.abspath(os.path.expanduser(path))}
+    )
 
 
 def folder_prefix(location: str) -> str:
     """What every location below this one starts with."""
-    separator = "/" if is_url(location) else os.sep
+    separator = "/" if is_remote(location) else os.sep
     return location.rstrip(separator) + separator
+
+
+def folders_above(location: str) -> list[str]:
+    """The nearest first."""
+    if is_object(location):
+        return [location.rsplit("/", steps)[0] for steps in range(1, location.count("/") - 1)]
+    return list(map(str, Path(location).parents))
 
 
 def is_within(location: str, folder: str) -> bool:

@@ -5,8 +5,10 @@ import shlex
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache
+from itertools import takewhile
 
-from intently.core.locations import folder_prefix, is_within
+from intently.core.locations import folder_prefix, folders_above, is_object, is_within
+from intently.sources import storage
 from intently.sources.files import EMPTY, is_gone
 from intently.store.folder import mounts
 
@@ -23,7 +25,7 @@ def mounts_within(location: str) -> set[str]:
 
 
 def why_gone(folder: str) -> str:
-    if not os.path.exists(folder):
+    if not storage.exists(folder):
         return _UNPLUGGED
     return EMPTY if is_gone(folder) else "has lost its files, perhaps because its disk is unplugged"
 
@@ -59,14 +61,14 @@ class Reach:
     def obstacle(self, file: str) -> tuple[str, str] | None:
         """The location to blame and the reason, or None if the file was deleted from among others."""
         try:
-            os.lstat(file)
+            storage.require(file) if is_object(file) else os.lstat(file)
         except (FileNotFoundError, NotADirectoryError):
             blamed = file
-            while (above := os.path.dirname(blamed)) != blamed and self._is_gone(above):
+            for above in takewhile(self._is_gone, folders_above(file)):
                 blamed = above
-                if os.path.exists(above):
+                if storage.exists(above):
                     break
-            return None if blamed == file else (blamed, EMPTY if os.path.exists(blamed) else _UNPLUGGED)
+            return None if blamed == file else (blamed, EMPTY if storage.exists(blamed) else _UNPLUGGED)
         except OSError as error:
             return os.path.dirname(file), f"cannot be read ({error.strerror})"
         return file, "is a link that leads nowhere"

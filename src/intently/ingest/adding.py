@@ -1,6 +1,5 @@
 """Adding sources: scan them all, so that their words are searchable at once, and then read the pictures."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,9 +8,11 @@ from intently.core.locations import is_url, location_of
 from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
 from intently.ingest.absences import staying
+from intently.ingest.cluster.address import check_address
 from intently.ingest.ocr import check_ocr, read_words
 from intently.ingest.relocating import relocate
 from intently.ingest.scanning import scan_source
+from intently.sources import s3, storage
 from intently.sources.kinds import restored
 from intently.sources.plan import checked_locations, plan, plan_refresh
 from intently.sources.source import Source
@@ -37,7 +38,9 @@ def add(
     """
     report = AddReport()
     check_ocr(ocr)
-    with store.writing() as writer:
+    if ray is not None:
+        check_address(ray)
+    with store.writing() as writer, s3.afresh():
         for path in paths:
             if "\0" not in str(path):
                 _require_present(writer, location_of(path))
@@ -51,11 +54,7 @@ def add(
         if not reads:
             return report
         if due:
-            from intently.ingest.embedding import embed
-
-            store.publish(writer)
-            model.record(writer)
-            embed(store, writer, model.encoder(), list(dict.fromkeys(due)), report, progress)
+            _read(store, writer, model, list(dict.fromkeys(due)), ray, report, progress)
         # Only now, because a picture that lost its place may have turned up at another.
         with writer.db.transaction():
             writer.drop_orphans()
@@ -65,6 +64,25 @@ def add(
         read_words(store, writer, ocr, report, progress)
     report.skipped.sort(key=lambda skipped: skipped.location)
     return report
+
+
+def _read(
+    store: Store,
+    writer: Writer,
+    model: Model,
+    locations: list[str],
+    ray: str | None,
+    report: AddReport,
+    progress: OnProgress,
+) -> None:
+    from intently.ingest.embedding import embed, embed_on_cluster
+
+    model.record(writer)
+    if ray is not None:
+        store.publish(writer)
+        locations = embed_on_cluster(store, writer, model.encoder(), ray, locations, report, progress)
+    if locations:
+        embed(store, writer, model.encoder(), locations, report, progress)
 
 
 def _refresh(
@@ -92,7 +110,7 @@ def _require_present(writer: Writer, location: str) -> None:
     """A known source that is out of reach is an error that says what stays."""
     if not is_url(location) and (row := writer.has_source(location)):
         try:
-            os.stat(location)
+            storage.require(location)
         except OSError as error:
             kept = staying(writer.place_count(row), location)
             raise SourceError(f"cannot read {location}: {error.strerror}{kept}") from error

@@ -7,8 +7,9 @@ from intently.core.batches import batches
 from intently.core.items import Item
 from intently.core.reports import AddReport, Progress
 from intently.ingest.absences import Locations, Reach, staying, why_gone
-from intently.sources.files import ABSENT, day_of, is_gone
+from intently.sources.files import day_of, is_gone
 from intently.sources.source import Scan
+from intently.sources.storage import ABSENT
 from intently.store.records import description_json
 from intently.store.store import Store
 from intently.store.writer import Writer, fingerprint

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from intently.core.errors import SourceError
-from intently.core.locations import is_url, location_of, spellings_of
+from intently.core.locations import is_remote, location_of, spellings_of
 from intently.sources.tables.table import plain_name
 from intently.store.hiding import COLUMN, LOCATION, PICTURE, Rule, Rules, folded
 from intently.store.store import Store
@@ -19,7 +19,7 @@ def hide(store: Store, targets: Sequence[str | Path]) -> int:
         rules, before = Rules(writer), writer.picture_count()
         for target in targets:
             rules.put(_rule_for(writer, target))
-        rules.apply()
+        rules.apply_afresh()
         return before - writer.picture_count()
 
 
@@ -38,7 +38,7 @@ def unhide(store: Store, targets: Sequence[str | Path]) -> int:
                 raise SourceError(f"{target} is not hidden; intently status lists the rules")
         for places in released.values():
             rules.release(places)
-        rules.apply()
+        rules.apply_afresh()
         for target, places in released.items():
             if hiding := rules.hiding(places):
                 raise SourceError(
@@ -54,8 +54,8 @@ def _rule_for(writer: Writer, target: str | Path) -> Rule:
         raise SourceError(f"{text!r} is not a picture id, path, URL or COLUMN=VALUE")
     if picture := isinstance(target, str) and writer.find_picture(target):
         return Rule(PICTURE, writer.picture_ids([picture])[picture])
-    if is_url(text):
-        return Rule(LOCATION, text)
+    if is_remote(text):
+        return Rule(LOCATION, location_of(text))
     name, equals, value = map(str.strip, text.partition("="))
     if isinstance(target, str) and equals and (columns := rules.columns_called(name)):
         if name.endswith(("!", "<", ">")) or not value or value.startswith("="):

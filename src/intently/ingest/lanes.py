@@ -1,142 +1,178 @@
-"""Reading, decoding and embedding pictures on every core."""
+"""Reading, decoding and embedding pictures on every core, of this machine or of a cluster's worker."""
 
 import threading
 from collections import deque
-from dataclasses import dataclass
-from queue import Empty, SimpleQueue
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from queue import Empty, LifoQueue, SimpleQueue
+from typing import NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
+from cachetools import FIFOCache
 
-from intently.core.arrays import Floats
 from intently.core.errors import ModelError, PictureError
-from intently.core.items import Description
-from intently.core.machine import usable_cores
 from intently.core.query import VECTOR
 from intently.encoding.encoder import Encoder
-from intently.imaging.prepare import picture_id
+from intently.imaging.prepare import Prepared, picture_id
 from intently.ingest.decoder import Decoder
-from intently.sources.fetch import fetch
-from intently.store.records import Picture
-from intently.store.store import Store
+from intently.sources.fetch import fetch, is_far
+from intently.store.records import NewPicture, description_json, feature_bytes
 
-_SPARE_LANES = 1  # keeps the cores busy while a lane waits for a disk or a server
-
-
-@dataclass(frozen=True, slots=True)
-class NewPicture:
-    picture: Picture
-    features: dict[str, Floats]
-    was_embedded: bool
-    embedded: Description
+_SPARE_LANES = 1  # keeps the cores busy while a lane waits for a disk
+_SPARE_LANES_A_CORE = 2  # and these, while lanes wait for servers
+_MOST_REMEMBERED = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class Metadata:
-    """Of a picture that an earlier release indexed without reading it."""
+class Known(Protocol):
+    """What an index has already."""
 
-    id: str
-    embedded: Description
+    def has_read_metadata(self, id: str) -> object: ...
+
+    def picture_with(self, id: str) -> object: ...
+
+    def picture_looking_like(self, look: str) -> object: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """What a location holds: a picture, by its id, or else an error."""
 
     location: str
     outcome: str | PictureError
-
-
-Result = NewPicture | Metadata | Reading
+    picture: NewPicture | None = None  # unless it is known
+    metadata: str | None = None  # of a picture that an earlier release indexed without reading that
 
 
 class Lanes:
-    """Threads that each take one location at a time through to its vector, with a decoder process apiece.
+    """Threads that each take one location at a time through to its vector. Whoever has a decoder has a core.
 
-    A new picture comes out before any reading that names it, and is made once however many copies it has.
+    A picture is made once however many copies it has, and comes out with the first reading that names it.
     """
 
-    def __init__(self, store: Store, encoder: Encoder, locations: list[str]) -> None:
-        self._store, self._encoder, self._waiting = store, encoder, deque(locations)
-        self._results: SimpleQueue[Result | BaseException] = SimpleQueue()
-        self._cores = threading.Semaphore(usable_cores())
+    def __init__(
+        self, known: Known, encoder: Encoder, cores: int, keep: Callable[[Mapping[str, bytes]], None]
+    ) -> None:
+        self._known, self._encoder, self._keep_previews = known, encoder, keep
+        self._waiting, self._threads = deque[str](), list[threading.Thread]()
+        self._results: SimpleQueue[Reading | BaseException] = SimpleQueue()
         self._claims: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._claiming = threading.Lock()
-        self.unsaved: set[str] = set()  # ids that are made, and that the writer has yet to commit
+        self._made: FIFOCache[str, bool] = FIFOCache(_MOST_REMEMBERED)  # the index may not have these yet
         self._is_stopped = False
-        self._decoders = [Decoder() for _ in range(min(usable_cores() + _SPARE_LANES, len(locations)))]
-        self._threads = [
-            threading.Thread(target=self._run, args=[each], daemon=True) for each in self._decoders
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._decoders, self._idle = [Decoder() for _ in range(cores)], LifoQueue[Decoder]()
+        for decoder in self._decoders:
+            self._idle.put(decoder)
+        self._warming = ThreadPoolExecutor(cores + 1)
 
-    def result(self, timeout: float) -> Result | None:
-        try:
-            result = self._results.get(timeout=timeout)
-        except Empty:
-            return None
-        if isinstance(result, BaseException):
-            raise result
-        return result
+    def warm_up(self) -> None:
+        """Start the decoders and load the model, side by side. What fails here fails again in its lane."""
+        for decoder in self._decoders:
+            self._warming.submit(decoder.start)
+        if load := getattr(self._encoder, "load_picture_tower", None):
+            self._threads.append(threading.Thread(target=_attempt, args=[load], daemon=True))
+            self._threads[-1].start()
 
-    def stop(self) -> None:
+    def readings(self, locations: Sequence[str], seconds: float | None = None) -> Iterator[list[Reading]]:
+        """One for each location, as they come. Whenever none comes for `seconds`, the list is empty."""
+        cores = len(self._decoders)
+        spare = _SPARE_LANES + _SPARE_LANES_A_CORE * cores * any(map(is_far, locations[:1]))
+        holding = threading.Semaphore(cores + spare)  # a file's bytes, which may be many
+        count = min(cores + spare + getattr(self._encoder, "pictures_in_flight", 0), len(locations))
+        self._waiting.extend(locations)
+        lanes = [threading.Thread(target=self._run, args=[holding], daemon=True) for _ in range(count)]
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), *lanes]
+        for lane in lanes:
+            lane.start()
+        left = len(locations)
+        while left:
+            try:
+                result = self._results.get(timeout=seconds)
+            except Empty:
+                yield []
+                continue
+            if isinstance(result, BaseException):
+                raise result
+            left -= 1
+            yield [result]
+
+    def close(self) -> None:
         self._is_stopped = True
         for decoder in self._decoders:
             decoder.kill()
+        self._warming.shutdown()
         for thread in self._threads:
             thread.join(2)  # one may be stuck on a disk that does not answer
+        for decoder in self._decoders:
+            decoder.close()
 
-    def _run(self, decoder: Decoder) -> None:
+    def _run(self, holding: threading.Semaphore) -> None:
         try:
             while location := self._next():
                 try:
-                    self._results.put(Reading(location, self._read(location, decoder)))
+                    self._read(location, holding)
                 except PictureError as error:
                     self._results.put(Reading(location, type(error)(str(error))))  # without its frames' bytes
         except BaseException as error:
             self._results.put(error)
-        finally:
-            decoder.close()
 
     def _next(self) -> str | None:
         with self._claiming:
             return self._waiting.popleft() if self._waiting and not self._is_stopped else None
 
-    def _read(self, location: str, decoder: Decoder) -> str:
-        data = fetch(location)
-        id = picture_id(data)
-        with self._claiming:
-            claim = self._claims.setdefault(id, threading.Lock())
-        with claim:
-            catalogue = self._store.catalogue
-            if id not in self.unsaved and not catalogue.has_read_metadata(id):
-                new = (self._read_metadata if catalogue.picture_with(id) else self._make)(id, data, decoder)
-                self.unsaved.add(id)
-                self._results.put(new)
-        return id
+    def _read(self, location: str, holding: threading.Semaphore) -> None:
+        with ExitStack() as claim, ExitStack() as held:
+            held.enter_context(holding)
+            data = fetch(location)
+            id, size = picture_id(data), len(data)
+            with self._claiming:
+                lock = self._claims.setdefault(id, threading.Lock())
+            claim.enter_context(lock)
+            reading = Reading(location, id)
+            if id in self._made or self._known.has_read_metadata(id):
+                pass
+            elif self._known.picture_with(id):
+                reading = reading._replace(metadata=self._metadata(data))
+            else:
+                prepared = held.enter_context(self._core()).prepare(data, self._encoder.space)
+                del data
+                if getattr(self._encoder, "pictures_in_flight", 0):  # it waits for a device
+                    held.close()
+                reading = reading._replace(picture=self._picture(prepared, size))
+                held.close()
+                self._keep_previews({id: prepared.preview})
+            with self._claiming:
+                self._made[id] = True
+            self._results.put(reading)
 
-    def _read_metadata(self, id: str, data: bytes, decoder: Decoder) -> Metadata:
+    @contextmanager
+    def _core(self) -> Iterator[Decoder]:
+        decoder = self._idle.get()
         try:
-            with self._cores:
-                return Metadata(id, decoder.prepare(data, self._encoder.space).embedded)
-        except PictureError:
-            if self._is_stopped:  # its decoder was killed
-                raise
-            return Metadata(id, Description())  # the picture stays as it was indexed
+            if self._is_stopped:
+                raise PictureError("stopped")  # no one reads it
+            yield decoder
+        finally:
+            self._idle.put(decoder)
 
-    def _make(self, id: str, data: bytes, decoder: Decoder) -> NewPicture:
-        catalogue = self._store.catalogue
-        with self._cores:
-            prepared = decoder.prepare(data, self._encoder.space)
-            twin = catalogue.picture_looking_like(prepared.look)
-            vector = (
-                catalogue.features(VECTOR, [twin])[1][0]
-                if twin
-                else self._encoder.encode_picture(prepared.square)
-            )
-        if not np.isfinite(vector).all():
-            raise ModelError(f"{self._encoder.space.model} gave a vector that is not finite")
-        self._store.previews.put(id, prepared.preview)
-        picture = Picture(id, prepared.look, prepared.width, prepared.height, len(data), prepared.taken)
-        return NewPicture(picture, prepared.features | {VECTOR: vector}, not twin, prepared.embedded)
+    def _metadata(self, data: bytes) -> str:
+        try:
+            with self._core() as decoder:
+                return description_json(decoder.prepare(data, self._encoder.space).embedded)
+        except PictureError:
+            return "{}"  # the picture stays as it was indexed
+
+    def _picture(self, prepared: Prepared, size: int) -> NewPicture:
+        features, look = prepared.features, prepared.look
+        if not self._known.picture_looking_like(look):
+            features = features | {VECTOR: self._encoder.encode_picture(prepared.square)}
+            if not np.isfinite(features[VECTOR]).all():
+                raise ModelError(f"{self._encoder.space.model} gave a vector that is not finite")
+        stored = {family: feature_bytes(values) for family, values in features.items()}
+        embedded = description_json(prepared.embedded)
+        return NewPicture(look, prepared.width, prepared.height, size, prepared.taken, embedded, stored)
+
+
+def _attempt(work: Callable[[], object]) -> None:
+    with suppress(Exception):
+        work()

@@ -3,12 +3,13 @@
 import os
 from dataclasses import dataclass, replace
 
-from intently.core.locations import is_url, is_within
+from intently.core.locations import is_remote, is_within
 from intently.core.reports import Move
-from intently.sources.files import ABSENT, is_gone, stamp_of, walk_reaches
+from intently.sources.files import is_gone, walk_reaches
 from intently.sources.folder import Folder
 from intently.sources.kinds import restored
 from intently.sources.manifest import Manifest
+from intently.sources.storage import ABSENT, stamp_of
 from intently.sources.tables.table import is_table
 from intently.store.hiding import LOCATION, Rules
 from intently.store.writer import Writer
@@ -32,7 +33,7 @@ class _Shift:
 
     def of(self, path: str) -> str:
         """What lies outside has moved along only if it is no longer where it was."""
-        if is_url(path) or (not is_within(path, self.old) and os.path.exists(path)):
+        if is_remote(path) or (not is_within(path, self.old) and os.path.exists(path)):
             return path
         moved = os.path.normpath(os.path.join(self.new, os.path.relpath(path, self.old)))
         return moved if is_within(path, self.old) or os.path.exists(moved) else path
@@ -41,7 +42,7 @@ class _Shift:
 def relocate(writer: Writer, locations: list[str]) -> list[Move]:
     """Move each source that is gone and that one of these new locations proves to be."""
     moves: list[Move] = []
-    unknown = [each for each in locations if not (is_url(each) or writer.has_source(each))]
+    unknown = [each for each in locations if not (is_remote(each) or writer.has_source(each))]
     gone = _gone(writer) if unknown else []
     for new in sorted(unknown, key=is_table):
         if not gone or writer.has_source(new):
@@ -62,7 +63,7 @@ def relocate(writer: Writer, locations: list[str]) -> list[Move]:
 
 
 def _gone(writer: Writer) -> list[Folder | Manifest]:
-    sources = (restored(*source) for source in writer.sources())
+    sources = (restored(*source) for source in writer.sources() if not is_remote(source[1]))
     return [each for each in sources if isinstance(each, Folder | Manifest) and is_gone(each.location)]
 
 
@@ -86,6 +87,7 @@ def _follow(writer: Writer, source: Folder | Manifest, new: str) -> bool:
             has_left = isinstance(source, Folder) or os.path.exists(shift.of(target))
             if kind == LOCATION and is_within(target, shift.old) and is_gone(target) and has_left:
                 rules.move(row, shift.of(target))
+        rules.apply_afresh()
     return True
 
 
@@ -95,17 +97,17 @@ def _moved_places(writer: Writer, source: str, shift: _Shift) -> list[tuple[int,
     A copy that lacks some is no proof: it may be an old backup of a disk that is only unplugged.
     """
     places, same, changed = [], 0, 0
-    for (location, _), place in writer.known_places(writer.has_source(source), None).items():
-        there, stamp = shift.of(location), place.stamp
+    for row, location, stamp, is_skipped in writer.stamps(writer.has_source(source)):
+        there = shift.of(location)
         if there != location and not stamp.startswith(ABSENT):
-            now, counts = stamp_of(there), not place.is_skipped
+            now, counts = stamp_of(there), not is_skipped
             if now == ABSENT and counts:
                 return []
             if _is_same_file(stamp, now):
                 stamp, same = ":".join([now, *stamp.split(":")[3:]]), same + counts
             else:
                 changed += counts
-        places.append((place.row, there, stamp))
+        places.append((row, there, stamp))
     return places if same > changed else []
 
 

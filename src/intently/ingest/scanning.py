@@ -25,7 +25,7 @@ class LastScan:
 
     mounts: list[str] = field(default_factory=list)  # where disks are or were, at or below its location
     digest: str | None = None
-    places: int = 0
+    places: int = 0  # in the part that was scanned
     met: int = 0
     warnings: list[str] = field(default_factory=list)
     joins: list[dict[str, Any]] = field(default_factory=list)
@@ -39,7 +39,7 @@ def scan_source(
     source, known_row = task.source, writer.has_source(task.source.location)
     row = known_row or writer.put_source(source.kind, source.location, source.settings())  # for its notes
     last = LastScan(**writer.last_scan(source.location))
-    is_intact = last.places == writer.place_count(row) and not task.absorbs
+    is_intact = last.places == writer.place_count(row, task.part) and not task.absorbs
     scan = Scan(StoredNotes(writer.db, row), progress, task.part, last.digest if is_intact else None)
     items = source.items(scan)
     try:
@@ -78,7 +78,7 @@ def _record(
     # A folder that holds its files without a disk is an ordinary one from now on.
     mounts = [each for each in sorted(watched) if each in mounted or not _was_seen(each, scan)]
     joins = list(map(asdict, scan.joins))
-    last = LastScan(mounts, scan.digest, writer.place_count(row), met, scan.warnings, joins)
+    last = LastScan(mounts, scan.digest, writer.place_count(row, scan.part), met, scan.warnings, joins)
     writer.put_last_scan(row, asdict(last))
     return last
 
@@ -87,7 +87,7 @@ def _former_mounts(writer: Writer, source: str) -> list[str]:
     """Format 1 noted none, so any folder that has been emptied since may be one."""
     if last := writer.last_scan(source):
         return LastScan(**last).mounts
-    files = (location for location, _ in writer.known_places(writer.has_source(source), None))
+    files = (location for _, location, *_ in writer.stamps(writer.has_source(source)))
     return list(emptied_folders(file for file in files if is_within(file, source)))
 
 

@@ -1,4 +1,4 @@
-"""Files on disk: finding them, stamping them, and the words in their paths."""
+"""Files: finding them, and the words in their paths."""
 
 import os
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ from pathlib import PurePath
 from intently.core.errors import SourceError
 from intently.core.items import Description, Item
 from intently.core.locations import is_within
+from intently.sources import storage
 from intently.sources.ignoring import IGNORE_FILE, Ignoring, Patterns, is_a_cache, is_passed_over
 
-ABSENT = "absent"  # the stamp of a file that cannot be looked at
 EMPTY = "is empty, perhaps because its disk is unplugged"
 
 
@@ -31,18 +31,17 @@ def walk(
     """
     ignoring, root = Ignoring(patterns or {}), root or top
     for folder, name in _steps(root, top):
-        ignoring = ignoring.entering(folder, os.path.lexists(os.path.join(folder, IGNORE_FILE)))
-        if ignoring.covers(path := os.path.join(folder, name), os.path.isdir(path)):
+        ignoring = ignoring.entering(folder, storage.is_named(os.path.join(folder, IGNORE_FILE)))
+        if ignoring.covers(path := os.path.join(folder, name), storage.is_folder(path)):
             return
-    if os.path.exists(top) and not os.path.isdir(top):
+    if storage.exists(top) and not storage.is_folder(top):
         yield top
         return
     waiting, covered, is_bare = [(top, ignoring)], [root], True
     while waiting:
         (folder, ignoring), subfolders = waiting.pop(), []
         try:
-            with os.scandir(folder) as listing:
-                listed = {entry.name: entry for entry in listing}
+            listed = {entry.name: entry for entry in storage.entries(folder)}
             ignoring = ignoring.entering(folder, IGNORE_FILE in listed)
         except OSError as error:
             unseen[folder] = f"cannot be read ({error.strerror})"
@@ -55,11 +54,11 @@ def walk(
             unseen[folder] = EMPTY
         for entry in map(listed.__getitem__, sorted(names)):
             path, is_link = entry.path, entry.is_symlink()
-            is_folder = os.path.isdir(path) if is_link else entry.is_dir()
+            is_folder = storage.is_folder(path) if is_link else entry.is_dir()
             if ignoring.rules and ignoring.covers(path, is_folder):
                 is_bare = False
             elif not is_folder:
-                if is_link and not os.path.exists(path):
+                if is_link and not storage.exists(path):
                     unseen[path] = "is a link that leads nowhere"
                 is_bare = False
                 yield path
@@ -88,21 +87,12 @@ def _steps(root: str, location: str) -> Iterator[tuple[str, str]]:
 def is_gone(path: str) -> bool:
     """Whether nothing is there, or a folder without files, such as a disk leaves behind."""
     unseen: dict[str, str] = {}
-    return not os.path.exists(path) or (not any(walk(path, unseen)) and unseen == {path: EMPTY})
-
-
-def stamp_of(path: str) -> str:
-    """The change time also shows a file that was replaced by one of the same size and date."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ABSENT
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return not storage.exists(path) or (not any(walk(path, unseen)) and unseen == {path: EMPTY})
 
 
 def file_item(path: str, root: str, stamp: str | None = None) -> Item:
     """A file's place, described by its name and by the names of its folders below `root`."""
-    cut, stamp = path.rfind(os.sep) + 1, stamp or stamp_of(path)
+    cut, stamp = path.rfind(os.sep) + 1, stamp or storage.stamp_of(path)
     texts = {"name": [os.path.splitext(path[cut:])[0]]}
     if folders := _folder_names(path[:cut], root):
         texts["title"] = [folders]

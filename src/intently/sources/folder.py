@@ -1,7 +1,5 @@
 """A folder, or a single file, with any catalogues that describe it."""
 
-import hashlib
-import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,14 +9,13 @@ from intently.core.columns import Columns
 from intently.core.errors import SourceError
 from intently.core.items import Item
 from intently.core.locations import is_within
-from intently.sources.files import file_item, stamp_of, walk
+from intently.sources.files import file_item, walk
 from intently.sources.ignoring import Patterns
 from intently.sources.sidecars import is_sidecar, with_sidecars
-from intently.sources.source import Scan
+from intently.sources.source import Scan, digest_of
+from intently.sources.storage import exists, is_folder, stamp_of
 from intently.sources.tables.join import Join, Joined
 from intently.sources.tables.table import is_table
-
-_LAYOUT = 1  # raise it when the same files come to be described differently, so that a scan notices
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +38,8 @@ class Folder:
         )
         stamps = {file: stamp_of(file) for file in walk(part, scan.unseen, self.ignored, self.location)}
         joins = [join for join in self.joins if is_within(join.folder, part)] if stamps else []
-        if is_walked := os.path.isdir(part):
-            scan.digest = _digest(
+        if is_walked := is_folder(part):
+            scan.digest = digest_of(
                 stamps, part, self.settings(), scan.unseen, [stamp_of(j.catalogue) for j in joins]
             )
             if scan.is_repeated:
@@ -64,17 +61,12 @@ class Folder:
 
 
 def _joined(join: Join, files: list[str], warnings: list[str]) -> Joined:
-    if not os.path.exists(join.catalogue):
+    if not exists(join.catalogue):
         raise SourceError(
             f"the catalogue of {join.folder} is missing; put it back, "
             f"or run: intently remove {shlex.quote(join.catalogue)}"
         )
     return Joined(join, files, warnings)
-
-
-def _digest(stamps: dict[str, str], *more: object) -> str:
-    text = "\0".join([*stamps, *stamps.values(), repr((_LAYOUT, more))])
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def restored(location: str, settings: dict[str, Any]) -> Folder:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from intently.core.errors import SourceError
-from intently.core.files import read_text
 from intently.core.locations import folder_prefix
+from intently.sources.storage import read_text
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
+from intently.core.locations import is_object
 from intently.core.options import Options
 from intently.sources.source import Source
 
@@ -18,6 +19,7 @@ _MODULES = {
 }
 # These are asked in turn whether a location is theirs. What is left is a folder, a file or a table.
 _CLAIMING = ("crawl", "archive", "dataset", "site")
+_IN_OBJECTS = ("archive", "dataset")
 
 
 def restored(kind: str, location: str, settings: dict[str, Any]) -> Source:
@@ -32,6 +34,7 @@ def claimed(
     sources: list[Source] = []
     for kind in _CLAIMING:
         offered = [each for each in locations if each not in known or known[each].kind == kind]
+        offered = [each for each in offered if kind in _IN_OBJECTS or not is_object(each)]
         made, taken = _module(kind).claim(offered, options, known) if offered else ([], [])
         sources += made
         locations = [each for each in locations if each not in taken]

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from intently.core.columns import Columns
 from intently.core.errors import SourceError
-from intently.core.locations import is_url, is_within, location_of
+from intently.core.locations import folders_above, is_object, is_url, is_within, location_of
 from intently.core.options import Options
+from intently.sources import s3, storage
 from intently.sources.files import walk, walk_reaches
 from intently.sources.folder import Folder
 from intently.sources.ignoring import spec_of
@@ -49,7 +50,7 @@ def plan(paths: Sequence[str | Path], options: Options, known: Iterable[Source])
         raise SourceError("column roles need a table: name the manifest or catalogue too")
     tables = [location for location in dict.fromkeys(locations) if is_table(location)]
     others = sorted(set(locations) - set(tables))
-    folders, planner = list(filter(os.path.isdir, others)), _Planner(by_location.values())
+    folders, planner = list(filter(storage.is_folder, others)), _Planner(by_location.values())
     if options.ignore and not (special or folders):
         raise SourceError("ignore patterns need a folder: name it too")
     for location in others:
@@ -74,8 +75,10 @@ def checked_locations(paths: Sequence[str | Path]) -> list[str]:
 
 
 def _existing(path: str | Path) -> str:
+    if is_object(str(path)) and s3.has_credentials(str(path)):
+        raise SourceError(s3.CREDENTIALS_IN_NAME)
     try:
-        os.stat(os.path.expanduser(path))
+        storage.require(location_of(path) if is_object(str(path)) else os.path.expanduser(path))
     except (OSError, ValueError) as error:
         raise SourceError(f"cannot add {path or repr(path)}: {getattr(error, 'strerror', error)}") from error
     return location_of(path)
@@ -89,12 +92,12 @@ class _Planner:
 
     def add_folder(self, location: str) -> Folder:
         """Return the source that holds `location`, making it if need be."""
-        around = (self._sources.get(str(path)) for path in (Path(location), *Path(location).parents))
+        around = (self._sources.get(path) for path in (location, *folders_above(location)))
         holders = [
             each for each in around if isinstance(each, Folder) and walk_reaches(each.location, location)
         ]
         if not holders:
-            others = self._folders() if os.path.isdir(location) else []
+            others = self._folders() if storage.is_folder(location) else []
             inside = [each for each in others if walk_reaches(location, each.location)]
             self._absorbed[location] = [self._sources.pop(each.location).location for each in inside]
             ignored = {folder: patterns for each in inside for folder, patterns in each.ignored.items()}
@@ -144,7 +147,7 @@ class _Planner:
         tasks = []
         for location, parts in self._parts.items():
             source, absorbs = self._sources[location], self._absorbed.get(location, [])
-            outermost = [part for part in sorted(parts) if parts.isdisjoint(map(str, Path(part).parents))]
+            outermost = [part for part in sorted(parts) if parts.isdisjoint(folders_above(part))]
             tasks += [Task(source, None if part == location else part, absorbs) for part in outermost]
         return tasks
 

@@ -1,7 +1,6 @@
 """What sidecars say. Parsing is slow, so the answers are kept with the sidecars' stamps."""
 
 import json
-import os
 import re
 from datetime import UTC, datetime
 from typing import Any
@@ -10,7 +9,7 @@ from intently.core.dates import period_of
 from intently.core.items import Description
 from intently.imaging.captions import Said, described
 from intently.imaging.xmp import MAX_XMP_BYTES, read_xmp
-from intently.sources.files import stamp_of
+from intently.sources import storage
 
 SUFFIXES = (".xmp", ".json", ".txt")  # the most trusted first
 
@@ -19,7 +18,7 @@ _LETTERS = re.compile(r"[^\W\d_]{2}")
 
 def read_sidecars(paths: list[str], kept: Any, warnings: list[str]) -> tuple[Description, Any]:
     """What one picture's sidecars say, and what to pass as `kept` next time."""
-    stamps = list(map(stamp_of, paths))
+    stamps = list(map(storage.stamp_of, paths))
     if kept and kept[0] == stamps:
         _, texts, fields, date, day = kept
         return Description(texts, fields, date=date and tuple(date), modified=day), kept
@@ -41,11 +40,11 @@ def _suffix(path: str) -> str:
 
 def _read(path: str, problems: list[str]) -> Said:
     try:
-        if not os.path.isfile(path):  # reading a pipe might never end
+        if not storage.is_file(path):  # reading a pipe might never end
             raise ValueError("not a regular file")
-        if os.path.getsize(path) > MAX_XMP_BYTES:
+        if storage.size_of(path) > MAX_XMP_BYTES:
             raise ValueError(f"larger than the limit of {MAX_XMP_BYTES >> 20} MiB")
-        with open(path, "rb") as file:
+        with storage.opened(path) as file:
             return {".xmp": read_xmp, ".json": _takeout, ".txt": _plain}[_suffix(path)](file.read())
     except (OSError, ValueError, RecursionError) as error:
         cause = (

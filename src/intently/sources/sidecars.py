@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from intently.core.items import Item
+from intently.sources import storage
 from intently.sources.sidecar_text import SUFFIXES, read_sidecars
 from intently.sources.source import Notes
 
@@ -42,7 +43,7 @@ def with_sidecars(
             notes.put({name: new})
         yield from pictures
     if notes and noted:  # the rest are gone, or lie outside this walk
-        notes.drop(name for name in noted if not os.path.isdir(bytes.fromhex(name.removeprefix(_NOTE))))
+        notes.drop(name for name in noted if not _is_there(name.removeprefix(_NOTE)))
 
 
 def _described(
@@ -59,6 +60,10 @@ def _described(
             item.description = item.description.over(said)
             item.description.modified = said.modified or item.description.modified
     return [item for item in items if item.location not in used], new
+
+
+def _is_there(coded: str) -> bool:
+    return storage.is_folder(os.fsdecode(bytes.fromhex(coded))[:-1] or os.sep)
 
 
 def _folder(path: str) -> str:

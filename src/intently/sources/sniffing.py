@@ -3,7 +3,7 @@
 import os
 
 from intently.core.errors import PictureError
-from intently.core.locations import names_a_picture_file
+from intently.core.locations import is_object, names_a_picture_file
 from intently.imaging.decode import HEAD_BYTES, format_of
 
 
@@ -16,7 +16,8 @@ def starts_a_picture(head: bytes, media_type: str = "") -> bool:
 
 
 def is_a_picture_file(path: str) -> bool:
-    if names_a_picture_file(path) or not os.path.isfile(path):
+    """An object goes by its name, since each look at one is a request."""
+    if names_a_picture_file(path) or is_object(path) or not os.path.isfile(path):
         return names_a_picture_file(path)
     try:
         with open(path, "rb") as file:

@@ -1,11 +1,14 @@
 """The shape that every source has."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from intently.core.items import Item
 from intently.core.reports import JoinReport, OnProgress, Skipped, silently
+
+_LAYOUT = 1  # raise it when the same files come to be described differently, so that a scan notices
 
 
 class Notes(Protocol):
@@ -40,6 +43,12 @@ class Scan:
     def is_repeated(self) -> bool:
         """If so, the source yields nothing, and its places stay as they are."""
         return self.digest is not None and self.digest == self.last_digest
+
+
+def digest_of(stamps: Mapping[str, str], *more: object) -> str:
+    """For a scan, from its files' stamps and whatever else decides its items."""
+    text = "\0".join([*stamps, *stamps.values(), repr((_LAYOUT, more))])
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 class Source(Protocol):

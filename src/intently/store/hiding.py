@@ -7,11 +7,14 @@ nothing; a rule by column follows the cells.
 
 import os
 import unicodedata
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
+from intently.core.batches import batches
 from intently.sources.tables.table import plain_name
-from intently.store.records import AMONG, among
-from intently.store.targets import places_under
+from intently.store.records import AMONG, StoredPlace, among
+from intently.store.targets import places_under, recorded_under
 from intently.store.writer import Writer
 
 PICTURE, LOCATION, COLUMN = "picture", "location", "column"
@@ -72,27 +75,55 @@ class Rules:
         return [column for column in columns if plain_name(column) == plain_name(name)]
 
     def apply(self) -> None:
-        """Mark the places that are hidden now, and no others."""
-        covered = []
+        """Follow the places that changed since the last publishing. Any other that is covered is hidden."""
+        tests = {row: self._test(rule) for row, rule in self.all().items()}
+        covered = {row: list[int]() for row in tests}
+        hidden = [row for [row] in self._db.rows("SELECT row FROM places WHERE is_hidden")] if tests else []
+        for batch in batches({*hidden, *self._writer.changed("text", "link")} if tests else ()):
+            places = self._writer.places(batch).values()
+            for row, test in tests.items():
+                covered[row] += [place.row for place in places if test(place)]
+        self._mark(covered)
+
+    def apply_afresh(self) -> None:
+        """Follow a change of the rules themselves."""
+        self._mark({row: self.covered(rule) for row, rule in self.all().items()})
+
+    def _test(self, rule: Rule) -> Callable[[StoredPlace], bool]:
+        """Whether `covered` gives a place."""
+        if rule.kind == LOCATION:
+            return recorded_under(self._writer, rule.target)
+        if rule.kind == PICTURE:
+            picture = self._writer.find_picture(rule.target) or -1
+            return lambda place: place.picture_row == picture
+        name, _, value = rule.target.partition("=")
+        is_named, wanted = cache(lambda column: plain_name(column) == plain_name(name)), folded(value)
+        return lambda place: any(
+            is_named(column) and folded(cell) == wanted
+            for cells in (place.description.fields, place.description.private)
+            for column, cell in cells.items()
+        )
+
+    def _mark(self, by_rule: dict[int, list[int]]) -> None:
+        """From the places that each rule covers, mark those that are hidden now, and no others."""
         for row, rule in self.all().items():
-            covered += (places := self.covered(rule))
+            places = among(by_rule[row])
             # Neither a column that was renamed nor a picture between two places has a cell to release it.
-            if rule.kind == COLUMN and self.columns_called(rule.target.partition("=")[0]):
-                sql = f"DELETE FROM caught WHERE rule = ? AND look NOT IN ({_LOOKS_AT}) AND {_HAS_A_PLACE}"
-                self._db.rows(sql, row, among(places))
-            self._db.rows(
-                f"INSERT OR IGNORE INTO caught SELECT look, ? FROM ({_LOOKS_AT})", row, among(places)
-            )
+            released = f"FROM caught WHERE rule = ? AND look NOT IN ({_LOOKS_AT}) AND {_HAS_A_PLACE}"
+            if (
+                rule.kind == COLUMN
+                and self._db.value(f"SELECT 1 {released} LIMIT 1", row, places)
+                and (by_rule[row] or self.columns_called(rule.target.partition("=")[0]))
+            ):
+                self._db.rows(f"DELETE {released}", row, places)
+            self._db.rows(f"INSERT OR IGNORE INTO caught SELECT look, ? FROM ({_LOOKS_AT})", row, places)
+        covered = among(place for places in by_rule.values() for place in places)
         hidden = (
             "SELECT places.row FROM caught CROSS JOIN pictures USING (look) "
             "CROSS JOIN places ON picture = pictures.row UNION SELECT value FROM json_each(?)"
         )
-        self._db.rows(
-            f"UPDATE places SET is_hidden = 1 WHERE row IN ({hidden}) AND NOT is_hidden", among(covered)
-        )
-        self._db.rows(
-            f"UPDATE places SET is_hidden = 0 WHERE is_hidden AND row NOT IN ({hidden})", among(covered)
-        )
+        self._db.rows(f"UPDATE places SET is_hidden = 1 WHERE row IN ({hidden}) AND NOT is_hidden", covered)
+        self._db.rows(f"UPDATE places SET is_hidden = 0 WHERE is_hidden AND row NOT IN ({hidden})", covered)
 
 
 def folded(text: str) -> str:

@@ -1,33 +1,59 @@
 """Previews: one JPEG file for each picture, so that no search needs an original."""
 
+import ctypes
+import os
 import shutil
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from intently.core.files import replacing
 
+_MOST_SYNCED_SINGLY = 100
+
 
 class Previews:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._incoming = folder / "incoming"
+        self._journal = self._incoming / "ids"
 
     def path(self, picture_id: str) -> str:
-        return f"{self._folder}/{picture_id[:2]}/{picture_id}.jpg"
+        return f"{self.folder}/{picture_id[:2]}/{picture_id}.jpg"
 
     @contextmanager
     def receiving(self) -> Iterator[None]:
         """Allow `put`. A run that ends badly leaves a mark, since it may have previews without a picture."""
         self._incoming.mkdir(parents=True, exist_ok=True)
+        self._journal.touch()
         yield
         shutil.rmtree(self._incoming)
 
-    def put(self, picture_id: str, jpeg: bytes) -> None:
-        path = Path(self.path(picture_id))
-        path.parent.mkdir(exist_ok=True)
-        with replacing(path, self._incoming) as file:
-            file.write(jpeg)
+    def put(self, jpegs: Mapping[str, bytes]) -> None:
+        """By id. Nothing reads one before its picture is recorded, which must wait for `settle`."""
+        with self._journal.open("a") as journal:
+            journal.write("".join(f"{id}\n" for id in jpegs))
+        for id, jpeg in jpegs.items():
+            try:
+                _create(self.path(id), jpeg)
+            except FileNotFoundError:
+                os.makedirs(os.path.dirname(self.path(id)), exist_ok=True)
+                _create(self.path(id), jpeg)
+            except FileExistsError:  # it may be in use
+                with replacing(Path(self.path(id)), self._incoming) as file:
+                    file.write(jpeg)
+
+    def settle(self, ids: Collection[str]) -> None:
+        """Wait until these are on the disk. For many, one wait for the whole file system is far shorter."""
+        if len(ids) > _MOST_SYNCED_SINGLY and sys.platform == "linux":
+            with self._journal.open("rb") as file:
+                if ctypes.CDLL(None, use_errno=True).syncfs(file.fileno()):
+                    raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        else:
+            for id in ids:
+                with open(self.path(id), "r+b", buffering=0) as preview:
+                    os.fsync(preview.fileno())
 
     def drop(self, picture_id: str) -> None:
         Path(self.path(picture_id)).unlink(missing_ok=True)
@@ -35,7 +61,19 @@ class Previews:
     def tidy(self, is_known: Callable[[str], object]) -> None:
         """After a run that ended badly, drop the previews of pictures that it never recorded."""
         if self._incoming.exists():
-            for path in self._folder.glob("*/*.jpg"):
-                if not is_known(path.stem):
-                    path.unlink()
+            for id in self._received():
+                if id.isalnum() and not is_known(id):
+                    self.drop(id)
             shutil.rmtree(self._incoming)
+
+    def _received(self) -> Iterator[str]:
+        if self._journal.exists():
+            with self._journal.open(errors="replace") as journal:
+                yield from map(str.strip, journal)
+        else:  # earlier releases kept none
+            yield from (path.stem for path in self.folder.glob("*/*.jpg"))
+
+
+def _create(path: str, data: bytes) -> None:
+    with open(path, "xb") as file:
+        file.write(data)

@@ -4,7 +4,8 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,9 @@ WITHIN = "(places.location = ? OR (places.location >= ? AND places.location < ?)
 AMONG = "IN (SELECT value FROM json_each(?))"
 IS_PENDING = "(is_due AND problem IS NULL)"
 
+_PARTS = Description.__slots__
+_parts_of, _to_json = attrgetter(*_PARTS), json.JSONEncoder(check_circular=False).encode
+
 
 @dataclass(frozen=True, slots=True)
 class Picture:
@@ -25,6 +29,18 @@ class Picture:
     height: int
     bytes: int
     taken: str | None
+
+
+class NewPicture(NamedTuple):
+    """Its values are as the catalogue stores them, so that the one writer has nothing left to convert."""
+
+    look: str
+    width: int
+    height: int
+    size: int
+    taken: str | None
+    embedded: str  # what its metadata says, as JSON
+    features: dict[str, bytes]  # without the vector, if a picture with the same look has one
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +68,8 @@ def among(rows: Iterable[Any]) -> str:
 
 
 def description_json(description: Description) -> str:
-    values = {name: value for name in Description.__slots__ if (value := getattr(description, name))}
-    return json.dumps(values)
+    values = {name: value for name, value in zip(_PARTS, _parts_of(description), strict=True) if value}
+    return _to_json(values)
 
 
 def description_from(text: str) -> Description:

@@ -4,14 +4,17 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from intently.core.locations import is_url, is_within, spellings_of
 from intently.sources.tables.table import is_table
 from intently.store.catalogue import Catalogue
+from intently.store.records import StoredPlace
 
-_WITHOUT_PAGES = ("folder", "manifest")
-_BEFORE_PATH = re.compile(r"^(?:archive|dataset):.*?:(?=/|[A-Za-z]:\\)")  # such origins end with their file
+_BEFORE_PATH = re.compile(
+    r"^(?:archive|dataset):.*?:(?=/|s3://|[A-Za-z]:\\)"
+)  # such origins end with their file
 
 
 def places_under(catalogue: Catalogue, target: str | Path, with_records: bool = False) -> list[int]:
@@ -20,15 +23,45 @@ def places_under(catalogue: Catalogue, target: str | Path, with_records: bool = 
     `with_records` adds those that a catalogue there describes, and the rows of tables that link there.
     """
     rows, holds = catalogue.places_within(target), holder(str(target))
-    for kind, location, _ in catalogue.sources():
+    for kind, location, settings in catalogue.sources():
         if holds(location):
             rows += catalogue.places_of_source(location)
-        elif kind not in _WITHOUT_PAGES or (with_records and is_url(str(target))):
+        elif _may_lead_to(target, with_records, kind, location, settings):
             rows += [row for row, *addresses in catalogue.addresses(location) if any(map(holds, addresses))]
     if with_records and is_table(str(target)):
         joined = catalogue.places_by_measure("catalogue")
         rows += [row for location in spellings_of(target) for row in joined.get(location, ())]
     return list(dict.fromkeys(rows))
+
+
+def recorded_under(catalogue: Catalogue, target: str) -> Callable[[StoredPlace], bool]:
+    """A test of whether `places_under` gives a place with the records, for when only a few are in doubt."""
+    holds, spellings, sources = holder(target), spellings_of(target), catalogue.sources()
+    held = {location for _, location, _ in sources if holds(location)}
+    leading = {source[1] for source in sources if _may_lead_to(target, True, *source)}
+
+    def test(place: StoredPlace) -> bool:
+        addresses = (place.location, place.origin or "", place.description.link or "")
+        return (
+            place.source in held
+            or place.description.catalogue in spellings
+            or any(is_within(place.location, each) for each in spellings)
+            or (place.source in leading and any(map(holds, addresses)))
+        )
+
+    return test
+
+
+def _may_lead_to(
+    target: str | Path, with_records: bool, kind: str, location: str, settings: dict[str, Any]
+) -> bool:
+    """Whether a source's places may have a target in their origins or links. Most need not be looked at."""
+    if is_url(str(target)):
+        return with_records or kind not in ("folder", "manifest")
+    if kind == "archive":
+        files = settings["files"] or [location]
+        return any(is_within(a, b) or is_within(b, a) for a in files for b in spellings_of(target))
+    return kind == "site"
 
 
 def holder(target: str) -> Callable[[str], bool]:

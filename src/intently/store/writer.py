@@ -2,18 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from intently.core.arrays import Floats
 from intently.core.items import Description, Item
+from intently.core.query import VECTOR
 from intently.sources.layering import over_metadata
 from intently.store.catalogue import Catalogue
+from intently.store.database import Database
 from intently.store.records import (
     AMONG,
     WITHIN,
-    Picture,
+    NewPicture,
     among,
     description_from,
     description_json,
@@ -23,6 +24,24 @@ from intently.store.records import (
 
 _ORIGIN = "coalesce(origin, location)"
 _IS_SKIPPED = "(problem NOT NULL AND NOT is_due)"
+_IS_SAID_IN_PICTURE = "(given NOT NULL OR embedded != '{}' OR words != '')"
+
+# A picture that loses a place is noted among the settings, so that finding orphans takes no pass over all.
+_LEFT = "left "
+_NOTE_LEFT = (
+    f"WHEN old.picture NOT NULL BEGIN INSERT INTO settings SELECT '{_LEFT}' || old.picture, old.picture "
+    f"WHERE NOT EXISTS (SELECT 1 FROM settings WHERE name = '{_LEFT}' || old.picture); END"
+)
+_PREPARATIONS = (
+    # Ids are random, so each new one changes a page of its own in a large index. These keep the pages at
+    # hand, and let several commits change one before it is copied from the log.
+    "PRAGMA cache_size = -200000",
+    "PRAGMA wal_autocheckpoint = 50000",
+    f"PRAGMA journal_size_limit = {1 << 28}",
+    "PRAGMA temp_store = MEMORY",
+    f"CREATE TEMP TRIGGER IF NOT EXISTS place_left AFTER DELETE ON places {_NOTE_LEFT}",
+    f"CREATE TEMP TRIGGER IF NOT EXISTS place_turned AFTER UPDATE OF picture ON places {_NOTE_LEFT}",
+)
 
 
 class KnownPlace(NamedTuple):
@@ -42,6 +61,11 @@ class Writer(Catalogue):
     """Callers group the changes that belong together with `db.transaction()`."""
 
     _SHOWN = _PICTURE_IS_SHOWN = "TRUE"
+
+    def __init__(self, db: Database) -> None:
+        super().__init__(db)
+        for statement in _PREPARATIONS:
+            db.rows(statement)
 
     def set(self, name: str, value: Any) -> None:
         self.db.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
@@ -89,12 +113,22 @@ class Writer(Catalogue):
     def put_last_scan(self, source: int, scan: dict[str, Any]) -> None:
         self.db.rows("UPDATE sources SET last_scan = ? WHERE row = ?", json.dumps(scan), source)
 
-    def place_count(self, source: int) -> int:
-        return int(self.db.value("SELECT count(*) FROM places WHERE source = ?", source))
+    def place_count(self, source: int, part: str | None = None) -> int:
+        scope, parameters = _scope(source, part)
+        return int(self.db.value(f"SELECT count(*) FROM {scope}", *parameters))
 
     def skipped_count(self, source: int, part: str | None) -> int:
-        scope, parameters = _scope(source, part)
-        return int(self.db.value(f"SELECT count(*) FROM {scope} AND {_IS_SKIPPED}", *parameters))
+        scope, parameters = _scope(source, part, "places_by_picture")
+        sql = f"SELECT count(*) FROM {scope} AND picture IS NULL AND {_IS_SKIPPED}"
+        return int(self.db.value(sql, *parameters))
+
+    def stamps(self, source: int) -> Iterator[tuple[int, str, str, bool]]:
+        """The row, location and stamp of each of a source's places, and whether it is skipped."""
+        sql = f"SELECT row, location, stamp, {_IS_SKIPPED} FROM places WHERE source = ? AND row > ?"
+        row = 0
+        while found := self.db.rows(f"{sql} ORDER BY row LIMIT 1000", source, row):
+            for row, location, stamp, is_skipped in found:
+                yield row, os.fsdecode(location), stamp, is_skipped
 
     def known_places(self, source: int, part: str | None) -> dict[tuple[str, int], KnownPlace]:
         """A source's places, or those within a part of it, by location and occurrence."""
@@ -115,26 +149,27 @@ class Writer(Catalogue):
             "INSERT INTO places (source, location, occurrence, stamp, description, origin) "
             "VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
             "ON CONFLICT DO UPDATE SET stamp = ?4, description = ?5, given = NULL, origin = ?6, "
-            "is_due = is_due OR stamp != ?4, problem = CASE stamp WHEN ?4 THEN problem END "
-            "RETURNING row, picture"
+            "is_due = is_due OR stamp != ?4, problem = CASE stamp WHEN ?4 THEN problem END"
         )
-        shown = []
-        for item, text in items:
-            where = (source, os.fsencode(item.location), item.occurrence)
-            [(row, picture)] = self.db.rows(
-                sql, *where, item.stamp, text, item.origin and os.fsencode(item.origin)
-            )
-            shown += [row] if picture else []
-        self._add_what_pictures_say(shown)
+        before = self.revision
+        self.db.each(
+            sql,
+            (
+                (source, os.fsencode(item.location), item.occurrence, item.stamp, text, _blob(item.origin))
+                for item, text in items
+            ),
+        )
+        self._add_what_pictures_say(self._changed_since(before))
 
     def describe(self, row: int, description: Description) -> None:
         sql = "UPDATE places SET description = ?, given = NULL WHERE row = ?"
         self.db.rows(sql, description_json(description), row)
         self._add_what_pictures_say([row])
 
-    def put_embedded(self, picture_id: str, embedded: Description) -> None:
+    def put_embedded(self, picture_id: str, embedded: str) -> None:
+        """Record what a picture's metadata says, as JSON."""
         sql = "UPDATE pictures SET embedded = ? WHERE id = ? RETURNING row"
-        for picture in self._column(sql, description_json(embedded), picture_id):
+        for picture in self._column(sql, embedded, picture_id):
             self._add_what_pictures_say(self.places_of_picture(picture))
 
     def put_words(self, picture: int, words: str) -> None:
@@ -143,41 +178,78 @@ class Writer(Catalogue):
         self._add_what_pictures_say(self.places_of_picture(picture))
 
     def pictures_without_words(self) -> list[int]:
-        return self._column("SELECT row FROM pictures WHERE words IS NULL ORDER BY row")
+        """It remembers where they begin, so that the next call looks only from there."""
+        start = self.setting("words from") or 0
+        rows = self._column("SELECT row FROM pictures WHERE row >= ? AND words IS NULL ORDER BY row", start)
+        if (first := rows[0] if rows else self._last_picture() + 1) != start:
+            self.set("words from", first)
+        return rows
+
+    def _last_picture(self) -> int:
+        return int(self.db.value("SELECT max(row) FROM pictures") or 0)
+
+    def _changed_since(self, revision: int) -> list[int]:
+        """The places that statements have touched, which `executemany` cannot return."""
+        return self._column("SELECT row FROM changes WHERE revision > ?", revision)
 
     def _add_what_pictures_say(self, places: list[int]) -> None:
         """A place's description holds its picture's own text too, so that readers need look nowhere else."""
         found = self.db.rows(
             "SELECT places.row, coalesce(given, description), description, embedded, words "
             f"FROM places LEFT JOIN pictures ON picture = pictures.row WHERE places.row {AMONG} "
-            "AND (given NOT NULL OR embedded != '{}' OR words != '')",
+            f"AND {_IS_SAID_IN_PICTURE}",
             among(places),
         )
+        changed = []
         for row, given, old, embedded, words in found:
             seen = Description({"ocr": [words]} if words else {})
             said = over_metadata(description_from(given), description_from(embedded or "{}"))
             new = description_json(said.over(seen))
             if new != old:
-                sql = "UPDATE places SET description = ?1, given = nullif(?2, ?1) WHERE row = ?3"
-                self.db.rows(sql, new, given, row)
+                changed.append((new, given, row))
+        self.db.each("UPDATE places SET description = ?1, given = nullif(?2, ?1) WHERE row = ?3", changed)
 
     def drop_places(self, rows: Iterable[int]) -> None:
         self.db.rows(f"DELETE FROM places WHERE row {AMONG}", among(rows))
 
     def due_locations(self, source: int, part: str | None) -> list[str]:
         """Or their origins, where they have those."""
-        scope, parameters = _scope(source, part)
+        scope, parameters = _scope(source, part, "places_due")
         locations = self._column(f"SELECT {_ORIGIN} FROM {scope} AND is_due ORDER BY row", *parameters)
         return list(map(os.fsdecode, locations))
 
-    def put_picture(self, picture: Picture, features: Mapping[str, Floats]) -> None:
+    def digests(self, after: int) -> Iterator[tuple[int, str, str]]:
+        """In batches of the pictures after a row: the last row, and the first 16 digits of ids and looks."""
         sql = (
-            "INSERT OR IGNORE INTO pictures (id, look, width, height, bytes, taken) VALUES (?, ?, ?, ?, ?, ?)"
+            "SELECT max(row), group_concat(substr(id, 1, 16), ''), group_concat(substr(look, 1, 16), '') "
+            "FROM (SELECT * FROM pictures WHERE row > ? AND embedded NOT NULL ORDER BY row LIMIT 100000)"
         )
-        if row := self.db.value(f"{sql} RETURNING row", *astuple(picture)):
-            self.db.rows("DELETE FROM aliases WHERE id = ?", picture.id)
-            for family, values in features.items():
-                self.put_features(family, {row: values})
+        while (batch := self.db.rows(sql, after)[0])[0]:
+            yield batch
+            after = batch[0]
+
+    def picture_rows_of(self, ids: Iterable[str]) -> dict[str, int]:
+        return dict(self.db.rows(f"SELECT id, row FROM pictures WHERE id {AMONG}", among(ids)))
+
+    def vectors_by_look(self, looks: Iterable[str]) -> dict[str, bytes]:
+        sql = f"SELECT look, data FROM pictures JOIN features ON picture = row WHERE look {AMONG}"
+        return dict(self.db.rows(f"{sql} AND family = ?", among(looks), VECTOR))
+
+    def put_pictures(self, pictures: Mapping[str, NewPicture]) -> dict[str, int]:
+        """Add those of these, by id, that are not there yet, and return their rows."""
+        before = self._last_picture()
+        self.db.each(
+            "INSERT OR IGNORE INTO pictures (id, look, width, height, bytes, taken, embedded) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            ((id, *picture[:-1]) for id, picture in pictures.items()),
+        )
+        rows = dict(self.db.rows("SELECT id, row FROM pictures WHERE row > ?", before))
+        self.db.rows("DELETE FROM aliases WHERE id IN (SELECT id FROM pictures WHERE row > ?)", before)
+        self.db.each(
+            "INSERT INTO features VALUES (?, ?, ?)",
+            ((row, *family) for id, row in rows.items() for family in pictures[id].features.items()),
+        )
+        return rows
 
     def put_features(self, family: str, by_picture: Mapping[int, Floats]) -> None:
         self.db.each(
@@ -185,15 +257,19 @@ class Writer(Catalogue):
             ((family, feature_bytes(values), picture) for picture, values in by_picture.items()),
         )
 
-    def mark_read(self, location: str, picture_id: str | None, problem: str | None = None) -> None:
-        """Settle the due places at a location: they show this picture, or none because of a problem."""
-        places = self._column(
-            "UPDATE places SET is_due = 0, problem = ?1, picture = (SELECT row FROM pictures WHERE id = ?2), "
-            "is_hidden = is_hidden OR EXISTS (SELECT 1 FROM pictures JOIN caught USING (look) WHERE id = ?2) "
-            f"WHERE {_ORIGIN} = ?3 AND is_due RETURNING row",
-            *(problem, picture_id, os.fsencode(location)),
+    def mark_read(self, readings: Iterable[tuple[str, int | None, str | None]]) -> None:
+        """Settle the due places at each location: they show this picture, or none because of this problem."""
+        is_caught = "EXISTS (SELECT 1 FROM pictures JOIN caught USING (look) WHERE pictures.row = ?2)"
+        hiding = (
+            f", is_hidden = is_hidden OR {is_caught}" if self.db.value("SELECT 1 FROM caught LIMIT 1") else ""
         )
-        self._add_what_pictures_say(places)
+        before = self.revision
+        self.db.each(
+            f"UPDATE places SET is_due = 0, picture = ?2, problem = ?3{hiding} "
+            f"WHERE {_ORIGIN} = ?1 AND is_due",
+            ((os.fsencode(location), picture, problem) for location, picture, problem in readings),
+        )
+        self._add_what_pictures_say(self._changed_since(before))
 
     def mark_unavailable(self, location: str, problem: str) -> None:
         """Note why a location cannot be read now. Its places stay due, and keep any picture they have."""
@@ -209,10 +285,13 @@ class Writer(Catalogue):
 
     def drop_orphans(self) -> None:
         """Drop the pictures that have no place. Where another looks the same, it inherits the id."""
-        orphans = (
-            "SELECT row FROM pictures WHERE NOT EXISTS (SELECT 1 FROM places WHERE picture = pictures.row)"
-        )
-        rows = among(self._column(orphans))
+        noted = f"FROM settings WHERE name GLOB '{_LEFT}*'"
+        # Earlier releases noted none.
+        suspects = f"row IN (SELECT 0 + value {noted})" if self.setting("notes orphans") else "TRUE"
+        has_place = "EXISTS (SELECT 1 FROM places WHERE picture = pictures.row)"
+        rows = among(self._column(f"SELECT row FROM pictures WHERE {suspects} AND NOT {has_place}"))
+        self.db.rows(f"DELETE {noted}")
+        self.db.rows("INSERT OR IGNORE INTO settings VALUES ('notes orphans', 'true')")
         heirs = self.db.rows(
             "SELECT max(heir.row), old.row, old.id FROM pictures old JOIN pictures heir USING (look) "
             f"WHERE old.row {AMONG} AND heir.row NOT {AMONG} GROUP BY old.row",
@@ -231,7 +310,8 @@ class Writer(Catalogue):
 
     def dropped_ids(self) -> list[str]:
         return self._column(
-            "SELECT id FROM changes WHERE id NOT NULL AND id NOT IN (SELECT id FROM pictures)"
+            "SELECT id FROM changes WHERE id NOT NULL "
+            "AND NOT EXISTS (SELECT 1 FROM pictures WHERE id = changes.id)"
         )
 
     def forget_changes(self, published: int) -> None:
@@ -240,8 +320,15 @@ class Writer(Catalogue):
             self.db.rows("DELETE FROM changes")
 
 
-def _scope(source: int, part: str | None) -> tuple[str, tuple[object, ...]]:
-    """The SQL and parameters for a source's places, or those of a part, which are found by location."""
+def _scope(source: int, part: str | None, index: str = "") -> tuple[str, tuple[object, ...]]:
+    """The SQL and parameters for a source's places, or those of a part, which are found by location.
+
+    `index` finds the few that the rest of the statement wants, where SQLite would pass over the source.
+    """
     if part:
         return f"places WHERE +source = ? AND {WITHIN}", (source, *within(part))
-    return "places WHERE source = ?", (source,)
+    return f"places {index and f'INDEXED BY {index}'} WHERE source = ?", (source,)
+
+
+def _blob(text: str | None) -> bytes | None:
+    return os.fsencode(text) if text else None

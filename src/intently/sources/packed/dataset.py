@@ -10,14 +10,15 @@ from typing import Any, ClassVar
 from intently.core.columns import Columns
 from intently.core.errors import SourceError
 from intently.core.items import Description, Item
-from intently.core.locations import is_url
+from intently.core.locations import is_object, is_url
 from intently.core.options import Options
+from intently.sources import storage
 from intently.sources.files import file_item
 from intently.sources.ignoring import IGNORE_FILE, Ignoring
 from intently.sources.packed.layout import is_dataset_folder, is_ignored, may_be_a_picture, shard_at
 from intently.sources.packed.reading import read as read
 from intently.sources.packed.shards import Sample, Shard, read_shard
-from intently.sources.source import Notes, Scan, Source
+from intently.sources.source import Notes, Scan, Source, digest_of
 from intently.sources.tables.roles import Roles
 from intently.sources.tables.table import table_of
 
@@ -40,10 +41,10 @@ class Dataset:
 
     def items(self, scan: Scan) -> Iterator[Item]:
         paths, failed = self._shards(scan), 0
-        has_file = os.path.lexists(os.path.join(self.location, IGNORE_FILE))
+        has_file = storage.is_named(os.path.join(self.location, IGNORE_FILE))
         ignoring = Ignoring({self.location: self.ignore}).entering(self.location, has_file)
         for path in paths:
-            if path != self.location and ignoring.covers(path, os.path.isdir(path)):
+            if path != self.location and ignoring.covers(path, storage.is_folder(path)):
                 continue
             try:
                 shard = _remembered(path, scan.notes)
@@ -52,7 +53,7 @@ class Dataset:
                 continue
             except SourceError as error:
                 if isinstance(error.__cause__, ImportError) or (
-                    path == self.location and os.path.exists(path)
+                    path == self.location and storage.exists(path)
                 ):
                     raise
                 scan.unseen[path] = f"cannot be used ({str(error).replace(',', ';')})"
@@ -75,18 +76,18 @@ class Dataset:
             )
 
     def _shards(self, scan: Scan) -> list[str]:
-        if not os.path.isdir(self.location) or shard_at(self.location):
+        if not storage.is_folder(self.location) or shard_at(self.location):
             return [self.location]
         shards: dict[str, None] = {}
         try:
-            names = sorted(os.listdir(self.location))
+            names = sorted(entry.name for entry in storage.entries(self.location))
         except OSError as error:
             scan.unseen[self.location] = f"cannot be read ({error.strerror})"
             return []
         for path in filterfalse(is_ignored, (os.path.join(self.location, name) for name in names)):
             if shard := shard_at(path):
                 shards[shard] = None
-            elif path.endswith(".parquet") or os.path.isdir(path) or may_be_a_picture(path):
+            elif path.endswith(".parquet") or storage.is_folder(path) or may_be_a_picture(path):
                 scan.unseen[path] = "is not a shard that can be read; add it by itself"
         if not shards:
             scan.unseen[self.location] = "has no shards, perhaps because its disk is unplugged"
@@ -111,15 +112,21 @@ class Dataset:
 
 
 def _remembered(path: str, notes: Notes) -> Shard:
-    """A tar file has no table of contents, so one is kept while the file stays the same."""
-    if not path.lower().endswith(".tar"):
+    """A tar file has no table of contents, and a bucket is far, so one is kept until a shard changes."""
+    if not (path.lower().endswith(".tar") or is_object(path)):
         return read_shard(path)
-    stamp, kept = file_item(path, path).stamp, notes.get(ascii(path))
+    stamp, kept = _stamp(path), notes.get(ascii(path))
     if kept and kept.pop("stamp") == stamp:
         return Shard(**kept | {"samples": list(map(Sample._make, kept["samples"]))})
     shard = read_shard(path)
     notes.put({ascii(path): vars(shard) | {"stamp": stamp}})
     return shard
+
+
+def _stamp(shard: str) -> str:
+    if not storage.is_folder(shard):
+        return storage.stamp_of(shard)
+    return digest_of({entry.name: storage.stamp_of(entry.path) for entry in storage.entries(shard)})
 
 
 def claim(

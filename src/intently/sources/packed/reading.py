@@ -1,12 +1,12 @@
 """Origins inside tar and Parquet files, and their bytes."""
 
-import os
 import threading
 from functools import lru_cache
 from typing import Any
 
 from intently.core.errors import PictureError, SourceError, TooLargeError, UnavailableError
 from intently.core.limits import MAX_FILE_BYTES
+from intently.sources import storage
 from intently.sources.tables import parquet
 
 _TURN = threading.Lock()  # threads want neighbouring rows, whose group is then read once
@@ -37,15 +37,15 @@ def read(rest: str) -> bytes:
 def _from_tar(path: str, offset: int, size: int) -> bytes:
     if size > MAX_FILE_BYTES:
         raise TooLargeError.of_bytes(MAX_FILE_BYTES)
-    with open(path, "rb") as file:
+    with storage.opened(path) as file:
         file.seek(offset)
         return file.read(size)
 
 
 def _from_parquet(path: str, column: str, group: int, row: int) -> bytes:
-    status = os.stat(path)
+    version = storage.checked_stamp(path)
     with _TURN:
-        data: bytes | None = _group(path, (status.st_size, status.st_ctime_ns), column, group)[row].as_py()
+        data: bytes | None = _group(path, version, column, group)[row].as_py()
     if data is None:
         raise PictureError("the row has no picture")
     return data

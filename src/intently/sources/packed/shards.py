@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from intently.core.errors import SourceError
 from intently.core.limits import MAX_CELL_CHARS
-from intently.core.locations import names_a_picture_file
+from intently.core.locations import is_object, names_a_picture_file
+from intently.sources import storage
 from intently.sources.packed.reading import in_parquet, in_tar
 from intently.sources.tables import parquet
 from intently.sources.tables.table import json_cells
@@ -40,13 +41,13 @@ def read_shard(path: str) -> Shard:
     if path.lower().endswith(".parquet"):
         return _parquet(path)
     members = _Members()
-    if os.path.isdir(path):
-        for name in sorted(os.listdir(path)):
+    if storage.is_folder(path):
+        for name in sorted(entry.name for entry in storage.entries(path)):
             members.add(name, None, partial(_start_of, os.path.join(path, name)))
     else:
         _tar(path, members)
     shard = members.shard
-    with suppress(OSError, ValueError, LookupError, TypeError), open(stats_of(path), "rb") as file:
+    with suppress(OSError, ValueError, LookupError, TypeError), storage.opened(stats_of(path)) as file:
         stats = json.load(file)
         shard.failed = int(stats["count"] - stats["successes"])
     return shard
@@ -78,7 +79,7 @@ def _parquet(path: str) -> Shard:
 
 
 def _tar(path: str, members: "_Members") -> None:
-    with open(path, "rb") as file:
+    with storage.opened(path) as file:
 
         def text(member: tarfile.TarInfo) -> bytes:
             file.seek(member.offset_data)
@@ -86,7 +87,7 @@ def _tar(path: str, members: "_Members") -> None:
 
         try:
             with tarfile.open(fileobj=file, mode="r:") as tar:
-                size = os.fstat(file.fileno()).st_size
+                size = storage.size_of(path)
                 for member in tar:
                     if member.isreg() and member.offset_data + member.size <= size:
                         origin = in_tar(path, member.offset_data, member.size)
@@ -100,9 +101,9 @@ def _tar(path: str, members: "_Members") -> None:
 
 def _start_of(path: str) -> bytes:
     """A stranger's dataset could link to any file of the owner's, and a pipe might never end."""
-    if not stat.S_ISREG(os.lstat(path).st_mode):
+    if not (is_object(path) or stat.S_ISREG(os.lstat(path).st_mode)):
         raise ValueError("not a regular file")
-    with open(path, "rb") as file:
+    with storage.opened(path) as file:
         return file.read(MAX_CELL_CHARS)
 
 

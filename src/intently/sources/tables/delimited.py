@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from intently.core.errors import SourceError
-from intently.core.files import read_text
 from intently.core.limits import MAX_CELL_CHARS
+from intently.sources.storage import read_text
 from intently.sources.tables.headers import HEAD_ROWS, Records, header_among, names_paths, usual_width
 
 DELIMITERS = ",;\t|"

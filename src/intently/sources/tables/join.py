@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from intently.core.columns import Columns
 from intently.core.locations import is_within, named_like_a_picture
 from intently.core.reports import JoinReport
+from intently.sources import storage
 from intently.sources.manifest import local_path
 from intently.sources.tables.roles import Roles
 from intently.sources.tables.table import Row, Table, read_table
@@ -96,7 +97,7 @@ class _Matcher:
             if _folded(cell).rpartition("/")[2] not in names:
                 continue
             paths = (local_path(cell, root) for root in (self._beside, self._folder))
-            if path := next(filter(os.path.exists, paths), None):
+            if path := next(filter(storage.exists, paths), None):
                 exact |= {path: cell} if path in self._files else {}
             elif named := self._only_file(cell):
                 claims[named].append(cell)

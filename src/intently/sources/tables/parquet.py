@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from intently.core.errors import SourceError
+from intently.sources import storage
 from intently.sources.tables.cells import cells_of
 
 
@@ -16,7 +17,7 @@ def opened(location: str, metadata: Any = None) -> Iterator[Any]:
     except ImportError as error:
         raise SourceError(f'reading {location} needs pyarrow; run: pip install ".[parquet]"') from error
     try:
-        with open(location, "rb") as file:
+        with storage.opened(location) as file:
             yield pyarrow.parquet.ParquetFile(file, metadata=metadata)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         reason = " ".join(str(getattr(error, "strerror", None) or error).split())

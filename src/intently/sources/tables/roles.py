@@ -51,10 +51,12 @@ class Roles:
 
     def describe(self, item: Item, row: Row, occurrence: int, is_joined: bool = False) -> Item:
         """A place at `item`'s location, with the row's words added to those of its path and sidecars."""
-        public = {column: cell for column, cell in row.cells.items() if column not in self._private}
-        private = {column: cell for column, cell in row.cells.items() if column in self._private}
-        said = item.description
+        public, private, said = row.cells, {}, item.description
+        if self._private:
+            public = {column: cell for column, cell in row.cells.items() if column not in self._private}
+            private = {column: cell for column, cell in row.cells.items() if column in self._private}
         texts = {kind: list(values) for kind, values in said.texts.items() if kind in FROM_PATHS}
+        has_sidecars = len(texts) < len(said.texts) or said.fields or said.date
         for column, cell in public.items():
             if column in self._kinds and not is_url(cell) and cell not in texts.get(self._kinds[column], ()):
                 texts.setdefault(self._kinds[column], []).append(cell)
@@ -69,10 +71,10 @@ class Roles:
             modified=item.description.modified,
             catalogue=self._table.location if is_joined else None,
         )
-        beside = replace(
-            said, texts={kind: each for kind, each in said.texts.items() if kind not in FROM_PATHS}
-        )
-        return Item(item.location, item.stamp, over_metadata(description, beside), occurrence, item.origin)
+        if has_sidecars:
+            beside = {kind: each for kind, each in said.texts.items() if kind not in FROM_PATHS}
+            description = over_metadata(description, replace(said, texts=beside))
+        return Item(item.location, item.stamp, description, occurrence, item.origin)
 
     def _all(self, role: str, names: Sequence[str]) -> list[str]:
         columns = []

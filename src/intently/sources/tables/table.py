@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from intently.core.errors import SourceError
-from intently.core.files import read_text
+from intently.sources.storage import read_text
 from intently.sources.tables import parquet
 from intently.sources.tables.cells import cells_of
 from intently.sources.tables.delimited import read_delimited
@@ -49,7 +49,8 @@ def table_of(location: str, records: Iterable[tuple[int, dict[str, str]]]) -> Ta
     """From numbered records that each name their own columns."""
     rows, columns = [], dict[str, None]()
     for line, cells in records:
-        columns |= dict.fromkeys(cells)
+        if not cells.keys() <= columns.keys():
+            columns |= dict.fromkeys(cells)
         rows.append(Row(line, {name: cell for name, cell in cells.items() if cell}))
     return Table(location, list(columns), rows)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from intently.core.errors import SourceError
 from intently.core.limits import MAX_FILE_BYTES
+from intently.sources import storage
 from intently.sources.tables.cells import as_text
 from intently.sources.tables.headers import HEAD_ROWS, Records, header_among
 
@@ -19,7 +20,7 @@ def read_sheets(location: str) -> list[Records]:
     import openpyxl
 
     try:
-        with open(location, "rb") as file, warnings.catch_warnings(action="ignore"):
+        with storage.opened(location) as file, warnings.catch_warnings(action="ignore"):
             if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES:
                 raise ValueError(f"it unpacks to over {MAX_FILE_BYTES >> 20} MiB")
             with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:

@@ -15,6 +15,7 @@ from intently.core.errors import PictureError, UnavailableError
 from intently.core.locations import is_url
 from intently.core.reports import Skipped
 from intently.imaging.decode import HEAD_BYTES
+from intently.sources import storage
 from intently.sources.sniffing import starts_a_picture
 from intently.sources.web.pages.extraction import read_page
 from intently.sources.web.pages.markup import MAX_PAGE_BYTES
@@ -47,7 +48,7 @@ class UnreadableError(Exception):
 def captures_of(path: str) -> Iterator[tuple[Capture, Page | None] | Skipped]:
     count = 0
     try:
-        with open(path, "rb") as file:
+        with storage.opened(path) as file:
             for part in parts_of(file):
                 for address, record in records_of(file, part):
                     origin = f"archive:{'.'.join(map(str, (*part, *address)))}:{path}"
@@ -123,7 +124,7 @@ def picture_at(rest: str) -> bytes:
     numbers, _, path = rest.partition(":")
     where = list(map(int, numbers.split(".")))
     try:
-        with open(path, "rb") as file:
+        with storage.opened(path) as file:
             return record_at(file, Part(*where[:3]), Address(*where[3:])).payload(MAX_ARCHIVED_PICTURE_BYTES)
     except OSError as error:
         raise UnavailableError(f"cannot read {path}: {error.strerror}") from error

@@ -10,6 +10,8 @@ import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
+from intently.core.locations import is_object
+from intently.sources import storage
 from intently.sources.web.warc.streams import (
     DEFLATE,
     GZIP,
@@ -44,7 +46,12 @@ class Address(NamedTuple):
 
 
 def is_archive(path: str) -> bool:
-    """By content. One that is cut short or cannot be read goes by its name, so that it gets its reason."""
+    """By content. One that is cut short or cannot be read goes by its name, so that it gets its reason.
+
+    So does an object, since each look at one is a request.
+    """
+    if is_object(path):
+        return is_named_so(path) and storage.is_file(path)
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             return False
@@ -65,7 +72,7 @@ def is_named_so(path: str) -> bool:
 def parts_of(file: io.BufferedReader) -> list[Part]:
     file.seek(0)
     if file.read(4) != _ZIP_MAGIC:
-        return [Part(0, os.fstat(file.fileno()).st_size, 0)]
+        return [Part(0, storage.size_of(file.name), 0)]
     parts = []
     for member in zipfile.ZipFile(file).infolist():
         if is_named_so(member.filename) and not os.path.basename(member.filename).startswith("."):
@@ -83,8 +90,7 @@ def first_address(file: io.BufferedReader, part: Part) -> Address:
 
 def view_of(file: io.BufferedReader, part: Part, address: Address) -> View:
     """The records from this address on."""
-    status = os.fstat(file.fileno())
-    version = (file.name, status.st_size, status.st_ctime_ns, part)
+    version = (file.name, storage.stamp_of(file.name), part)
     view: View = Window(file, part.offset, part.size)
     if part.is_deflated:
         view = Inflated(view, DEFLATE, _marks(version) if address.start >= MARK_BYTES else None)

@@ -8,7 +8,9 @@ from itertools import count
 from typing import Any
 
 from intently.core.batches import batches
+from intently.core.locations import is_object
 from intently.core.reports import Progress, Skipped
+from intently.sources import storage
 from intently.sources.source import Scan
 from intently.sources.web.pages.page import READING, Page
 from intently.sources.web.warc.captures import Capture, UnreadableError, captures_of
@@ -36,8 +38,8 @@ class Ledger:
         """Return what is wrong with the file, if anything. If it gives nothing, its last reading stays."""
         earlier = self.readings.get(path)
         try:
-            status = os.stat(path)
-            prefix = f"{_key(path)} {status.st_size}:{status.st_mtime_ns}:{READING} "
+            size, time, etag = storage.checked_stamp(path).split(":", 2)
+            prefix = f"{_key(path)} {size}:{etag if is_object(path) else time}:{READING} "
             if earlier and earlier.prefix == prefix:
                 return earlier.damage
             reading = self._read(path, prefix)

@@ -1,6 +1,5 @@
 """Web archives: a folder of them, or files that were added together."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
@@ -9,6 +8,7 @@ from intently.core.errors import SourceError
 from intently.core.items import Item
 from intently.core.locations import is_url, is_within
 from intently.core.options import Options
+from intently.sources import storage
 from intently.sources.files import file_item, walk
 from intently.sources.sniffing import is_a_picture_file
 from intently.sources.source import Scan, Source
@@ -88,7 +88,7 @@ def claim(
         taken.append(location)
         if holders := holders or [each for each in earlier if each.holds(location)]:
             sources[holders[0].location] = holders[0]
-        elif os.path.isdir(location):
+        elif storage.is_folder(location):
             sources[location] = Archive(location)
         else:
             new.append(location)

@@ -1,0 +1,1 @@
+"""Reading, decoding and embedding on a Ray cluster. Only `driver` imports Ray."""
