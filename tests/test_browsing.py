@@ -152,9 +152,10 @@ def test_a_key_says_which_product_is_meant(index, manifest):
 def test_a_picture_that_a_hit_shows_can_be_looked_up_before_it_is_published(index, photos, monkeypatch):
     seen = []
 
-    def embed_and_look(store, *rest):
+    def embed_and_look(store, writer, *rest):
+        store.publish(writer)
         monkeypatch.setattr(store, "publish", lambda writer: None)
-        embed(store, *rest)
+        embed(store, writer, *rest)
         seen.extend(index.details(hit.id, "a").hit.preview for hit in index.search())
         monkeypatch.undo()
 
