@@ -18,6 +18,8 @@ from intently.core.limits import MAX_CANDIDATES
 from intently.ingest.outside import Url
 from intently.ranking import GROUPERS, METHODS
 from intently.store.analysis import codes, stems
+from intently.store.places import new_places
+from intently.store.postings import PostingsWriter
 from intently.store.words import WordList, WordReader, writing_words
 from serving import eventually
 
@@ -278,16 +280,18 @@ def test_words_in_memory_are_found_as_in_the_index(tmp_path):
         {"caption": ["hall town"], "body": ["redApple 北京大学 " + "red " * 20]},
         {},
     ]
-    with writing_words(tmp_path) as writer:
-        lengths = [writer.add(place, each) for place, each in enumerate(texts, 1)]
-    stored, listed = WordReader(tmp_path), WordList(texts)
+    places = new_places([3, 5, 9]) | {"is_listed": np.ones(3, bool)}
+    postings = PostingsWriter(tmp_path, (), 0, places["written"])
+    with writing_words(tmp_path, postings) as writer:
+        lengths = [writer.add(at, row, texts[at]) for at, row in enumerate(places["row"].tolist())]
+    stored, listed = WordReader(tmp_path, postings.finish(), places), WordList(texts)
     assert json.dumps(listed.lengths) == json.dumps(lengths)
     for tokens in (
         *map(stems, ("red", "apple", "town hall", "apple town", "北京", "2041", "re")),
         codes("img-2041"),
     ):
         for kind in ("caption", "name", "body"):
-            assert sorted(listed.occurrences(tokens, kind)) == sorted(stored.occurrences(tokens, kind))
+            assert list(listed.occurrences(tokens, kind)) == list(stored.occurrences(tokens, kind))
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,7 @@ def test_spaces_are_never_mixed(filled, photos):
                 use()
 
 
-@pytest.mark.parametrize("part", ["", "words", "vectors.f32", "revision.npz", "words/meta.json"])
+@pytest.mark.parametrize("part", ["", "words", "vectors.f32", "revision", "words/meta.json"])
 @pytest.mark.parametrize("harm", ["deleted", "cut"])
 def test_derived_files_are_rebuilt(filled, encoder, part, harm):
     before, path = summary(filled), filled.path / "derived" / part

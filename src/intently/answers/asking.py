@@ -12,6 +12,7 @@ from intently.core.pool import Pool
 from intently.core.results import Hit
 from intently.ranking import auto, declared, named
 from intently.ranking.asker import Asker
+from intently.retrieval.by_concept import odds_in
 from intently.retrieval.filters import Where
 from intently.retrieval.hits import hits_of
 from intently.retrieval.snapshot import Snapshot
@@ -42,7 +43,8 @@ def questions_about(
     chosen = search.eligible[snapshot.has_picture[search.eligible]]
     if len(chosen) > 2 * POOL_SIZE:
         chosen = chosen[~np.isin(snapshot.candidates.pictures[chosen], answered)]
-        doubtful = chosen[highest(-np.abs(search.first_stage(chosen).evidence), POOL_SIZE)]
+        assert inquiry.query.concept
+        doubtful = chosen[highest(-np.abs(odds_in(snapshot, inquiry.query.concept)[chosen]), POOL_SIZE)]
         chosen = np.union1d(doubtful, evenly(chosen, POOL_SIZE))
     return _asked(inquiry, Pool(search, chosen[search.first_stage(chosen).order()]), asker, answered, limit)
 

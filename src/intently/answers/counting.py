@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-
-import numpy as np
 
 from intently.answers.questions import Inquiries, Question
 from intently.answers.senses import Chosen, inquire
-from intently.core.arrays import Mask
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_FACETS
 from intently.core.results import Count
 from intently.ranking.method import Method
 from intently.retrieval.book import Book
 from intently.retrieval.by_concept import odds_in
+from intently.retrieval.field import Field
 from intently.retrieval.filters import CONCEPT, Condition, conditions_of, prefixed
 from intently.sources.tables.table import plain_name
 
@@ -36,19 +33,25 @@ def counts_of(
         others = tuple(each for each in conditions if name == "folder" or not _chooses(each, own))
         if others not in matching:
             inquiry = inquire(inquiries, replace(question, where=others), method, senses)
-            matching[others] = inquiry.search.places_of(inquiries.order(inquiry, method).matching)
-        count = partial(_by_concept, inquiries.book) if by_concept else inquiries.facets.counts
-        counts[name] = count(name, matching[others])
+            matching[others] = inquiry.search.allowed_places, inquiries.order(inquiry, method)
+        places, order = matching[others]
+        if by_concept:
+            found = _by_concept(inquiries.book, name, order.matching)
+        else:
+            found = inquiries.facets.counts(name, order.matching, places)
+        counts[name] = [replace(each, is_estimate=order.is_estimate) for each in found]
     return counts
 
 
-def _by_concept(book: Book, name: str, places: Mask) -> list[Count]:
+def _by_concept(book: Book, name: str, matching: Field) -> list[Count]:
     """Only the owner's concepts, since each costs a pass over the collection."""
-    candidates, counts = book.snapshot.candidates, []
-    inside = candidates.any(places)
+    counts = []
     for entry in book.owned():
-        groups = candidates.groups[inside & (odds_in(book.snapshot, book.named(entry.key)) >= 0)]
-        counts.append(Count(entry.name, len(np.unique(groups)), f"{name}={entry.name}"))
+        shows = odds_in(book.snapshot, book.named(entry.key))[matching.candidates] >= 0
+        count = Field(matching.candidates[shows], matching.weights[shows]).count_groups(
+            book.snapshot.candidates.groups
+        )
+        counts.append(Count(entry.name, count, f"{name}={entry.name}"))
     return sorted((each for each in counts if each.count), key=lambda each: -each.count)
 
 

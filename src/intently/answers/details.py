@@ -9,9 +9,11 @@ from intently.answers.pages import whys_of
 from intently.answers.questions import Inquiry
 from intently.core.arrays import Ints, best_first
 from intently.core.errors import NotFoundError
+from intently.core.limits import POOL_SIZE
 from intently.core.query import VECTOR
 from intently.core.results import Details, Hit
 from intently.retrieval.copies import first_copies
+from intently.retrieval.field import best_among
 from intently.retrieval.hits import hits_of, own_hits
 from intently.retrieval.snapshot import Snapshot
 
@@ -33,12 +35,12 @@ def details_of(inquiry: Inquiry[Snapshot], order: Order, wanted: Wanted) -> Deta
 
 
 def _copies(snapshot: Snapshot, own: Ints) -> Ints:
-    others = np.flatnonzero(
-        snapshot.has_picture & (snapshot.candidates.pictures != snapshot.candidates.pictures[own])
-    )
-    if not (len(others) and snapshot.has_picture[own]):
-        return others[:0]
-    nearest: Ints = others[best_first(snapshot.cosines(snapshot.features(VECTOR, own))[others], _NEAREST)]
+    if not snapshot.has_picture[own]:
+        return own[:0]
+    is_other = snapshot.has_picture & (snapshot.candidates.pictures != snapshot.candidates.pictures[own])
+    vector = snapshot.features(VECTOR, own)
+    others = np.sort(best_among(snapshot.rough_cosines(vector[0]), is_other, POOL_SIZE))
+    nearest: Ints = others[best_first(snapshot.cosines(vector, others), _NEAREST)]
     return nearest[np.flatnonzero(first_copies(snapshot, np.concatenate([own, nearest]), 1) == 0)]
 
 

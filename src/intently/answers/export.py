@@ -32,7 +32,7 @@ def export(
     try:
         _check(target)
         order = Order(search, inquiry.pool, method(inquiry.query, inquiry.pool))
-        chosen, ranking = order.first(order.matches)
+        chosen, ranking = order.all_matches()
         kept = (
             np.arange(len(chosen))
             if copies

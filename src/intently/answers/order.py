@@ -2,59 +2,107 @@
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, firsts_of
+from intently.core.arrays import Floats, Ints, firsts_of, positions_among
+from intently.core.limits import POOL_SIZE
 from intently.core.memo import Recent
 from intently.core.pool import Pool, Ranking
+from intently.core.query import Stage
 from intently.retrieval.corpus import Corpus
+from intently.retrieval.field import Field
 from intently.retrieval.search import Search
+
+Line = tuple[Ints, Ranking]  # candidates, with scores that fall in the order in which they are shown
 
 
 class Order:
-    """The pool as re-ranked, and the rest as the first stage had it. All matches come before all else."""
+    """The pool as re-ranked, and the rest as the first stage had it. All matches come before all else.
 
-    def __init__(self, search: Search[Corpus], pool: Pool, reranked: Ranking) -> None:
+    In a large index it lines up the search's field, which serves for the first pages and to estimate counts.
+    All candidates are judged only for deeper pages, an order by date or an export. `wholes` keeps that work.
+    """
+
+    def __init__(
+        self,
+        search: Search[Corpus],
+        pool: Pool,
+        reranked: Ranking,
+        wholes: "Recent[Order, Line] | None" = None,
+    ) -> None:
         self.added_words, self.notes = reranked.added_words, reranked.notes
         self.outlines = reranked.outlines
         self.marks = Recent[tuple[int, int], Ints](4)  # of near-copies, by page
-        pooled = (reranked.pool or pool).candidates
-        is_rest = np.zeros(len(search.snapshot.candidates), bool)
-        is_rest[search.eligible], is_rest[pooled] = True, False
-        rest = search.first_stage(np.flatnonzero(is_rest))
-        if self.outlines is not None:  # the object was not looked for in these
+        self._search, self._reranked, self._pooled = search, reranked, (reranked.pool or pool).candidates
+        self._wholes, every = wholes, search.snapshot.candidates
+        candidates, ranking = self._line = self._lined_up(search.field.candidates)
+        self.best_evidence = float(ranking.evidence.max(initial=-np.inf))
+        self.total = every.count_groups(search.is_eligible | every.mask(self._pooled))
+        matching = candidates[ranking.matches]
+        self._matching = Field(matching, search.field.weights_of(matching))
+        is_listing = search.request.stage is Stage.LISTING and bool(np.isposinf(ranking.evidence).all())
+        self._all_match = is_listing and search.field.size >= self.total
+        self.is_estimate = not self._all_match and bool((self._matching.weights > 1).any())
+        self.matches = self.total if self._all_match else self._matching.count_groups(every.groups)
+
+    @property
+    def matching(self) -> Field:
+        return Field.whole(self._search.is_eligible) if self._all_match else self._matching
+
+    def first(self, count: int, days: Floats | None = None) -> Line:
+        """The candidates that stand for the first results, with their scores and verdicts.
+
+        With `days`, a whole number for each candidate, the matches go by those, the highest first.
+        """
+        if count <= POOL_SIZE and days is None:
+            found = self._first(self._line, count)
+            if len(found[0]) >= min(count, self.total):
+                return found
+        return self._first(self._whole(), count, days)
+
+    def all_matches(self) -> Line:
+        candidates, ranking = self._whole()
+        matching = np.flatnonzero(ranking.matches)
+        return self._first((candidates[matching], ranking[matching]), len(matching))
+
+    def of(self, wanted: Ints) -> Ranking:
+        """Their scores and verdicts. One that the query rules out has a score of 0, and is no match."""
+        candidates, ranking = self._line
+        if len(beyond := np.setdiff1d(wanted[self._search.allows(wanted)], candidates)):
+            candidates, ranking = self._lined_up(np.append(self._search.field.candidates, beyond))
+        at = positions_among(wanted, np.append(candidates, -1))
+        return Ranking(np.append(ranking.scores, 0)[at], np.append(ranking.evidence, -np.inf)[at])
+
+    def _whole(self) -> Line:
+        def make() -> Line:
+            return self._lined_up(self._search.eligible)
+
+        if self._search.is_whole:
+            return self._line
+        return self._wholes.get(self, make) if self._wholes else make()
+
+    def _lined_up(self, candidates: Ints) -> Line:
+        reranked = self._reranked
+        others = candidates[~self._search.snapshot.candidates.mask(self._pooled)[candidates]]
+        rest = self._search.first_stage(others)
+        if reranked.is_closed or self.outlines is not None:  # the object was not looked for in these
             rest = Ranking(rest.scores, np.minimum(rest.evidence, -1))
         scores = rest.scores.astype(np.float64)
         for verdict in (True, False):
             above, below = reranked.scores[reranked.matches == verdict], rest.matches == verdict
             if len(above) and below.any():
                 scores[below] = np.minimum(scores[below] + (above.min() - scores[below].max()), above.min())
-        self._candidates = np.concatenate([pooled, np.flatnonzero(is_rest)])
-        self._groups = search.snapshot.candidates.groups[self._candidates]
         whole = Ranking(np.append(reranked.scores, scores), np.append(reranked.evidence, rest.evidence))
-        self._ranking = Ranking(whole.falling_scores(), whole.evidence)
-        self.matching = self._candidates[whole.matches]
-        self.total = int(np.count_nonzero(np.bincount(self._groups)))
-        self.matches = int(np.count_nonzero(np.bincount(self._groups[whole.matches])))
-        self.best_evidence = float(whole.evidence.max(initial=-np.inf))
+        return np.append(self._pooled, others), Ranking(whole.falling_scores(), whole.evidence)
 
-    def first(self, count: int, days: Floats | None = None) -> tuple[Ints, Ranking]:
-        """The candidates that stand for the first results, with their scores and verdicts.
-
-        With `days`, a whole number for each candidate, the matches go by those, the highest first.
-        """
-        ordering = self._ranking
+    def _first(self, line: Line, count: int, days: Floats | None = None) -> Line:
+        candidates, ordering = line
         if days is not None:
             ties = ordering.scores / (2 * np.abs(ordering.scores).max(initial=0) + 1)
             ordering = Ranking(
-                np.where(ordering.matches, days[self._candidates] + ties, ties - 1), ordering.evidence
+                np.where(ordering.matches, days[candidates] + ties, ties - 1), ordering.evidence
             )
         for depth in (2 * count + 1, None):  # the first is enough, unless keys have many pictures
             order = ordering.order(depth)
-            chosen = order[firsts_of(self._groups[order])][:count]
+            chosen = order[firsts_of(self._search.snapshot.candidates.groups[candidates[order]])][:count]
             if len(chosen) >= min(count, self.total):
                 break
-        return self._candidates[chosen], self._ranking[chosen]
-
-    def of(self, candidates: Ints) -> Ranking:
-        """Their scores and verdicts. One that the query rules out has a score of 0, and is no match."""
-        at = np.array([next(iter(np.flatnonzero(self._candidates == each)), -1) for each in candidates])
-        return Ranking(np.append(self._ranking.scores, 0)[at], np.append(self._ranking.evidence, -np.inf)[at])
+        return candidates[chosen], line[1][chosen]

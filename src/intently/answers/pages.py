@@ -32,6 +32,7 @@ def page(
         ),
         total=order.total,
         matches=order.matches,
+        is_estimate=order.is_estimate,
         pending=search.snapshot.store.catalogue.pending_count(),
         synonyms=search.text.synonyms,
         added_words=order.added_words,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
-from intently.answers.order import Order
+from intently.answers.order import Line, Order
 from intently.clicks.crowd import Crowd
 from intently.clicks.network import Network
 from intently.core.arrays import Ints
@@ -12,7 +12,7 @@ from intently.core.clicks import Clicks
 from intently.core.concepts import NO_CONCEPT, key_of
 from intently.core.errors import QueryError
 from intently.core.example import Example
-from intently.core.limits import MAX_EXAMPLES, POOL_SIZE
+from intently.core.limits import MAX_EXAMPLES
 from intently.core.memo import Recent
 from intently.core.pool import Pool
 from intently.core.query import VECTOR, Query, Stage
@@ -37,9 +37,10 @@ from intently.store.folder import SYNONYMS, TRAINED
 from intently.store.model import Model
 from intently.store.trained import Shelf
 
-# About what a pool takes with its space, and what a first stage and an order take for each candidate.
-_POOL_BYTES, _SEARCH_BYTES, _ORDER_BYTES = 7 << 20, 70, 40
-_MOST_BYTES, _FEWEST_KEPT = 400 << 20, 4
+# About what a pool takes with its space, and what its first stage takes for each place.
+_POOL_BYTES, _SEARCH_BYTES = 8 << 20, 10
+_MOST_BYTES, _FEWEST_KEPT = 300 << 20, 4
+_WHOLE_ORDERS = 2
 _MOST_PAGING = 1000
 _TELLING_MATCHES = 200
 
@@ -81,11 +82,10 @@ class Inquiries:
         self.facets, self.suggestions = Facets(snapshot), Suggestions(snapshot, model)
         self.book = Book(snapshot, model)
         self.network = Network(self.book, crowd)
-        count = len(snapshot.candidates)
-        self._pools = Recent[Request, tuple[Search[Snapshot], Pool]](
-            _fitting(_POOL_BYTES + _SEARCH_BYTES * count, _MOST_BYTES)
-        )
-        self.orders = Recent[object, Order](_fitting(_ORDER_BYTES * (count + POOL_SIZE), _MOST_BYTES // 8))
+        kept = max(_MOST_BYTES // (_POOL_BYTES + _SEARCH_BYTES * len(snapshot.candidates)), _FEWEST_KEPT)
+        self._pools = Recent[Request, tuple[Search[Snapshot], Pool]](kept)
+        self.orders = Recent[object, Order](kept)  # no more, since each holds its pool
+        self._wholes = Recent[Order, Line](_WHOLE_ORDERS)
         self._paging = Recent[object, tuple[Clicks | None, str | None]](_MOST_PAGING)
 
     def understand(self, question: Question, method: Named[Any]) -> tuple[Query, Request]:
@@ -126,7 +126,7 @@ class Inquiries:
         """The latest are kept, since further pages, counts and details all ask for the same one."""
 
         def make() -> Order:
-            return Order(inquiry.search, inquiry.pool, method(inquiry.query, inquiry.pool))
+            return Order(inquiry.search, inquiry.pool, method(inquiry.query, inquiry.pool), self._wholes)
 
         return self.orders.get((inquiry.search.request, inquiry.query, method.name), make)
 
@@ -184,7 +184,3 @@ def examples_in(given: Given | Sequence[Given]) -> Sequence[Given]:
     if len(several) > MAX_EXAMPLES:
         raise QueryError(f"a search takes at most {MAX_EXAMPLES} likes and as many dislikes")
     return several
-
-
-def _fitting(each: int, budget: int) -> int:
-    return max(budget // each, _FEWEST_KEPT)

@@ -120,7 +120,8 @@ class _Review:
         clicks, witnesses = among_listed(heard.by_number, things(), crowd.things, self._snapshot)
         shortlist = Shortlist(self._snapshot, entries + witnesses)
         candidates = np.full(len(self.given) + len(witnesses), -1)
-        candidates[shortlist.positions] = np.arange(len(shortlist.positions))
+        own = np.flatnonzero(shortlist.candidates.exists)
+        candidates[shortlist.positions[own]] = own
         return shortlist, clicks.among(candidates[clicks.items], shortlist.candidates.groups) or None
 
     def _things(self, things: Things) -> list[Thing | None]:

@@ -90,7 +90,7 @@ class Things:
     def _read_things(self, chosen: list[int]) -> list[Thing]:
         candidates, catalogue = self._snapshot.candidates, self._snapshot.store.catalogue
         at, owners = candidates.places_of(candidates.groups[chosen])
-        table = candidates.places[at]
+        table = {name: candidates.places[name][at] for name in ("row", "key", "picture")}
         keys, ids = catalogue.keys(table["row"][table["key"] != 0]), catalogue.picture_ids(table["picture"])
         key_of, picture_of = dict[int, str](), dict[int, str]()
         for row, picture, group in zip(

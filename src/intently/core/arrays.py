@@ -31,6 +31,22 @@ def positions_among(values: Ints, distinct: Ints) -> Ints:
     return np.where(distinct[at] == values, at, -1)
 
 
+def is_among(values: Ints, wanted: Ints) -> Mask:
+    """As `np.isin`, but without sorting many values: their lowest bits rule most of them out."""
+    may_be = np.zeros(1 << 16, bool)
+    may_be[wanted & 0xFFFF] = True
+    found: Mask = may_be.take(values & 0xFFFF)
+    found[found] = np.isin(values[found], wanted)
+    return found
+
+
+def in_proportion(weights: Floats, most: int = 2000) -> Ints:
+    """Positions, each as often as its weight says, or in that proportion. Weights of 1 give each once."""
+    total = float(weights.sum())
+    count = min(round(total), max(most, int(np.count_nonzero(weights))))
+    return np.searchsorted(weights.cumsum(dtype=float), (np.arange(count) + 0.5) * total / max(count, 1))
+
+
 def evenly(values: Ints, most: int) -> Ints:
     """All the values, or `most` evenly spaced ones, starting with the first."""
     return values if len(values) <= most else values[np.arange(most) * len(values) // most]

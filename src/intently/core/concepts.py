@@ -1,5 +1,6 @@
 """Concepts, which an owner teaches or a prompt defines."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -20,6 +21,10 @@ class Concept(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def version(self) -> Hashable:
+        """Within one collection, equal only for the same concept with the same answers."""
 
     @property
     def is_manual(self) -> bool:

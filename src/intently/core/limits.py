@@ -13,6 +13,8 @@ MAX_EXAMPLES = 100
 MAX_FACETS = 20
 
 POOL_SIZE = 1000
+JUDGED_WHOLE = 30_000  # pictures; among more, a search judges the most promising and a sample of the rest
+SHORTLIST = 3000  # those most promising
 MAX_CACHE_BYTES = 1 << 30
 
 # What callers bring: pictures to search by, and lists to re-rank.

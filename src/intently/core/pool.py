@@ -81,6 +81,7 @@ class Ranking:
     notes: tuple[str, ...] = ()  # for the searcher, such as that a method fell back on another
     # If an object was looked for: by candidate, the corners of where it was found, as shares of the size.
     outlines: Mapping[int, Points] | None = None
+    is_closed: bool = False  # nothing outside its pool matches any longer
 
     @property
     def matches(self) -> Mask:

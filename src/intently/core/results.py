@@ -93,6 +93,7 @@ class Count:
     value: str
     count: int
     filter: str
+    is_estimate: bool = False  # as in `Results`
 
 
 Member = TypeVar("Member", Hit, Ranked)
@@ -125,6 +126,7 @@ class Results(Sequence[Hit]):
     notes: tuple[str, ...] = ()  # for the searcher, such as that a method fell back on another
     concept: str | None = None  # the one that was asked for, or that the words chose
     query_id: str = ""  # by which the log knows this search
+    is_estimate: bool = False  # `matches` is from a sample, as when thousands match in a large index
 
     @overload
     def __getitem__(self, position: int) -> Hit: ...

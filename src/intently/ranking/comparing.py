@@ -30,6 +30,7 @@ def within_reach(pool: Pool, aim: Floats, rank: Callable[[Pool], Ranking]) -> Ra
         scores=np.append(ranking.scores, ranking.scores.min() - 1 - np.arange(rest) / max(rest, 1)),
         evidence=np.append(ranking.evidence, np.full(rest, -np.inf)),
         pool=judged.widened(beyond).unless(pool),
+        is_closed=True,
     )
 
 

@@ -23,10 +23,17 @@ class ByConcept(Condition):
 
 def odds_in(corpus: Corpus, concept: Concept) -> Floats:
     """Each candidate's log-odds."""
-    if not corpus.has_picture.any():
-        return np.full(len(corpus.candidates), _UNSEEN)
-    by_slot = concept.log_odds(corpus.revision.vectors)
-    return np.where(corpus.has_picture, by_slot[corpus.candidates.slots], _UNSEEN)
+
+    def measure() -> Floats:
+        odds = corpus.of_vectors(concept.log_odds, np.arange(len(corpus.candidates)))
+        return np.where(corpus.has_picture, odds, _UNSEEN)
+
+    return corpus.odds.get(concept.version, measure)
+
+
+def rough_with_concept(hopes: Floats, odds: Floats, is_alone: bool) -> Floats:
+    """About the order that `with_concept` gives, without its logarithms."""
+    return odds if is_alone else np.minimum(hopes, 0) + np.minimum(odds, 0) + _TIES * hopes
 
 
 def with_concept(ranking: Ranking, odds: Floats, is_alone: bool) -> Ranking:

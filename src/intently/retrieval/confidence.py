@@ -50,18 +50,20 @@ def traits_of(
     vectors_at: VectorsAt,
     vocabulary: Vocabulary,
     calibration: Calibration,
+    usual: Floats | None = None,
 ) -> dict[str, float]:
-    """Describe a query by its words, their vector, and by the model's log-odds for one picture or more."""
-    best = best_first(log_odds, _TOP)
+    """Describe a query by its words, their vector, and by the model's log-odds for one picture or more.
+
+    If those are mostly of the best pictures, `usual` has a fair sample's.
+    """
+    best, usual = best_first(log_odds, _TOP), log_odds if usual is None else usual
     top, vectors = log_odds[best], vectors_at(best)
     traits = {
         "one": 1.0,
         "top": top[0],
         "top ten": top[:10].mean(),
-        "top z": (top[0] - log_odds.mean()) / (log_odds.std() + 1),
-        "error": reconstruction_error(
-            vector - vocabulary.mean, vectors - _mean_picture(calibration, vectors)
-        ),
+        "top z": (top[0] - usual.mean()) / (usual.std() + 1),
+        "error": reconstruction_error(vector - vocabulary.mean, vectors - mean_picture(calibration, vectors)),
     }
     if vocabulary.things:
         cosines = vocabulary.cosines(np.vstack([vector, vectors[:_VERY_TOP]]))
@@ -102,7 +104,7 @@ def reconstruction_error(words: Floats, results: Floats) -> float:
 
 def resemblance(examples: Floats, vectors: Floats, calibration: Calibration) -> Floats:
     """The log-odds that each of the vectors shows the same kind of thing as one of the examples."""
-    mean = _mean_picture(calibration, examples)
+    mean = mean_picture(calibration, examples)
     # Without the mean, by way of products, since `vectors` may be a whole collection's.
     directions = unit(examples - mean)
     products = vectors @ np.vstack([directions, mean]).T
@@ -112,5 +114,5 @@ def resemblance(examples: Floats, vectors: Floats, calibration: Calibration) -> 
     return evidence
 
 
-def _mean_picture(calibration: Calibration, like: Floats) -> Floats:
+def mean_picture(calibration: Calibration, like: Floats) -> Floats:
     return np.zeros_like(like[0]) if calibration.mean_picture is None else calibration.mean_picture

@@ -27,7 +27,7 @@ _SKETCH_SCALE = 128
 _WHOLE, _OUTLINE = slice(None), slice(_FOLDED_LENGTH, None)
 _FARTHEST, _FARTHEST_UNCROPPED = 1.1, 0.12
 _ROWS, _COLUMNS, _BATCH = 512, 4096, 128  # handled at a time
-_MOST_VERDICTS, _MOST_THUMBNAILS = 100_000, 4096  # remembered, in about 16 MB each
+_MOST_VERDICTS, _MOST_THUMBNAILS, _MOST_SKETCHES = 100_000, 4096, 30_000  # remembered, in about 16 MB each
 
 Pair = tuple[int, int]
 
@@ -48,7 +48,8 @@ def copy_groups(snapshot: Snapshot, here: Mask, there: Mask | None, progress: On
     The largest picture of a group comes first. A picture with exact copies can be a group by itself.
     """
     candidates = snapshot.candidates
-    places, owners = candidates.places_of(candidates.groups)
+    places = np.flatnonzero(candidates.of_place >= 0)
+    owners = candidates.of_place[places]
     is_chosen = (here if there is None else here | there)[places] & snapshot.has_picture[owners]
     sizes: dict[int, Pair] = {}
     found: dict[int, dict[int, str]] = defaultdict(dict)  # by candidate and place, the location
@@ -89,9 +90,8 @@ def _firsts(snapshot: Snapshot, ordered: Ints, offset: int, tries: int, progress
 class _Memory:
     """What has been worked out about one snapshot's candidates."""
 
-    def __init__(self, count: int) -> None:
-        self.sketches = np.zeros((count, _FOLDED_LENGTH + OUTLINE_LENGTH), np.int16)
-        self.is_sketched = np.zeros(count, bool)
+    def __init__(self) -> None:
+        self.sketches = Memo[int, bytes](_MOST_SKETCHES, _ROWS)
         self.verdicts = Memo[Pair, bool](_MOST_VERDICTS, _BATCH)
         self.thumbnails = Memo[int, Floats](_MOST_THUMBNAILS, _BATCH)
 
@@ -104,10 +104,14 @@ class _Lineup:
 
     def __init__(self, snapshot: Snapshot, candidates: Ints, tries: int, progress: OnProgress) -> None:
         self._snapshot, self._candidates, self._tries, self._progress = snapshot, candidates, tries, progress
-        self._memory = _memories.get(snapshot) or _memories.setdefault(
-            snapshot, _Memory(len(snapshot.candidates))
-        )
-        self._sketch()
+        self._memory = _memories.get(snapshot) or _memories.setdefault(snapshot, _Memory())
+        self._sketched = np.empty((len(candidates), _FOLDED_LENGTH + OUTLINE_LENGTH), np.int16)
+        for start in range(0, len(candidates), _ROWS):
+            progress(Progress("Reading thumbnails", start, len(candidates)))
+            found = self._memory.sketches.get(candidates[start : start + _ROWS].tolist(), self._sketch)
+            self._sketched[start : start + _ROWS] = np.frombuffer(b"".join(found), np.int16).reshape(
+                len(found), -1
+            )
 
     def firsts(self, wanted: set[int]) -> dict[int, int]:
         """The first of each one's stack. Those before them are looked at only as far as links lead."""
@@ -174,17 +178,13 @@ class _Lineup:
         named = [(one, other) for one, other in self._candidates[np.array(pairs, int)].tolist()]
         return self._memory.verdicts.get(named, compare)
 
-    def _sketch(self) -> None:
-        new = self._candidates[~self._memory.is_sketched[self._candidates]]
-        for start in range(0, len(new), _ROWS):
-            self._progress(Progress("Reading thumbnails", start, len(new)))
-            batch = new[start : start + _ROWS]
-            parts = [_folded(self._snapshot.features(VECTOR, batch)), outlines(self._thumbnails(batch))]
-            self._memory.sketches[batch] = np.rint(np.hstack(parts) * _SKETCH_SCALE)
-            self._memory.is_sketched[batch] = True
+    def _sketch(self, new: list[int]) -> list[bytes]:
+        batch = np.array(new)
+        parts = [_folded(self._snapshot.features(VECTOR, batch)), outlines(self._thumbnails(batch))]
+        return [each.tobytes() for each in np.rint(np.hstack(parts) * _SKETCH_SCALE).astype(np.int16)]
 
     def _sketches(self, positions: Ints, part: slice) -> Floats:
-        return self._memory.sketches[self._candidates[positions], part].astype(np.float32)
+        return self._sketched[positions, part].astype(np.float32)
 
     def _thumbnails(self, candidates: Ints) -> Floats:
         def read(batch: list[int]) -> Floats:

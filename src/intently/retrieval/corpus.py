@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, reduce
 
 import numpy as np
 
+from intently.core import limits
 from intently.core.arrays import Floats, Ints, Mask, evenly
-from intently.core.memo import Memo
+from intently.core.memo import Memo, Recent
 from intently.core.pool import Kept
 from intently.core.query import VECTOR
 from intently.core.words import Text, Word
@@ -19,6 +21,10 @@ from intently.store.derived import Revision
 from intently.store.words import Texts, Words
 
 _SPREAD_SAMPLE = 2000
+_PLACES_OF_A_PICTURE = 4  # with more places than that, few pictures make a large index too
+_PICKED = 128  # vectors at a time, which then stay in the cache of the processor
+_MOST_PASSES = 8
+_MOST_CONCEPTS = 16
 _MOST_TEXTS = 50_000
 _TEXT_CHARS, _TEXT_RUNS = 1000, 100  # re-rankers read the start of a long text
 
@@ -31,6 +37,7 @@ class Corpus(ABC):
         self.has_picture: Mask = self.candidates.pictures != 0
         self._spreads: dict[str, Floats] = {}
         self._texts = Memo[int, Text](_MOST_TEXTS)
+        self.odds = Recent[object, Floats](_MOST_CONCEPTS)  # by concept, each candidate's
 
     @abstractmethod
     def allowed_places(self, conditions: Iterable[Condition]) -> Mask: ...
@@ -45,10 +52,55 @@ class Corpus(ABC):
     @abstractmethod
     def kept(self, name: str, make: Callable[[], Kept]) -> Kept: ...
 
-    def cosines(self, vectors: Floats) -> Floats:
+    @property
+    def is_large(self) -> bool:
+        """Too large for every search to judge all of it."""
+        return self.revision.codes is not None or self.bm25.count > _PLACES_OF_A_PICTURE * limits.JUDGED_WHOLE
+
+    @cached_property
+    def some_candidates(self) -> Ints:
+        """All, or evenly spaced ones if they are very many."""
+        return evenly(np.flatnonzero(self.candidates.exists), limits.JUDGED_WHOLE)
+
+    @cached_property
+    def brevity(self) -> Floats:
+        """For each candidate, the share that one word has of its shortest text."""
+        lengths = self.bm25.lengths
+        return self.candidates.best((lengths > 0) / np.maximum(lengths, 1))
+
+    def of_vectors(self, measure: Callable[[Floats], Floats], candidates: Ints) -> Floats:
+        """A measure of each candidate's vector. It means nothing for one that has no picture."""
+        vectors, slots = self.revision.vectors, self.candidates.slots[candidates]
+        if not (len(slots) and len(vectors)):
+            return np.zeros(len(slots), np.float32)
+        if len(slots) > len(vectors) / 4:  # reading straight through is quicker than picking
+            return measure(vectors)[slots]
+        return np.concatenate(
+            [measure(vectors[slots[at : at + _PICKED]]) for at in range(0, len(slots), _PICKED)]
+        )
+
+    def cosines(self, vectors: Floats, candidates: Ints) -> Floats:
         """Each candidate's highest cosine to any of the vectors, or 0 if it has no picture."""
-        by_slot = (vectors @ self.revision.vectors.T).max(axis=0)
-        return np.where(self.has_picture, by_slot[self.candidates.slots], 0)
+        highest = self.of_vectors(lambda own: (vectors @ own.T).max(axis=0), candidates)
+        return np.where(self.has_picture[candidates], highest, 0)
+
+    def rough_cosines(self, vector: Floats) -> Floats:
+        """The same for every candidate, from the codes if there are any."""
+        if not (codes := self.revision.codes):
+            return self.cosines(vector[None], np.arange(len(self.candidates)))
+        found = codes.products(vector, len(self.revision.slots)).take(self.candidates.slots)
+        found *= self.has_picture
+        return found
+
+    def roughly_nearest(self, vectors: Floats, origin: Floats | None = None) -> Floats:
+        """The highest of those, seen from an origin. Each costs a pass, so the earlier of many share some."""
+        alone = _MOST_PASSES // 2 if len(vectors) > _MOST_PASSES else len(vectors)
+        earlier = np.array_split(vectors[:-alone], _MOST_PASSES - alone) if alone < len(vectors) else []
+        rough = (
+            self.rough_cosines(each) - (0 if origin is None else each @ origin)
+            for each in [*vectors[-alone:], *(part.mean(axis=0) for part in earlier)]
+        )
+        return reduce(np.maximum, rough)
 
     def features(self, family: str, candidates: Ints) -> Floats:
         has_picture = self.has_picture[candidates]

@@ -1,22 +1,23 @@
 """Counting results by year, folder, site or a column, and putting them in order of date."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, takewhile
-from pathlib import PurePath
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask
 from intently.core.errors import QueryError
+from intently.core.locations import is_url
 from intently.core.results import SORTS, Count
-from intently.retrieval.filters import BUILT_IN, Condition, host_of
+from intently.retrieval.field import Field
+from intently.retrieval.filters import BUILT_IN, Condition
 from intently.retrieval.snapshot import Snapshot
 from intently.sources.tables.table import plain_name
 from intently.store.hiding import folded
+from intently.store.measures import Table
 
 FACETS = {"year": "date", "folder": "folder", "site": "site", "orientation": "orientation"}  # and its filter
 
@@ -24,20 +25,14 @@ _MOST_VALUES = 200
 _LONGEST_VALUE = 200
 
 
-@dataclass(frozen=True, slots=True)
-class _Table:
-    """Which places have which values. A place may have several."""
-
-    values: list[str]
-    places: Ints
-    codes: Ints
+Labelling = Callable[[list[Any]], list[Sequence[str]]]  # from a table's values to the facet's for each
 
 
 class Facets:
-    """Serves one snapshot, and reads each of its tables when that is first needed."""
+    """Serves one snapshot."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._tables = snapshot, dict[str, _Table]()
+        self._snapshot = snapshot
 
     def filter_of(self, name: str) -> str:
         """The name of the filter that chooses among a facet's values."""
@@ -48,34 +43,26 @@ class Facets:
             raise QueryError(f"cannot count by {name!r}; choose from {', '.join([*FACETS, *shown])}")
         return f"column.{column}" if column in BUILT_IN else column
 
-    def counts(self, name: str, places: Mask) -> list[Count]:
-        """How many results have each value at these places: the commonest first, or the latest year."""
-        own_filter = self.filter_of(name)
+    def counts(self, name: str, matching: Field, allowed: Mask) -> list[Count]:
+        """How many results have each value at an allowed place: the commonest first, or the latest year."""
+        own_filter, filters = self.filter_of(name), self._snapshot.filters
         self._snapshot.checked(Condition(own_filter, "=", ""))
-        if name not in self._tables:
-            self._tables[name] = self._table(self._places_by_value(name))
-        table, candidates = self._tables[name], self._snapshot.candidates
-        inside = places[table.places]
-        values, codes = table.values, table.codes[inside]
-        if name == "folder":
-            values, codes = _subfolders(values, codes)
-        groups = candidates.groups[candidates.of_place[table.places[inside]]]
-        found, sizes = np.unique(
-            np.unique(codes * len(candidates) + groups) // max(len(candidates), 1), return_counts=True
-        )
-        order = np.argsort(-(found if name == "year" else sizes), kind="stable")[: _MOST_VALUES + 1]
-        if name == "folder":  # a name that is not valid text could not be sent back as a filter
-            values = [each if each.encode(errors="replace").decode() == each else "" for each in values]
-        if name in FACETS and name != "year" and len(found) and self._snapshot.filters.columns_called(name):
+        if name in FACETS:
+            tables, labelling = [filters.table(name)], _LABELLINGS.get(name, _as_they_are)
+        else:
+            tables, labelling = (
+                filters.cells(filters.columns_called(name.removeprefix("column."))),
+                self._spelled,
+            )
+        sizes = sorted(self._sizes(tables, labelling, matching, allowed).items(), reverse=name == "year")
+        if name != "year":
+            sizes.sort(key=lambda pair: -pair[1])
+        if name in FACETS and name != "year" and sizes and filters.columns_called(name):
             own_filter = f"picture.{own_filter}"
-        counted = [
-            (values[code], size) for code, size in zip(found[order], sizes[order].tolist(), strict=True)
-        ]
         return [
             Count(value, size, f"{own_filter}={value}" + os.sep * (value != value.rstrip()))
-            for value, size in counted
-            if value
-        ][:_MOST_VALUES]
+            for value, size in sizes[:_MOST_VALUES]
+        ]
 
     def days(self, sort: str) -> Floats | None:
         """For each place, a number that is higher the sooner it comes, or 0 if it has no date."""
@@ -83,63 +70,84 @@ class Facets:
             raise QueryError(f"there is no order {sort!r}; choose from {', '.join(SORTS)}")
         if sort == "relevance":
             return None
-        table, days = self._first_days, np.zeros(len(self._snapshot.revision.places))
-        days[table.places] = table.codes + 1 if sort == "newest" else len(table.values) - table.codes
+        table = self._snapshot.filters.table("first day")
+        ranks = table.once(_ranks)
+        days: Floats = (ranks if sort == "newest" else (len(ranks) - ranks) * (ranks > 0)).take(table.codes)
         return days
 
-    @cached_property
-    def _first_days(self) -> _Table:
-        return self._table({day: rows for day, rows in self._by("first day").items() if day})
-
-    def _by(self, measure: str) -> Mapping[str, list[int]]:
-        return self._snapshot.filters.by_measure(measure)
-
-    def _places_by_value(self, name: str) -> Mapping[str, list[int]]:
-        if name == "year":
-            return _regrouped(
-                (f"{year:04}", rows)
-                for years, rows in self._by("years").items()
-                if len(years) == 8
-                for year in range(int(years[:4]), int(years[4:]) + 1)
+    def _sizes(
+        self, tables: list[Table], labelling: Labelling, matching: Field, allowed: Mask
+    ) -> dict[str, int]:
+        candidates = self._snapshot.candidates
+        chosen = candidates.select(matching.candidates)
+        weights = np.append(matching.weights, matching.weights[chosen.owners]) * allowed[chosen.places]
+        codes, values, sizes = [], list[Any](), list[Ints]()
+        for table in tables:  # as one table, which has each place once for each
+            codes.append(table.codes[chosen.places].astype(np.intp) + len(values))
+            values, sizes = values + table.values, [*sizes, table.sizes]
+        coded, weights = np.concatenate(codes), np.tile(weights, len(tables))
+        totals = np.bincount(coded, weights, len(values))
+        used = [code for code in np.flatnonzero(totals).tolist() if values[code] is not None]
+        used.sort(key=(-np.concatenate(sizes)).__getitem__)
+        labels = dict(zip(used, labelling([values[code] for code in used]), strict=True))
+        counts = Counter[str]()
+        if candidates.has_followers:  # a result counts once, however many of its places have the value
+            groups = np.tile(candidates.groups[chosen.places], len(tables))
+            counts.update(
+                _distinct(labels, len(values), coded[weights > 0], groups[weights > 0], weights[weights > 0])
             )
-        if name == "site":
-            return _regrouped((host_of(os.fsdecode(url)), rows) for url, rows in self._by("url").items())
-        if name == "folder":
-            paths = self._by("path").items()
-            return _regrouped((os.path.dirname(os.fsdecode(path)), rows) for path, rows in paths)
-        if name == "orientation":
-            return self._by(name)
-        columns = self._snapshot.filters.columns_called(name.removeprefix("column."))
-        cells, spellings = self._snapshot.filters.by_cell(columns), dict[str, str]()
-        return _regrouped(
-            (spellings.setdefault(folded(cell), cell), rows)  # as the filter compares them
-            for cell, rows in sorted(cells.items(), key=lambda pair: -len(pair[1]))
+        else:
+            for code, own in labels.items():
+                counts.update(dict.fromkeys(own, totals[code]))
+        return {label: round(count) for label, count in counts.items() if label}
+
+    def _spelled(self, commonest_first: list[str]) -> list[Sequence[str]]:
+        """Cells that the filter takes for equal count as one."""
+        spellings = dict[str, str]()
+        return [
+            [spellings.setdefault(folded(cell), cell)]
             if len(cell) <= _LONGEST_VALUE and self._snapshot.can_show(cell)
-        )
-
-    def _table(self, rows_by_value: Mapping[str, list[int]]) -> _Table:
-        values = sorted(rows_by_value)
-        rows = np.fromiter(chain.from_iterable(map(rows_by_value.__getitem__, values)), np.int64)
-        codes = np.repeat(
-            np.arange(len(values)), np.array([len(rows_by_value[each]) for each in values], int)
-        )
-        is_known = np.isin(rows, self._snapshot.revision.places["row"])
-        return _Table(values, self._snapshot.positions(rows[is_known]), codes[is_known])
+            else []
+            for cell in commonest_first
+        ]
 
 
-def _regrouped(pairs: Iterable[tuple[str, list[int]]]) -> dict[str, list[int]]:
-    groups = defaultdict[str, list[int]](list)
-    for value, rows in pairs:
-        groups[value] += rows
-    return groups
+def _distinct(
+    labels: dict[int, Sequence[str]], length: int, codes: Ints, groups: Ints, weights: Floats
+) -> dict[str, float]:
+    """By label, the weights of the groups that have it, each once."""
+    in_order = dict(sorted(labels.items()))
+    names, numbers = np.unique(np.array([*chain(*in_order.values())], object), return_inverse=True)
+    counts = np.zeros(length, np.intp)
+    counts[list(in_order)] = list(map(len, in_order.values()))
+    at = np.repeat(np.arange(len(codes)), counts[codes])
+    own = numbers[np.arange(len(at)) + (counts.cumsum()[codes] - counts[codes].cumsum())[at]]
+    firsts = np.unique(groups[at] * len(names) + own, return_index=True)[1]
+    return dict(zip(names, np.bincount(own[firsts], weights[at[firsts]], len(names)).tolist(), strict=True))
 
 
-def _subfolders(folders: list[str], codes: Ints) -> tuple[list[str], Ints]:
-    """Merge the folders into the branches of the deepest one that holds them all. Its own files get ""."""
-    used, numbers = np.unique(codes, return_inverse=True)
-    parts = [PurePath(folders[code]).parts for code in used]
-    shared = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*parts, strict=False)))
-    branches = [os.path.join(*each[: shared + 1]) if len(each) > shared else "" for each in parts]
-    values = sorted(set(branches))
-    positions = {value: position for position, value in enumerate(values)}
-    return values, np.array([positions[each] for each in branches], int)[numbers]
+def _as_they_are(values: list[str]) -> list[Sequence[str]]:
+    return [[value] for value in values]
+
+
+def _years(periods: list[str]) -> list[Sequence[str]]:
+    return [
+        [f"{year:04}" for year in range(int(each[:4]), int(each[4:]) + 1)] if len(each) == 8 else []
+        for each in periods
+    ]
+
+
+def _subfolders(folders: list[str]) -> list[Sequence[str]]:
+    """Merge the folders into the branches of the deepest one that holds all. Its own files get none."""
+    shared = os.path.commonprefix([folder for folder in folders if not is_url(folder)])  # noqa: RUF071
+    start = shared.rfind(os.sep) + 1
+    branches = ("" if is_url(each) else each[: max(each.find(os.sep, start), 0)] for each in folders)
+    # A name that is not valid text could not be sent back as a filter.
+    return [[each] if each.encode(errors="replace").decode() == each else [] for each in branches]
+
+
+def _ranks(days: list[str | None]) -> Floats:
+    return np.unique(["", *(day or "" for day in days[1:])], return_inverse=True)[1].astype(float)
+
+
+_LABELLINGS: dict[str, Labelling] = {"year": _years, "folder": _subfolders}

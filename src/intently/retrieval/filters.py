@@ -1,25 +1,31 @@
 """Filters, such as `date>=2020`, `orientation=portrait` or `artist=Monet`, which choose among places."""
 
-import math
+import json
 import operator
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain
-from typing import Any
-from urllib.parse import urlsplit
+from functools import partial, reduce
+from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from intently.core.arrays import Floats, Mask, positions_of
 from intently.core.dates import period_of
 from intently.core.errors import QueryError
-from intently.core.locations import is_url, location_of
+from intently.core.locations import folder_prefix, is_url, location_of, spellings_of
+from intently.core.memo import Recent
 from intently.core.numbers import numbers_of
 from intently.sources.tables.table import is_table, plain_name
-from intently.store.catalogue import Catalogue
+from intently.store.catalogue import CELL, Catalogue
 from intently.store.hiding import folded
-from intently.store.targets import places_under
+from intently.store.measures import Measures, Table, host_of
+from intently.store.targets import places_of_pages, sources_under
 
+_MOST_TABLES = 64
 _CONDITION = re.compile(r"([^<>=!]+)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(|px|mp|b|kb|mb|gb)")
@@ -71,21 +77,29 @@ def prefixed(name: str) -> tuple[str, str]:
 
 
 class Filters:
-    """Finds the places that meet a condition. Its tables are read once, so it serves one revision."""
+    """Finds the places that meet a condition. It serves one revision."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
-        self.by_measure = cache(catalogue.places_by_measure)
-        self.by_cell = cache(catalogue.places_by_cell)
-        self.columns = cache(catalogue.columns)
+    def __init__(self, catalogue: Catalogue, measures: Measures) -> None:
+        self._catalogue, self._rows = catalogue, measures.places["row"]
+        self._measures, self._tables = measures, Recent[str, Table](_MOST_TABLES)
 
-    def places(self, name: str, comparison: str, value: str) -> set[int]:
+    def table(self, measure: str) -> Table:
+        return self._tables.get(measure, lambda: self._measures.table(self._catalogue, measure))
+
+    def cells(self, columns: Iterable[str]) -> list[Table]:
+        return [self.table(CELL + column) for column in columns]
+
+    def columns(self, part: Literal["fields", "private"]) -> list[str]:
+        """The columns that some table has as public ones, or as private ones."""
+        return self.table(part).once(_names)
+
+    def places(self, name: str, comparison: str, value: str) -> Mask:
         """`comparison` is "=" or an order. With "=", the value may be a range, as in 2019..2021."""
         built_in, columns = self._meaning(name)
         if built_in in ("in", "folder", "site", "orientation"):
             if comparison != "=":
                 raise QueryError(f"{name} takes = or !=, not {comparison}")
-            return set(self._equal(built_in, value))
+            return self._equal(built_in, value)
         bounds = _range(value) if comparison == "=" else []
         if built_in == "date":
             sides = (">=", "<=") if comparison == "=" else (comparison,)
@@ -96,7 +110,7 @@ class Filters:
             found = [self._with_cell(columns, *bound) for bound in bounds]
         else:
             found = [self._with_cell(columns, comparison, value)]
-        return set.intersection(*map(set, found))
+        return reduce(operator.and_, found)
 
     def columns_called(self, name: str) -> tuple[str, ...]:
         return tuple(column for column in self._columns() if plain_name(column) == plain_name(name))
@@ -118,49 +132,59 @@ class Filters:
             raise QueryError(f"there is no filter {name!r}; choose from {known}")
         return built_in, columns
 
-    def _equal(self, name: str, value: str) -> Iterable[int]:
+    def _equal(self, name: str, value: str) -> Mask:
         if name == "orientation":
             if value.lower() not in _ORIENTATIONS:
                 raise QueryError(f"an orientation is one of {', '.join(_ORIENTATIONS)}, not {value!r}")
-            return self.by_measure(name).get(value.lower(), ())
+            return self.table(name).where(value.lower().__eq__)
         if name == "site":
             site = "." + host_of(value if "//" in value else f"//{value}")
-            return _where(self.by_measure("url"), lambda url: f".{host_of(os.fsdecode(url))}".endswith(site))
+            return self.table(name).where(lambda host: f".{host}".endswith(site))
         if "\0" in value:
             raise QueryError("a path cannot hold a NUL character")
-        location = location_of(value)
-        rows = places_under(self._catalogue, value) if name == "in" else self._catalogue.places_within(value)
-        if name == "in" and is_table(location):
-            rows += self.by_measure("catalogue").get(location, [])
-        if not (rows or is_url(location) or os.path.exists(location)):
+        location, meets = location_of(value), np.zeros(len(self._rows), bool)
+        rows = self._catalogue.places_at(value)
+        if name == "in":
+            rows += places_of_pages(self._catalogue, value)
+            for source in sources_under(self._catalogue, value):
+                meets |= self.table("source").where(source.__eq__)
+            if is_table(location):
+                meets |= self.table("catalogue").where(location.__eq__)
+        prefixes = tuple(map(folder_prefix, spellings_of(value)))
+        meets |= self.table("folder").where(lambda folder: folder.startswith(prefixes))
+        meets[positions_of(np.array(rows, np.int64), self._rows)] = True
+        if not (meets.any() or is_url(location) or os.path.exists(location)):
             raise QueryError(f"there is no {location}, on the disk or in the index")
-        return rows
+        return meets
 
-    def _dated(self, comparison: str, value: str) -> Iterable[int]:
+    def _dated(self, comparison: str, value: str) -> Mask:
         """A place meets a condition if any day of its period does."""
         period = period_of(value)
         if period is None or not period[0].startswith(value):
             raise QueryError(f"{value!r} is not a clear date; write it as 2024, 2024-03 or 2024-03-01")
-        bound = period[comparison in ("<=", ">")]
-        days = self.by_measure("last day" if ">" in comparison else "first day")
-        return _where(days, lambda day: day and _COMPARISONS[comparison](day, bound))
+        table = self.table("last day" if ">" in comparison else "first day")
+        days, bound = table.once(_texts), period[comparison in ("<=", ">")]
+        return table.places(np.flatnonzero((days != "") & _COMPARISONS[comparison](days, bound)))
 
-    def _sized(self, name: str, comparison: str, value: str) -> Iterable[int]:
+    def _sized(self, name: str, comparison: str, value: str) -> Mask:
         if not (found := _SIZE.fullmatch(value.lower())):
             raise QueryError(f"{name} takes a number, such as 1200 or 2.5MB, not {value!r}")
-        bound, compare = float(found[1]) * _UNITS.get(found[2], 1), _COMPARISONS.get(comparison, math.isclose)
-        return _where(self.by_measure(name), lambda size: compare(size, bound))
+        bound, table = float(found[1]) * _UNITS.get(found[2], 1), self.table(name)
+        compare = _COMPARISONS.get(comparison, partial(np.isclose, rtol=1e-9))
+        return table.places(np.flatnonzero(compare(table.once(_sizes), bound)))
 
-    def _with_cell(self, columns: tuple[str, ...], comparison: str, value: str) -> Iterable[int]:
-        cells = self.by_cell(columns)
+    def _with_cell(self, columns: tuple[str, ...], comparison: str, value: str) -> Mask:
+        tables = self.cells(columns)
         if comparison == "=":
-            wanted = folded(value)
-            return _where(cells, lambda cell: folded(cell) == wanted)
+            found = (table.places(table.once(_by_folded).get(folded(value), [])) for table in tables)
+            return reduce(operator.or_, found)
         compare, bound = _COMPARISONS[comparison], numbers_of([value])[value]
         if bound is None:
             raise QueryError(f"{columns[0]}{comparison} takes a number, not {value!r}")
-        numbers = numbers_of(cells)
-        return _where(cells, lambda cell: (number := numbers[cell]) is not None and compare(number, bound))
+        return reduce(
+            operator.or_,
+            (each.places(np.flatnonzero(compare(each.once(_numbers), bound))) for each in tables),
+        )
 
 
 def _range(value: str) -> list[tuple[str, str]]:
@@ -169,12 +193,24 @@ def _range(value: str) -> list[tuple[str, str]]:
     return [(side, end.strip()) for side, end in ((">=", low), ("<=", high)) if dots and end]
 
 
-def _where(places_by_value: Mapping[Any, list[int]], meets: Callable[[Any], object]) -> Iterable[int]:
-    return chain.from_iterable(rows for value, rows in places_by_value.items() if meets(value))
+def _names(values: list[Any]) -> list[str]:
+    return sorted({name for names in values[1:] for name in json.loads(names)})
 
 
-def host_of(url: str) -> str:
-    try:
-        return urlsplit(url).hostname or ""
-    except ValueError:
-        return ""
+def _texts(values: list[Any]) -> NDArray[np.str_]:
+    return np.array(["", *values[1:]])
+
+
+def _sizes(values: list[Any]) -> Floats:
+    return np.array(values, float)
+
+
+def _numbers(cells: list[Any]) -> Floats:
+    return np.array([None, *numbers_of(cells[1:]).values()], float)
+
+
+def _by_folded(cells: list[Any]) -> dict[str, list[int]]:
+    codes = defaultdict(list)
+    for code, cell in enumerate(cells[1:], 1):
+        codes[folded(cell)].append(code)
+    return codes

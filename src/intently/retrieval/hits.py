@@ -29,20 +29,20 @@ def hits_of(
     """The hits for candidates of distinct groups. `originals` are the pictures that they copy, or 0."""
     candidates, store = search.snapshot.candidates, search.snapshot.store
     at, owners = candidates.places_of(candidates.groups[shown])
-    table = candidates.places[at]
+    rows = candidates.places["row"][at]
     # The best place is one of the picture that is shown, within the filters, with the best text.
     best_first = np.lexsort(
         (
-            ~table["has_cells"],
-            -search.text.scores[at],
+            ~candidates.places["has_cells"][at],
+            -search.text.at(at).scores,
             ~search.allowed_places[at],
-            ~candidates.mask(shown)[owners],
+            ~np.isin(owners, shown),
         )
     )
-    stored = search.snapshot.shown_places(table["row"])
+    stored = search.snapshot.shown_places(rows)
     by_group = defaultdict(list)
     for row, group in zip(
-        table["row"][best_first].tolist(), candidates.groups[owners[best_first]].tolist(), strict=True
+        rows[best_first].tolist(), candidates.groups[owners[best_first]].tolist(), strict=True
     ):
         if row in stored:  # or it was removed a moment ago
             by_group[group].append(stored[row])

@@ -37,6 +37,11 @@ class Learned:
     def name(self) -> str:
         return self.entry.name
 
+    @property
+    def version(self) -> tuple[Entry, bytes, float]:
+        """Without the snapshot, which keeps things under this name and must not hold itself."""
+        return self.entry, self.weights.tobytes(), self.bias
+
     def features(self, family: str) -> Floats:
         return self.vectors if family == VECTOR else self.snapshot.picture_features(family, self.pictures)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from intently.core.arrays import sigmoid
+from intently.core.arrays import Ints, sigmoid
 from intently.core.pool import Ranking
 from intently.core.query import Stage
 from intently.retrieval.search import Search
@@ -20,14 +20,15 @@ class SecondOpinion(Search[Shortlist]):
     knows a brand that the model cannot see, so its order stands except where the model sees no shirt.
     """
 
-    def _first_stage(self) -> Ranking:
-        own, prior = super()._first_stage(), -np.log1p(self.snapshot.positions / _HEAD)
+    def _first_stage(self, candidates: Ints) -> Ranking:
+        own, prior = super()._first_stage(candidates), -np.log1p(self.snapshot.positions[candidates] / _HEAD)
         if self.request.stage is Stage.LISTING:
             return Ranking(prior, own.evidence)
         if self.request.stage is not Stage.HYBRID:
             return own
         words, known = self.request.parsed.words.lower(), self.vocabulary
-        if self.text.is_complete.any() or known.kinds_of(words) is not None or words in known.qualities:
+        is_written = self.text.at(np.flatnonzero(self.text.is_held)).is_complete.any()
+        if is_written or known.kinds_of(words) is not None or words in known.qualities:
             return Ranking(own.scores + prior, own.evidence + _LISTED)
         objection = sigmoid(self.outlook.answerable) * np.minimum(own.scores, 0)
         return Ranking(objection + prior, objection + _BENEFIT_OF_DOUBT)

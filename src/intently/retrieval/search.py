@@ -7,23 +7,21 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, firsts_of
+from intently.core import limits
+from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, firsts_of, positions_of
 from intently.core.concepts import Concept
 from intently.core.example import Example
 from intently.core.limits import MAX_QUERY_TERMS, POOL_SIZE
-from intently.core.pool import Kept, Pool, Ranking, by_rule
+from intently.core.pool import Kept, Pool, Ranking
 from intently.core.query import VECTOR, Stage
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import Text, stems_of
-from intently.encoding.calibration import Calibration, calibration_of
-from intently.retrieval.bm25 import TextEvidence
-from intently.retrieval.by_concept import odds_in, with_concept
-from intently.retrieval.confidence import Outlook, outlook, resemblance, traits_of
+from intently.retrieval.bm25 import TextQuery
+from intently.retrieval.by_concept import odds_in, rough_with_concept, with_concept
 from intently.retrieval.corpus import Corpus
+from intently.retrieval.field import Field, best_among, is_few
 from intently.retrieval.filters import Condition
-from intently.retrieval.fusion import Texts, fuse
-from intently.retrieval.sight import log_odds_of, without_hubs
-from intently.retrieval.smoothing import smoothed
+from intently.retrieval.judges import ByCosine, ByExamples, ByText, Fused, Judge, Sight
 from intently.retrieval.syntax import Parsed
 from intently.retrieval.terms import exact_forms, terms_of
 from intently.retrieval.thesaurus import Thesaurus
@@ -31,6 +29,7 @@ from intently.store.analysis import runs_of
 from intently.store.model import Model
 
 _SAMPLE_SIZE = 500
+_DEEP_MATCHES = 300  # that stand for those beyond the pool, in a large index
 
 Searched = TypeVar("Searched", bound=Corpus, covariant=True)
 
@@ -49,7 +48,7 @@ class Request:
 
 
 class Search(Generic[Searched]):
-    """Scores every candidate. Filters, phrases and exclusions apply before the pool is cut.
+    """Scores its field at once, and others when asked. Filters, phrases and exclusions apply before that.
 
     A picture is judged among all those of the sources searched, so that a filter changes no verdict, and
     choosing one of a facet's values gives as many matches as were counted.
@@ -63,41 +62,43 @@ class Search(Generic[Searched]):
             sources &= snapshot.bm25.holds(phrase)
         self.allowed_places = sources & snapshot.allowed_places(request.conditions)
         is_allowed = candidates.any(self.allowed_places)
-        self._judged_places = self.allowed_places | (sources & ~candidates.at_places(is_allowed))
+        judged_places = self.allowed_places | (sources & ~candidates.at_places(is_allowed))
         self._uses_model = request.stage not in (Stage.TEXT, Stage.SYNONYMS) and snapshot.has_picture.any()
-        self._terms = terms_of(parsed, None if request.stage is Stage.TEXT else request.thesaurus)
-        self.text: TextEvidence = snapshot.bm25.evidence(self._terms)
-        self._judged: Ints = np.flatnonzero(self._is_judged())
-        self.eligible: Ints = self._judged[is_allowed[self._judged]]
-        self.outlook = Outlook()
-        self.ranking = self._first_stage()  # of all candidates, but it means nothing for the others
-        if request.concept:
-            is_alone = not (parsed.words or request.examples)
-            self.ranking = with_concept(self.ranking, odds_in(snapshot, request.concept), is_alone)
-        if request.only is not None:
-            is_chosen = snapshot.candidates.with_their_groups(np.fromiter(request.only, np.int64))
-            self.ranking = Ranking(self.ranking.scores, np.where(is_chosen, self.ranking.evidence, -np.inf))
+        terms = terms_of(parsed, None if request.stage is Stage.TEXT else request.thesaurus)
+        self.text, self._sight = TextQuery(snapshot.bm25, terms), Sight(snapshot, model)
+        self._by_text = ByText(snapshot, self.text, judged_places)
+        is_judged = self._judged_among(judged_places)
+        self.is_eligible: Mask = is_judged & is_allowed
+        self._only = None if request.only is None else np.fromiter(request.only, np.int64)
+        self._judge = self._chosen_judge(is_judged)
+        self.field = self._chosen_field(is_judged)
+        self.outlook = self._judge.outlook
+        self._known = self._verdicts(self.field.candidates)
+
+    @property
+    def eligible(self) -> Ints:
+        return np.flatnonzero(self.is_eligible)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether its field has every candidate that may be shown."""
+        return bool(np.count_nonzero(self.is_eligible) == len(self.field.candidates))
 
     def pool(self) -> Pool:
         depth = None if self.request.stage is Stage.EVERYTHING else POOL_SIZE
-        return Pool(self, self.eligible[self.ranking[self.eligible].order(depth)])
-
-    def places_of(self, candidates: Ints) -> Mask:
-        """These candidates' places within the filters."""
-        every = self.snapshot.candidates
-        return self.allowed_places & every.at_places(every.mask(candidates))
+        return Pool(self, self.field.candidates[self._known.order(depth)])
 
     def matched_words(self, candidates: Ints) -> list[tuple[str, ...]]:
         """For each candidate, the query's words and their synonyms that its text holds."""
+        chosen = self.snapshot.candidates.select(candidates)
         holders = [
-            (
-                form.spelling,
-                self.snapshot.candidates.any(self.snapshot.bm25.holds([form]) & self.allowed_places),
-            )
-            for term in self._terms
-            for form in term
+            (spelling, chosen.any(holds & self.allowed_places[chosen.places]))
+            for spelling, holds in self.text.spellings_at(chosen.places)
         ]
-        return [tuple(dict.fromkeys(word for word, holds in holders if holds[each])) for each in candidates]
+        return [
+            tuple(dict.fromkeys(word for word, holds in holders if holds[at]))
+            for at in range(len(candidates))
+        ]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -122,33 +123,53 @@ class Search(Generic[Searched]):
         return self.snapshot.texts(candidates)
 
     def first_stage(self, candidates: Ints) -> Ranking:
-        return self.ranking[candidates]
+        known = self.field.candidates
+        if len(at := positions_of(candidates, known)) == len(candidates):
+            return self._known[at]
+        is_new = ~np.isin(candidates, known[at])
+        new, (scores, evidence) = self._verdicts(candidates[is_new]), np.empty((2, len(candidates)))
+        scores[is_new], scores[~is_new] = new.scores, self._known.scores[at]
+        evidence[is_new], evidence[~is_new] = new.evidence, self._known.evidence[at]
+        return Ranking(scores, evidence)
 
     def word_scores(self, candidates: Ints) -> Ranking:
-        return self._by_text[candidates]
+        return self._by_text(candidates)
 
     def similarity(self, candidates: Ints) -> Ranking:
-        return self._by_cosine[candidates]
+        return ByCosine(self._sight, self.request.parsed.words)(candidates)
 
     def resemblance(self, examples: Floats, vectors: Floats) -> Floats:
-        return resemblance(examples, vectors, self._calibration)
+        return self._sight.resemblance(examples, vectors)
 
     def matches(self) -> Ints:
-        matching = self.eligible[self.ranking.matches[self.eligible]]
-        matching = matching[self.ranking[matching].order()]
-        return matching[firsts_of(self.snapshot.candidates.groups[matching])]
+        matching = self.field.candidates[self._known.order()[: np.count_nonzero(self._known.matches)]]
+        matching = matching[firsts_of(self.snapshot.candidates.groups[matching])]
+        if self.is_whole:
+            return matching
+        # The further ones are taken as they lie among all matches, of which the field has the best.
+        further = matching[POOL_SIZE:]
+        depths = self.field.weights_of(further).cumsum()
+        wanted = np.linspace(0, depths.max(initial=0), min(_DEEP_MATCHES, len(further)))
+        is_all = len(further) <= _DEEP_MATCHES
+        return (
+            matching
+            if is_all
+            else np.append(matching[:POOL_SIZE], further[np.unique(depths.searchsorted(wanted))])
+        )
 
     def nearest(self, vectors: Floats, count: int, least_evidence: float) -> Ints:
-        able = self.eligible[
-            (self.snapshot.has_picture & (self.ranking.evidence >= least_evidence))[self.eligible]
-        ]
-        return able[best_first(self.snapshot.cosines(vectors)[able], count)]
+        able, snapshot = self.field.candidates, self.snapshot
+        if not self.is_whole:
+            rough, depth = snapshot.roughly_nearest(vectors), min(max(count, POOL_SIZE), limits.SHORTLIST)
+            able = np.union1d(self.matches(), best_among(rough, self.is_eligible, depth))
+        able = able[snapshot.has_picture[able] & (self.first_stage(able).evidence >= least_evidence)]
+        return able[best_first(snapshot.cosines(vectors, able), count)]
 
     def allows(self, candidates: Ints) -> Mask:
-        return self.snapshot.candidates.mask(self.eligible)[candidates]
+        return self.is_eligible[candidates]
 
     def sample(self) -> Ints:
-        return evenly(np.arange(len(self.snapshot.candidates)), _SAMPLE_SIZE)
+        return evenly(self.snapshot.some_candidates, _SAMPLE_SIZE)
 
     def pool_for(self, words: str, filtered: bool = True) -> Pool:
         request, plain = self.request, Parsed(words, words, (), ())
@@ -160,92 +181,68 @@ class Search(Generic[Searched]):
     def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
         return self.snapshot.kept(name, make)
 
-    @cached_property
-    def _calibration(self) -> Calibration:
-        return calibration_of(self._model.space().id)
-
-    @cached_property
-    def _by_text(self) -> Ranking:
-        candidates, allowed = self.snapshot.candidates, self._judged_places
-        is_complete = candidates.any(self.text.is_complete & allowed)
-        return Ranking(candidates.best(self.text.scores * allowed), by_rule(is_complete))
-
-    @cached_property
-    def _by_cosine(self) -> Ranking:
-        cosines = self.snapshot.cosines(self.text_vector(self.request.parsed.words)[None])
-        log_odds = log_odds_of(cosines, self._model.space())
-        return Ranking(cosines, np.where(self.snapshot.has_picture, log_odds, -np.inf))
-
-    def _log_odds(self, words: str) -> Floats:
-        vector = without_hubs(self.text_vector(words), self._model.encoder())
-        return log_odds_of(self.snapshot.cosines(vector[None]), self._model.space())
-
-    def _is_judged(self) -> Mask:
-        candidates, parsed = self.snapshot.candidates, self.request.parsed
-        is_judged = candidates.any(self._judged_places)
+    def _judged_among(self, places: Mask) -> Mask:
+        snapshot, candidates, parsed = self.snapshot, self.snapshot.candidates, self.request.parsed
+        is_judged = candidates.any(places)
         if parsed.words or self.request.examples:
             # Until its picture is read, a place can be found only by its text.
-            is_judged &= self.snapshot.has_picture | (self._by_text.scores > 0)
+            is_judged &= snapshot.has_picture | candidates.any(self.text.is_held & places)
         for words in parsed.excluded[:MAX_QUERY_TERMS]:
-            named = candidates.any(self.snapshot.bm25.holds(exact_forms(words)))
-            is_judged &= ~candidates.with_their_groups(named)
+            is_judged &= ~candidates.with_their_groups(
+                candidates.any(snapshot.bm25.holds(exact_forms(words)))
+            )
             if self._uses_model:
-                is_judged &= self._log_odds(words) < 0
+                is_judged &= self._sight.log_odds(words, np.arange(len(candidates))) < 0
         return is_judged
 
-    def _first_stage(self) -> Ranking:
-        stage, count = self.request.stage, len(self.snapshot.candidates)
-        if stage in (Stage.LISTING, Stage.EVERYTHING) or not len(self.eligible):
-            return Ranking(np.zeros(count), by_rule(np.ones(count, bool)))
+    def _chosen_judge(self, is_judged: Mask) -> Judge:
+        stage, words = self.request.stage, self.request.parsed.words
+        if stage in (Stage.LISTING, Stage.EVERYTHING) or not self.is_eligible.any():
+            return Judge(self.snapshot)
         if stage is Stage.EXAMPLES:
-            examples = np.stack([example.features(VECTOR) for example in self.request.examples])
-            evidence = self.resemblance(examples, self.snapshot.revision.vectors)[
-                self.snapshot.candidates.slots
-            ]
-            return Ranking(evidence, evidence)
+            return ByExamples(
+                self._sight, np.stack([each.features(VECTOR) for each in self.request.examples])
+            )
         if not self._uses_model:
             return self._by_text
-        return self._by_cosine if stage is Stage.SIMILARITY else self._fused()
+        if stage is Stage.SIMILARITY:
+            return ByCosine(self._sight, words)
+        return Fused(self._sight, words, self._by_text, is_judged)
 
-    def _fused(self) -> Ranking:
-        words, judged, calibration = self.request.parsed.words, self._judged, self._calibration
-        log_odds, read = self._log_odds(words), judged[self.has_picture(judged)]
-        if len(read):
-            vectors_at = self._vectors_among(read)
-            log_odds[read] = smoothed(log_odds[read], vectors_at)
-            traits = traits_of(
-                words, self.text_vector(words), log_odds[read], vectors_at, self.vocabulary, calibration
-            )
-            self.outlook = outlook(traits, calibration)
-        scores, evidence = np.zeros((2, len(log_odds)))
-        seen, texts = log_odds[judged] + self.outlook.leniency, self._texts()
-        answerable, vectors_at = self.outlook.answerable, self._vectors_among(judged)
-        fused = fuse(seen, self.has_picture(judged), answerable, texts, vectors_at)
-        # No picture is likelier to match than the query is to have an answer, unless its text says so.
-        ceiling = np.where(texts.is_complete, np.inf, answerable)
-        scores[judged], evidence[judged] = (
-            fused.scores,
-            np.minimum(calibration.slope * fused.evidence, ceiling),
-        )
-        return Ranking(scores, evidence)
+    def _chosen_field(self, is_judged: Mask) -> Field:
+        request, is_large = self.request, self.snapshot.is_large
+        scout = self._judge.scout() if is_large and not is_few(is_judged) else None
+        field = scout.field(is_judged, limits.SHORTLIST) if scout else Field.whole(is_judged)
+        self._judge.learn(field)
+        if not scout or request.stage is Stage.EVERYTHING:
+            return Field.whole(self.is_eligible)
+        if request.concept:
+            odds = odds_in(self.snapshot, request.concept)
+            scout = replace(scout, hopes=rough_with_concept(scout.hopes, odds, self._is_wordless))
+        if self._only is not None:  # none but these can match, so none stands for others that do
+            chosen = self._is_chosen & self.is_eligible
+            chosen[best_among(scout.hopes, self.is_eligible, POOL_SIZE)] = True
+            return Field.whole(chosen)
+        is_same = not request.concept and np.array_equal(is_judged, self.is_eligible)
+        return field if is_same else scout.field(self.is_eligible, limits.SHORTLIST)
 
-    def _vectors_among(self, candidates: Ints) -> Callable[[Ints], Floats]:
-        return lambda positions: self.features(VECTOR, candidates[positions])
+    @property
+    def _is_wordless(self) -> bool:
+        return not (self.request.parsed.words or self.request.examples)
 
-    def _texts(self) -> Texts:
-        """The text of each judged candidate, which is as good as that of its best place."""
-        by_text, bm25 = self._by_text[self._judged], self.snapshot.bm25
-        focus = np.minimum(self.text.terms_held / np.maximum(bm25.lengths, 1), 1)
-        coverage, focus, lengths, captions, titling = (
-            self.snapshot.candidates.best(by_place * self._judged_places)[self._judged]
-            for by_place in (
-                self.text.coverage,
-                focus,
-                bm25.lengths,
-                bm25.caption_lengths,
-                bm25.titling(self._terms),
-            )
-        )
-        return Texts(
-            by_text.scores, coverage, focus, by_text.matches, lengths, captions > 0, self.text.codes, titling
-        )
+    @cached_property
+    def _is_chosen(self) -> Mask:
+        assert self._only is not None
+        return self.snapshot.candidates.with_their_groups(self.snapshot.candidates.mask(self._only))
+
+    def _first_stage(self, candidates: Ints) -> Ranking:
+        return self._judge(candidates)
+
+    def _verdicts(self, candidates: Ints) -> Ranking:
+        ranking = self._first_stage(candidates)
+        if self.request.concept:
+            odds = odds_in(self.snapshot, self.request.concept)[candidates]
+            ranking = with_concept(ranking, odds, self._is_wordless)
+        if self._only is None:
+            return ranking
+        return Ranking(ranking.scores, np.where(self._is_chosen[candidates], ranking.evidence, -np.inf))

@@ -12,7 +12,8 @@ from intently.ingest.outside import Outsider
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.filters import Condition
 from intently.retrieval.snapshot import Snapshot
-from intently.store.derived import PLACE, Revision
+from intently.store.derived import Revision
+from intently.store.places import new_places, put_lengths, put_links, regroup
 from intently.store.words import Texts, WordList
 
 
@@ -34,15 +35,18 @@ class Shortlist(Corpus):
         self.pictures = list(dict.fromkeys(entry.picture for entry in entries))
         numbers = {picture: number for number, picture in enumerate(self.pictures, 1)}
         words = WordList([entry.texts for entry in entries])
-        places = [
-            (row, numbers[entry.picture], entry.position + 1, True, False, lengths)
-            for row, (entry, lengths) in enumerate(zip(entries, words.lengths, strict=True), 1)
+        places = new_places(at := np.arange(len(entries)))
+        links = [
+            (row, numbers[each.picture], each.position + 1, True, False)
+            for row, each in enumerate(entries, 1)
         ]
+        put_links(places, at, links)
+        put_lengths(places, at, words.lengths)
+        regroup(places, at, at[:0])
         slots = np.arange(1, len(numbers) + 1)
         vectors = self.picture_features(VECTOR, slots.tolist())
-        super().__init__(Revision(0, np.array(places, PLACE), slots, vectors, words))
-        self.positions: Ints = np.zeros(len(self.candidates), np.int64)  # of each, in the caller's list
-        self.positions[self.candidates.of_place] = [entry.position for entry in entries]
+        super().__init__(Revision(0, places, slots, vectors, words, None))
+        self.positions: Ints = np.array([entry.position for entry in entries])  # in the caller's list
 
     def allowed_places(self, conditions: Iterable[Condition]) -> Mask:
         return np.array([entry.is_listed for entry in self._entries])

@@ -1,15 +1,16 @@
 """One revision of an index, ready to be searched."""
 
+import operator
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, Mask, positions_of, unit
+from intently.core.arrays import Floats, Ints, Mask, is_among, positions_of, unit
 from intently.core.columns import Columns
 from intently.core.items import CAPTIONS
 from intently.core.locations import is_url
@@ -25,10 +26,11 @@ from intently.retrieval.filters import Condition, Filters
 from intently.sources.kinds import restored
 from intently.sources.plan import roles_of
 from intently.sources.tables.table import PATH_COLUMNS, plain_name
-from intently.store.derived import Revision, key_number
+from intently.store.derived import Published
+from intently.store.places import key_number
 from intently.store.records import Picture, StoredPlace
 from intently.store.store import Store
-from intently.store.words import Texts, WordReader
+from intently.store.words import Texts
 
 _MOST_PLACES = 20_000
 
@@ -42,13 +44,16 @@ class Shown(NamedTuple):
 class Snapshot(Corpus):
     """What all searches of one revision share."""
 
-    def __init__(self, store: Store, revision: Revision[WordReader], progress: OnProgress) -> None:
+    def __init__(self, store: Store, revision: Published, progress: OnProgress) -> None:
         super().__init__(revision)
-        self.store, self._progress, self.filters = store, progress, Filters(store.catalogue)
+        self.store, self._progress, self.filters = (
+            store,
+            progress,
+            Filters(store.catalogue, revision.measures),
+        )
         self.words = revision.words
         self._shown = Memo[int, Shown | None](_MOST_PLACES)
-        # No bound method, since a cycle would keep the revision's files open after it is replaced.
-        self._meeting = lru_cache(32)(partial(_places_meeting, self.filters, self.bm25.rows))
+        self._meeting = lru_cache(32)(self.filters.places)
 
     def allowed_places(self, conditions: Iterable[Condition]) -> Mask:
         """All conditions must hold, except that those with = on one name are alternatives."""
@@ -62,8 +67,7 @@ class Snapshot(Corpus):
                 meets = self._meeting(condition.name, comparison, condition.value)
             group = condition.name.casefold() if condition.comparison == "=" else condition
             required[group] = required.get(group, np.False_) | (meets ^ is_negated)
-        allowed: Mask = np.logical_and.reduce([self.revision.places["is_listed"], *required.values()])
-        return allowed
+        return reduce(operator.and_, required.values(), self.revision.places["is_listed"].copy())
 
     def picture_features(self, family: str, pictures: list[int]) -> Floats:
         """A row for each picture. Features that are not stored yet are computed, and kept."""
@@ -93,14 +97,14 @@ class Snapshot(Corpus):
         """By each of the owner's keys that some table has, the positions of its places."""
         named = {key_number(source, key): key for source in self._tables for key in keys if key}
         numbers, found = self.revision.places["key"], defaultdict(list)
-        at = np.flatnonzero(np.isin(numbers, np.fromiter(named, np.int64)))
+        at = np.flatnonzero(is_among(numbers, np.fromiter(named, np.int64))) if named else numbers[:0]
         for position, number in zip(at.tolist(), numbers[at].tolist(), strict=True):
             found[named[number]].append(position)
         return dict(found)
 
     def positions(self, rows: Iterable[int]) -> Ints:
         """Where in this revision's table of places the catalogue's rows lie, if it has them."""
-        return positions_of(np.fromiter(rows, np.int64), self.bm25.rows)
+        return positions_of(np.fromiter(rows, np.int64), self.revision.places["row"])
 
     def places_at(self, location: str) -> list[int]:
         return list(
@@ -109,10 +113,8 @@ class Snapshot(Corpus):
 
     def places_with_ids(self, ids: Sequence[str]) -> dict[str, list[int]]:
         found = self.store.catalogue.places_of_ids(ids)
-        rows = np.intersect1d(
-            np.fromiter(chain.from_iterable(found.values()), np.int64), self.bm25.rows, True
-        )
-        at = dict(zip(rows.tolist(), self.positions(rows).tolist(), strict=True))
+        positions = self.positions(chain.from_iterable(found.values()))
+        at = dict(zip(self.revision.places["row"][positions].tolist(), positions.tolist(), strict=True))
         return {id: [at[row] for row in own if row in at] for id, own in found.items()}
 
     def places_showing(self, id: str) -> list[int]:
@@ -181,9 +183,3 @@ def _shown(stored: StoredPlace) -> Shown:
         stored.location, stored.source, said.key, caption, said.fields, said.link, date or None, stored.origin
     )
     return Shown(stored.row, place, stored.picture)
-
-
-def _places_meeting(filters: Filters, rows: Ints, name: str, comparison: str, value: str) -> Mask:
-    meets = np.zeros(len(rows), bool)
-    meets[positions_of(np.fromiter(filters.places(name, comparison, value), np.int64), rows)] = True
-    return meets

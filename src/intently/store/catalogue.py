@@ -28,20 +28,26 @@ _LEAST_ID_CHARS = 8
 
 # A place's first and last possible day: as its row says, else as the camera did, else when the file changed.
 _DAY = "coalesce(json_extract(description, '$.date[{}]'), taken, json_extract(description, '$.modified'), '')"
-MEASURES = {
+_NAMES = "(SELECT json_group_array(key) FROM json_each(description, '$.{}'))"
+_CELL = "(SELECT value FROM json_each(description, '$.{}') WHERE key = ?2)"
+_MEASURES = {
     "first day": _DAY.format(0),
     "last day": _DAY.format(1),
-    "years": f"substr({_DAY.format(0)}, 1, 4) || substr({_DAY.format(1)}, 1, 4)",
+    "year": f"substr({_DAY.format(0)}, 1, 4) || substr({_DAY.format(1)}, 1, 4)",
     "width": "width",
     "height": "height",
     "megapixels": "round(width * height / 1e6, 1)",
     "filesize": "bytes",
     "orientation": "CASE WHEN width > height THEN 'landscape' WHEN width < height THEN 'portrait' "
     "WHEN width THEN 'square' END",
-    "url": "CASE WHEN CAST(places.location AS TEXT) LIKE 'http%' THEN places.location END",
-    "path": "CASE WHEN CAST(places.location AS TEXT) NOT LIKE 'http%' THEN places.location END",
+    "site": "CASE WHEN CAST(location AS TEXT) LIKE 'http%' THEN location END",
+    "folder": "location",
+    "source": "(SELECT location FROM sources WHERE sources.row = source)",
     "catalogue": "json_extract(description, '$.catalogue')",
+    "fields": _NAMES.format("fields"),
+    "private": _NAMES.format("private"),
 }
+CELL = "cell:"  # followed by a column's name, it is a measure too
 
 
 class Catalogue:
@@ -159,10 +165,21 @@ class Catalogue:
     def places_of_picture(self, picture: int) -> list[int]:
         return self._column("SELECT row FROM places WHERE picture = ?", picture)
 
-    def places_by_measure(self, measure: str) -> dict[Any, list[int]]:
-        """By each value of one of the `MEASURES`, the places that have it."""
-        tables = "places LEFT JOIN pictures ON picture = pictures.row"
-        return self._grouped(f"SELECT {MEASURES[measure]}, places.row FROM {tables}")
+    def measured(self, measure: str, rows: Iterable[int]) -> dict[int, Any]:
+        """By place, its value."""
+        value, column = _MEASURES.get(measure), []
+        if not value:
+            value = f"coalesce({_CELL.format('fields')}, {_CELL.format('private')})"
+            column = [measure.removeprefix(CELL)]
+        found = self.db.rows(
+            f"SELECT places.row, {value} FROM places LEFT JOIN pictures ON picture = pictures.row "
+            "WHERE places.row IN (SELECT value FROM json_each(?1))",
+            *(among(rows), *column),
+        )
+        return dict(found)
+
+    def places_described_by(self, table: str) -> list[int]:
+        return self._column(f"SELECT row FROM places WHERE {_MEASURES['catalogue']} = ?", table)
 
     def places_by_cell(self, columns: Iterable[str]) -> dict[str, list[int]]:
         """By each value that these columns have, public or private, the places that have it."""

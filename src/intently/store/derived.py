@@ -1,43 +1,36 @@
 """The indexes that are derived from the catalogue, and how they follow its change log.
 
-`revision.npz` is replaced last, and says which revision the others hold. The log keeps every change since,
-and applying a change twice does no harm, so a kill at any point costs only the time to apply it again.
+The file `revision` is replaced last, and names the others. The log keeps every change since, and applying a
+change twice does no harm, so a kill at any point costs only the time to apply it again. Each publishing makes
+an *edition*, whose work is in proportion to the changes, but for a few passes over columns of numbers.
 """
 
-import hashlib
 import shutil
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
-from zipfile import BadZipFile
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from intently.core.arrays import Floats, Ints
+from intently.core import limits
+from intently.core.arrays import Floats, Ints, positions_of
 from intently.core.batches import batches
-from intently.core.files import replacing
-from intently.core.items import TEXT_WEIGHTS
-from intently.core.locations import named_like_a_picture
-from intently.store.records import StoredPlace
-from intently.store.vectors import read_vectors, update_vectors
-from intently.store.words import WordReader, Words, writing_words
+from intently.store import places as table
+from intently.store.codes import Codes
+from intently.store.layers import read_layers, write_layers
+from intently.store.mapped import Mapped
+from intently.store.measures import Measures
+from intently.store.places import GONE, Places
+from intently.store.postings import PostingsWriter, Segment
+from intently.store.vectors import FREE, read_vectors, update_vectors
+from intently.store.words import WordReader, Words, WordWriter, writing_words
 from intently.store.writer import Writer
 
-_LAYOUT = 2  # raise it when these files or the analysis of text change, so that they are rebuilt
-
-PLACE = np.dtype(
-    [
-        ("row", "i8"),
-        ("picture", "i8"),  # 0 while there is none
-        ("key", "i8"),  # a hash of the source and the owner's key, or 0
-        ("is_listed", "?"),  # is not hidden, and has a picture or is expected to get one
-        ("has_cells", "?"),
-        ("lengths", "u4", len(TEXT_WEIGHTS)),
-    ]
-)
-
+_LAYOUT = 3  # raise it when these files or the analysis of text change, so that they are rebuilt
+_MOST_GONE = 0.25  # of the table of places, before it is compacted
 
 AnyWords = TypeVar("AnyWords", bound=Words, covariant=True)
 
@@ -47,41 +40,38 @@ class Revision(Generic[AnyWords]):
     """What searches read, as of one point in the change log."""
 
     number: int
-    places: NDArray[np.void]  # of PLACE, in order of row
+    places: Places
     slots: Ints  # the picture of each row of `vectors`
     vectors: Floats
     words: AnyWords
+    codes: Codes | None  # only if there are many vectors
+
+
+@dataclass(frozen=True, slots=True)
+class Published(Revision[WordReader]):
+    measures: Measures
+    base: str
 
 
 class Derived:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._table, self._vectors, self._words = (
-            folder / "revision.npz",
-            folder / "vectors.f32",
-            folder / "words",
-        )
+        self._top, self._vectors, self._words = folder / "revision", folder / "vectors.f32", folder / "words"
 
     def stamp(self) -> tuple[int, int] | None:
         """Changes whenever a new revision is published."""
         try:
-            status = self._table.stat()
+            status = self._top.stat()
         except FileNotFoundError:
             return None
         return status.st_ino, status.st_mtime_ns
 
-    def read(self) -> Revision[WordReader] | None:
+    def read(self) -> Published | None:
         """The newest finished revision, unless its files are missing, damaged, or of another layout."""
-        try:
-            with self._table.open("rb") as file, np.load(file) as stored:
-                layout, number, dimensions = stored["header"].tolist()
-                places, slots = stored["places"], stored["slots"]
-            if layout != _LAYOUT:
-                return None
-            vectors = read_vectors(self._vectors, len(slots), dimensions)
-            return Revision(number, places, slots, vectors, WordReader(self._words))
-        except (OSError, ValueError, EOFError, KeyError, BadZipFile):
-            return None
+        stamp = self.stamp()
+        with suppress(OSError, ValueError, KeyError):
+            return self._read()
+        return None if stamp == self.stamp() else self.read()  # a writer took its files away just then
 
     def publish(self, writer: Writer, forget: Callable[[list[str]], None]) -> None:
         """Apply the change log, or rebuild if it does not lead on from the files, and then empty it."""
@@ -94,61 +84,99 @@ class Derived:
         ):
             if old.number == number == writer.setting("published"):
                 return
-            places, slots = old.places, old.slots
-            rewritten, relinked, pictures = (
-                writer.changed(*kinds) for kinds in (["text"], ["link"], ["added", "dropped"])
-            )
+            changes = (writer.changed(*kinds) for kinds in (["text"], ["link"], ["added", "dropped"]))
         else:
             shutil.rmtree(self._folder, ignore_errors=True)
-            places, slots, relinked = np.empty(0, PLACE), np.empty(0, np.int64), []
-            rewritten, pictures = writer.all_rows("places"), writer.all_rows("pictures")
-        if rewritten or not self._words.exists():
-            places = self._rewrite(writer, places, rewritten)
-        _relink(writer, places, sorted(set(relinked) - set(rewritten)))
-        slots = update_vectors(self._vectors, slots, dimensions, writer, np.array(pictures, np.int64))
-        with replacing(self._table) as file:
-            np.savez(file, header=[_LAYOUT, number, dimensions], places=places, slots=slots)
+            old, changes = (
+                None,
+                (each for each in (writer.all_rows("places"), [], writer.all_rows("pictures"))),
+            )
+        self._write(writer, old, dimensions, *(np.array(each, np.int64) for each in changes))
         forget(writer.dropped_ids())
         writer.forget_changes(number)
 
-    def _rewrite(self, writer: Writer, places: NDArray[np.void], rows: list[int]) -> NDArray[np.void]:
-        parts = [places[~np.isin(places["row"], rows)]]
-        with writing_words(self._words) as words:
-            words.drop(rows)
-            for batch in batches(rows):
-                found = writer.places(batch).values()
-                parts.append(
-                    np.array(
-                        [_entry(place, words.add(place.row, place.description.texts)) for place in found],
-                        PLACE,
-                    )
-                )
-        places = np.concatenate(parts)
-        return places[np.argsort(places["row"], kind="stable")]
+    def _read(self) -> Published | None:
+        said = (top := Mapped(self._top)).header
+        if said["layout"] != _LAYOUT:
+            return None
+        slots = (places := read_layers(top)).pop("slots")
+        return Published(
+            said["number"],
+            places,
+            slots,
+            read_vectors(self._vectors, len(slots), said["dimensions"]),
+            WordReader(self._words, [Segment(self._folder / name) for name in said["postings"]], places),
+            Codes(self._folder / said["codes"]) if said["codes"] else None,
+            Measures(self._folder, places, said["lineage"], said["edition"]),
+            said["base"],
+        )
+
+    def _write(
+        self, writer: Writer, old: Published | None, dimensions: int, texts: Ints, links: Ints, pictures: Ints
+    ) -> None:
+        edition, lineage = (
+            (old.measures.edition + 1, old.measures.lineage) if old else (1, _unique("lineage"))
+        )
+        places = table.with_rows(old.places, texts) if old else table.new_places(texts)
+        postings = PostingsWriter(self._folder, old.words.segments if old else (), edition, places["written"])
+        rewritten, changed = (positions_of(each, places["row"]) for each in (texts, np.union1d(texts, links)))
+        former_pictures = places["picture"][changed]
+        places["written"][rewritten] = places["changed"][changed] = edition
+        if len(texts) or not old:
+            with writing_words(self._words, postings) as words:
+                words.drop(texts.tolist())
+                _rewrite(writer, places, rewritten, words)
+        _rewrite(writer, places, np.setdiff1d(changed, rewritten))
+        table.regroup(places, changed, former_pictures)
+        moved, is_kept = None, places["written"] != GONE
+        if np.count_nonzero(~is_kept) > _MOST_GONE * len(is_kept):
+            places, moved, lineage = table.compacted(places), is_kept.cumsum() - 1, _unique("lineage")
+        slots, written = update_vectors(
+            self._vectors, old.slots if old else pictures[:0], dimensions, writer, pictures
+        )
+        said: dict[str, Any] = {
+            "layout": _LAYOUT,
+            "number": writer.revision,
+            "dimensions": dimensions,
+            "lineage": lineage,
+            "edition": edition,
+            "postings": [segment.name for segment in postings.finish(moved)],
+            "codes": self._coded(old.codes if old else None, slots, dimensions, written),
+        }
+        base = write_layers(
+            self._top, said, places | {"slots": slots}, old.base if old else None, _unique("base")
+        )
+        Measures(self._folder, places, lineage, edition).refresh(writer)
+        self._keep_only({base, said["codes"], *said["postings"]})
+
+    def _coded(self, codes: Codes | None, slots: Ints, dimensions: int, written: Ints) -> str | None:
+        if len(used := np.flatnonzero(slots != FREE)) <= limits.JUDGED_WHOLE:
+            return None
+        vectors = read_vectors(self._vectors, len(slots), dimensions)
+        if not codes or len(slots) > codes.room:
+            return Codes.fitted(self._folder / _unique("codes"), vectors, used).name
+        codes.put(vectors, written)
+        return codes.name
+
+    def _keep_only(self, names: set[str]) -> None:
+        for path in self._folder.iterdir():
+            if path.name.startswith(("base-", "codes-", "postings-")) and path.name not in names:
+                with suppress(PermissionError):  # Windows keeps what a reader has mapped, until next time
+                    path.unlink()
 
 
-def _relink(writer: Writer, places: NDArray[np.void], rows: list[int]) -> None:
-    for batch in batches(rows):
-        found = writer.places(batch)
-        at = np.searchsorted(places["row"], list(found))
-        places[at] = list(map(_entry, found.values(), places["lengths"][at]))
+def _rewrite(writer: Writer, places: Places, changed: Ints, words: WordWriter | None = None) -> None:
+    """Read these places again, and with `words` their texts too."""
+    for batch in map(np.array, batches(changed.tolist())):
+        found = sorted(writer.places(rows := places["row"][batch]).items())
+        at = batch[np.isin(rows, [row for row, _ in found])]
+        table.put_links(places, at, [table.link_of(place) for _, place in found])
+        table.clear(places, np.setdiff1d(batch, at))
+        if words:
+            pairs = zip(at.tolist(), found, strict=True)
+            lengths = [words.add(position, row, place.description.texts) for position, (row, place) in pairs]
+            table.put_lengths(places, at, lengths)
 
 
-def key_number(source: str, key: str | None) -> int:
-    return int.from_bytes(hashlib.sha256(ascii((source, key)).encode()).digest()[:7]) if key else 0
-
-
-def _entry(place: StoredPlace, lengths: Sequence[int]) -> tuple[object, ...]:
-    if place.picture:
-        is_listed = min(place.picture.width, place.picture.height) >= place.description.least_side
-    else:
-        is_listed = place.problem is None and (bool(place.origin) or named_like_a_picture(place.location))
-    has_cells = bool(place.description.fields)
-    return (
-        place.row,
-        place.picture_row or 0,
-        0 if place.is_hidden else key_number(place.source, place.description.key),
-        is_listed and not place.is_hidden,
-        has_cells,
-        lengths,
-    )
+def _unique(kind: str) -> str:
+    return f"{kind}-{uuid.uuid4().hex}"

@@ -19,16 +19,27 @@ def places_under(catalogue: Catalogue, target: str | Path, with_records: bool = 
 
     `with_records` adds those that a catalogue there describes, and the rows of tables that link there.
     """
-    rows, holds = catalogue.places_within(target), holder(str(target))
-    for kind, location, _ in catalogue.sources():
-        if holds(location):
-            rows += catalogue.places_of_source(location)
-        elif kind not in _WITHOUT_PAGES or (with_records and is_url(str(target))):
-            rows += [row for row, *addresses in catalogue.addresses(location) if any(map(holds, addresses))]
+    rows = catalogue.places_within(target) + places_of_pages(catalogue, target, with_records)
+    rows += [row for source in sources_under(catalogue, target) for row in catalogue.places_of_source(source)]
     if with_records and is_table(str(target)):
-        joined = catalogue.places_by_measure("catalogue")
-        rows += [row for location in spellings_of(target) for row in joined.get(location, ())]
+        rows += [row for location in spellings_of(target) for row in catalogue.places_described_by(location)]
     return list(dict.fromkeys(rows))
+
+
+def sources_under(catalogue: Catalogue, target: str | Path) -> list[str]:
+    return list(filter(holder(str(target)), (location for _, location, _ in catalogue.sources())))
+
+
+def places_of_pages(catalogue: Catalogue, target: str | Path, with_records: bool = False) -> list[int]:
+    """Those of other sources that come from there, or lie on pages there."""
+    holds, in_tables = holder(str(target)), with_records and is_url(str(target))
+    return [
+        row
+        for kind, location, _ in catalogue.sources()
+        if not holds(location) and (kind not in _WITHOUT_PAGES or in_tables)
+        for row, *addresses in catalogue.addresses(location)
+        if any(map(holds, addresses))
+    ]
 
 
 def holder(target: str) -> Callable[[str], bool]:

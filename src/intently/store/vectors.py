@@ -1,4 +1,4 @@
-"""The vector index: a file of float32 rows, mapped into memory and searched exactly.
+"""The vectors: a file of float32 rows, mapped into memory.
 
 Each picture has a slot. The slots of dropped pictures are wiped, and used again.
 """
@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, unit
+from intently.core.arrays import Floats, Ints, is_among, unit
 from intently.core.batches import batches
 from intently.core.query import VECTOR
 from intently.store.catalogue import Catalogue
+from intently.store.mapped import write_rows
 
 FREE = 0
 
@@ -22,29 +23,23 @@ def read_vectors(path: Path, slots: int, dimensions: int) -> Floats:
     return np.asarray(np.memmap(path, np.float32, "r", shape=(slots, dimensions)))
 
 
-def update_vectors(path: Path, slots: Ints, dimensions: int, catalogue: Catalogue, changed: Ints) -> Ints:
-    """Bring the file up to date for the `changed` pictures, and return the picture in each slot."""
-    stale = np.isin(slots, changed)
-    slots = np.where(stale, FREE, slots)
-    free = np.flatnonzero(slots == FREE)[::-1].tolist()
-    pictures: list[int] = slots.tolist()
+def update_vectors(
+    path: Path, slots: Ints, dimensions: int, catalogue: Catalogue, changed: Ints
+) -> tuple[Ints, Ints]:
+    """Update the file for the `changed` pictures. Return each slot's picture, and the slots written."""
+    wiped = np.flatnonzero(is_among(slots, changed))
+    after, used = np.append(slots, np.full(len(changed), FREE)), 0
+    after[wiped] = FREE
+    free = np.flatnonzero(after == FREE)
     path.touch()
     with path.open("r+b") as file:
-
-        def write(slot: int, vector: Floats) -> None:
-            file.seek(slot * 4 * dimensions)
-            file.write(vector.tobytes())
-
-        for slot in np.flatnonzero(stale).tolist():
-            write(slot, np.zeros(dimensions, np.float32))
+        for batch in batches(wiped.tolist()):
+            write_rows(file, np.array(batch), np.zeros((len(batch), dimensions), np.float32))
         for batch in batches(changed.tolist()):
             present, vectors = catalogue.features(VECTOR, batch)
-            for picture, vector in zip(present, unit(vectors), strict=True):
-                if not free:
-                    free.append(len(pictures))
-                    pictures.append(FREE)
-                pictures[slot := free.pop()] = picture
-                write(slot, vector)
+            at, used = free[used : used + len(present)], used + len(present)
+            after[at] = present
+            write_rows(file, at, unit(vectors))
         file.flush()
         os.fsync(file.fileno())
-    return np.array(pictures, np.int64)
+    return after[: max(len(slots), free[:used].max(initial=-1) + 1)], np.union1d(wiped, free[:used])

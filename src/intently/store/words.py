@@ -1,19 +1,24 @@
-"""The word index: which places hold a word or a phrase, in which kind of text, and how often."""
+"""The word index: which places hold a word or a phrase, in which kind of text, and how often.
+
+Tantivy finds phrases and completes words. Single words come from the postings.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import tantivy
 
-from intently.core.arrays import Ints
+from intently.core.arrays import Ints, positions_of
 from intently.core.errors import StoreError
 from intently.core.items import TEXT_WEIGHTS
 from intently.store.analysis import Tokens, codes, readings
+from intently.store.places import GONE, Places
+from intently.store.postings import PostingsWriter, Segment, term_number
 
 _MOST_REPEATS = 8  # BM25 has long saturated by then
 
@@ -24,9 +29,7 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder().add_integer_field("place", indexed=True, fast=True)
     for kind in TEXT_WEIGHTS:
         builder.add_text_field(kind, tokenizer_name="whitespace")
-    # Tantivy keeps a word's count to itself and scores each field alone. BM25F needs the counts,
-    # so the nth occurrence of a word is a term of its own.
-    return builder.add_text_field("repeats", tokenizer_name="whitespace", index_option="basic").build()
+    return builder.build()
 
 
 _SCHEMA = _schema()
@@ -38,6 +41,10 @@ class Analysed(NamedTuple):
     ways: list[Tokens]  # all that they can be read as
     counts: Counter[str]
     length: int
+
+    def repeats(self, token: str) -> int:
+        """Of a token that it holds."""
+        return min(self.counts.get(token, 1), _MOST_REPEATS)
 
 
 def _analysed(texts: Iterable[str]) -> Analysed:
@@ -52,46 +59,44 @@ def _analysed(texts: Iterable[str]) -> Analysed:
 
 class Words(Protocol):
     def occurrences(self, tokens: Tokens, kind: str) -> Ints:
-        """The places that hold a word, each as often as it does, or that hold a phrase, each once."""
+        """The listed places' positions, in order: each as often as it holds a word, or once for a phrase."""
 
 
 class WordWriter:
-    def __init__(self, writer: tantivy.IndexWriter) -> None:
-        self._writer = writer
+    def __init__(self, writer: tantivy.IndexWriter, postings: PostingsWriter) -> None:
+        self._writer, self._postings = writer, postings
 
-    def drop(self, places: Iterable[int]) -> None:
-        self._writer.delete_documents_by_query(tantivy.Query.term_set_query(_SCHEMA, "place", list(places)))
+    def drop(self, rows: list[int]) -> None:
+        self._writer.delete_documents_by_query(tantivy.Query.term_set_query(_SCHEMA, "place", rows))
 
-    def add(self, place: int, texts: Texts) -> list[int]:
+    def add(self, position: int, row: int, texts: Texts) -> list[int]:
         """Index a place's texts, and return the number of tokens in each kind."""
-        document, lengths, repeats = tantivy.Document(), [], []
-        document.add_integer("place", place)
+        document, lengths, terms = tantivy.Document(), [], list[int]()
+        document.add_integer("place", row)
         for kind in TEXT_WEIGHTS:
             if kind not in texts:
                 lengths.append(0)
                 continue
-            ways, counts, length = _analysed(texts[kind])
-            for tokens in ways:  # as separate values, so that no phrase runs across them
+            analysed = _analysed(texts[kind])
+            for tokens in filter(
+                None, analysed.ways
+            ):  # as separate values, so that no phrase runs across them
                 document.add_text(kind, " ".join(tokens))
-            repeats += [
-                f"{kind}:{token}:{n}"
-                for token, count in counts.items()
-                if count > 1
-                for n in range(2, min(count, _MOST_REPEATS) + 1)
-            ]
-            lengths.append(length)
-        document.add_text("repeats", " ".join(repeats))
+            for token in set[str]().union(*analysed.ways):
+                terms += [term_number(kind, token)] * analysed.repeats(token)
+            lengths.append(analysed.length)
+        self._postings.add(position, terms)
         self._writer.add_document(document)
         return lengths
 
 
 @contextmanager
-def writing_words(folder: Path) -> Iterator[WordWriter]:
+def writing_words(folder: Path, postings: PostingsWriter) -> Iterator[WordWriter]:
     """Change the word index in `folder`, or start one. Readers see all the changes or none."""
     folder.mkdir(parents=True, exist_ok=True)
     writer = tantivy.Index(_SCHEMA, str(folder)).writer(heap_size=64_000_000, num_threads=1)
     try:
-        yield WordWriter(writer)
+        yield WordWriter(writer, postings)
         writer.commit()
     except ValueError as error:  # how tantivy reports a full disk
         raise StoreError(f"cannot write the word index in {folder}: {error}") from error
@@ -102,21 +107,25 @@ def writing_words(folder: Path) -> Iterator[WordWriter]:
 class WordReader:
     """The word index as it is when opened."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, segments: list[Segment], places: Places) -> None:
+        self.segments, self._table = segments, places
         index = tantivy.Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = index.searcher()
 
     def occurrences(self, tokens: Tokens, kind: str) -> Ints:
-        most = min(self._searcher.doc_freq(kind, token) for token in tokens)
-        if not most:
-            return np.empty(0, np.int64)
-        if len(tokens) > 1:
-            return self._places(tantivy.Query.phrase_query(_SCHEMA, kind, list(tokens)), most)
-        found = [self._places(tantivy.Query.term_query(_SCHEMA, kind, tokens[0], "basic"), most)]
-        while most := self._searcher.doc_freq("repeats", repeat := f"{kind}:{tokens[0]}:{len(found) + 1}"):
-            found.append(self._places(tantivy.Query.term_query(_SCHEMA, "repeats", repeat, "basic"), most))
-        return np.concatenate(found)
+        found: list[Ints] = [np.empty(0, np.intp)]
+        if len(tokens) == 1:
+            found += [each.holders(term_number(kind, tokens[0]), self._written) for each in self.segments]
+        elif most := min(self._searcher.doc_freq(kind, token) for token in tokens):
+            phrase = tantivy.Query.phrase_query(_SCHEMA, kind, list(tokens))
+            hits = self._searcher.search(phrase, most, count=False, order_by_field="place").hits
+            # Tantivy may be a little ahead of the table of places.
+            at = positions_of(np.array([row for row, _ in hits], np.int64), self._table["row"])
+            found.append(at[self._table["is_listed"][at]])
+        places = np.concatenate(found)
+        places.sort(kind="stable")  # which is quick on a few runs
+        return places
 
     def starting_with(self, start: str, most: int) -> list[str]:
         """The commonest tokens that start so."""
@@ -136,13 +145,13 @@ class WordReader:
         found = self._searcher.search(every, most, order_by_field="place")
         return [place for place, _ in found.hits], found.count  # type: ignore[attr-defined]
 
-    def _places(self, query: tantivy.Query, most: int) -> Ints:
-        hits = self._searcher.search(query, most, count=False, order_by_field="place").hits
-        return np.array([place for place, _ in hits], np.int64)
+    @cached_property
+    def _written(self) -> Ints:
+        return np.where(self._table["is_listed"], self._table["written"], GONE)
 
 
 class WordList:
-    """The same for a few places, in memory. They are numbered from 1."""
+    """The same for a few places, in memory."""
 
     def __init__(self, texts: Sequence[Texts]) -> None:
         self._by_kind = {
@@ -154,10 +163,9 @@ class WordList:
 
     def occurrences(self, tokens: Tokens, kind: str) -> Ints:
         wanted, places = f" {' '.join(tokens)} ", []
-        for place, (joined, analysed) in enumerate(self._by_kind[kind], 1):
+        for place, (joined, analysed) in enumerate(self._by_kind[kind]):
             if wanted in joined:
-                count = analysed.counts[tokens[0]] if len(tokens) == 1 else 1
-                places += [place] * min(max(count, 1), _MOST_REPEATS)
+                places += [place] * (analysed.repeats(tokens[0]) if len(tokens) == 1 else 1)
         return np.array(places, np.int64)
 
 

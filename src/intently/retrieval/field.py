@@ -1,0 +1,80 @@
+"""The candidates that a search judges. In a large index, the most promising, and samples of the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from intently.core import limits
+from intently.core.arrays import Floats, Ints, Mask, highest
+
+_SAMPLE = 200  # of each stratum
+_STEPS = (97, 89)  # primes, so that no regular pattern in a table is sampled in step
+_SPARE = 1.25
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    candidates: Ints
+    weights: Floats  # how many each stands for, itself included
+
+    @classmethod
+    def whole(cls, among: Mask) -> "Field":
+        candidates = np.flatnonzero(among)
+        return cls(candidates, np.ones(len(candidates)))
+
+    @classmethod
+    def around(cls, promising: Sequence[Ints], among: Mask, strata: Sequence[Mask]) -> "Field":
+        """Each candidate is sampled in the first stratum that has it, so that rare kinds are counted well."""
+        chosen, rest = [np.unique(np.concatenate(promising))], among.copy()
+        weights = [np.ones(len(chosen[0]))]
+        rest[chosen[0]] = False
+        for stratum in [*strata, among]:
+            inside = stratum & rest
+            if count := int(np.count_nonzero(inside)):
+                chosen.append(sample := sample_of(inside, count))
+                weights.append(np.full(len(sample), count / len(sample)))
+                rest &= ~inside
+        order = np.argsort(candidates := np.concatenate(chosen))
+        return cls(candidates[order], np.concatenate(weights)[order])
+
+    @property
+    def size(self) -> int:
+        """How many it stands for."""
+        return round(float(self.weights.sum()))
+
+    def count_groups(self, groups: Ints) -> int:
+        """The share of distinct groups among its own is taken to hold for those that they stand for."""
+        return round(self.size * len(np.unique(groups[self.candidates])) / max(len(self.candidates), 1))
+
+    def weights_of(self, candidates: Ints) -> Floats:
+        """1 for those that it lacks. Its own must be in ascending order."""
+        at = self.candidates.searchsorted(candidates)
+        return np.where(np.append(self.candidates, -1)[at] == candidates, np.append(self.weights, 1)[at], 1)
+
+
+def is_few(among: Mask) -> bool:
+    """Whether judging all costs about as little as choosing some would."""
+    return bool(np.count_nonzero(among) <= 2 * limits.SHORTLIST)
+
+
+def best_among(hopes: Floats, among: Mask, count: int) -> Ints:
+    """The `count` with the highest hopes, in no order. A bar from a sample spares a partition of all."""
+    able = np.flatnonzero(among & (hopes >= bar_of(hopes, among, _SPARE * count + 4 * _STEPS[0])))
+    if len(able) < count:
+        able = np.flatnonzero(among)
+    return able[highest(hopes[able], count)]
+
+
+def bar_of(hopes: Floats, among: Mask, count: float) -> float:
+    """The hope that about `count` of them reach."""
+    sample, rank = hopes[:: _STEPS[0]][among[:: _STEPS[0]]], int(count / _STEPS[0]) + 1
+    return float(np.partition(sample, -rank)[-rank]) if rank < len(sample) else -np.inf
+
+
+def sample_of(among: Mask, count: int, size: int = _SAMPLE) -> Ints:
+    """Evenly spaced, of the `count` that the mask has."""
+    step = _STEPS[1] if count > 2 * size * _STEPS[1] else 1
+    found = np.flatnonzero(among[::step]) * step
+    found = found if len(found) else np.flatnonzero(among)
+    return found if len(found) <= size else found[(2 * np.arange(size) + 1) * len(found) // (2 * size)]
