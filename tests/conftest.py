@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def own_default_index(tmp_path, monkeypatch):
     monkeypatch.setenv("INTENTLY_INDEX", str(tmp_path / "index"))
+    monkeypatch.setenv("INTENTLY_VISITS", str(tmp_path / "visits"))
     monkeypatch.setenv("INTENTLY_OCR", "0")
     for name in ("INTENTLY_RECIPE", "INTENTLY_TOKEN"):
         monkeypatch.delenv(name, raising=False)

@@ -33,9 +33,11 @@ class Served:
 
 
 @contextmanager
-def serving(folder, encoder=None, host="127.0.0.1", urls=(), public=False, allowed_hosts=(), **settings):
+def serving(
+    folder, encoder=None, host="127.0.0.1", urls=(), public=False, allowed_hosts=(), visits=None, **settings
+):
     """It always listens on loopback. `host` is only the address on which it believes that it does."""
-    workplace = Workplace(folder, encoder or ColourEncoder(), None, allowed_hosts)
+    workplace = Workplace(folder, encoder or ColourEncoder(), None, allowed_hosts, visits)
     service = Service(Settings(workplace, Access(host, urls, TOKEN, public), **settings))
     with listening("127.0.0.1", 0) as listener:
         server = server_for(service)

@@ -59,7 +59,7 @@ from intently.sources.kinds import restored
 from intently.sources.plan import catalogues_of
 from intently.store.activity import Activity
 from intently.store.model import Model
-from intently.store.store import Store
+from intently.store.sealed import open_store
 
 
 class Index:
@@ -67,7 +67,8 @@ class Index:
 
     `path` defaults to $INTENTLY_INDEX, or else to the user's data folder. `model` is a SigLIP checkpoint's
     name or folder; an index remembers its own. `progress` is called as long tasks advance. Candidates'
-    URLs are fetched only from public addresses, and from `allowed_hosts`.
+    URLs are fetched only from public addresses, and from `allowed_hosts`. A snapshot opens read-only, and
+    keeps its log and its caches in the folder `visits`.
     """
 
     def __init__(
@@ -79,16 +80,24 @@ class Index:
         progress: OnProgress = silently,
         create: bool = True,
         allowed_hosts: Collection[str] = (),
+        visits: str | Path | None = None,
     ) -> None:
-        self._store, self._progress = Store(path, create), progress
+        self._store, self._progress = open_store(path, create, visits), progress
         self._model = Model(self._store.catalogue, model, recipe, progress)
         hosts = self._allowed_hosts = (
             (allowed_hosts,) if isinstance(allowed_hosts, str) else tuple(allowed_hosts)
         )
         self._outside, self._view = Outside(self._store, self._model, hosts), Snapshot
         self._inquiries: Inquiries | None = None
-        self._activity = self._store.activity
+        self._activity, self._visits = self._store.activity, self._store.visits
         self._when: int | None = None
+
+    @classmethod
+    def restore(cls, snapshot: str | Path, path: str | Path | None = None, **settings: Any) -> Self:
+        """Copy a snapshot to a new folder, as an index that can be changed, and open that."""
+        from intently.store.copying import restore
+
+        return cls(restore(snapshot, path, settings.get("progress", silently)), **settings)
 
     def __enter__(self) -> Self:
         return self
@@ -108,9 +117,14 @@ class Index:
         return self._store.folder
 
     @property
+    def is_read_only(self) -> bool:
+        """Whether it is a snapshot."""
+        return self._store.is_read_only
+
+    @property
     def log(self) -> Log:
         """The click log: recording, settings, forgetting and export."""
-        return Log(self._activity, lambda: self._current().crowd.things, self._store.cache)
+        return Log(self._visits, self._activity, lambda: self._current().crowd.things, self._store.cache)
 
     @property
     def concepts(self) -> Concepts:
@@ -143,12 +157,23 @@ class Index:
     def learn(self, *logs: str | Path, columns: Mapping[str, str | int] | None = None) -> LearnReport:
         """Import click logs: UBI, Metarank's events or tables. The next search uses them.
 
-        A log is a file, a folder of files, or "-" for standard input. `columns` names a table's columns by
-        their roles, such as {"query": "term", "item": "sku"}. What was imported before counts once.
+        A log is a file, a folder of files, a read-only server's folder of visits, or "-" for standard input.
+        `columns` names a table's columns by their roles, such as {"query": "term", "item": "sku"}. What was
+        imported before counts once.
         """
         from intently.clicks.imports.learn import learn
 
-        return learn(self._activity, self._current().crowd.things, logs, columns or {}, self._progress)
+        things = self._current().crowd.things
+        return learn(self._activity, self._store.cache, things, logs, columns or {}, self._progress)
+
+    def snapshot(self, target: str | Path, *, wait: float = 600) -> Path:
+        """Copy the index to a new folder, for read-only servers or as a backup, and return that folder.
+
+        Searches and clicks go on meanwhile. It waits up to `wait` seconds for another writer to finish.
+        """
+        from intently.clicks.snapshots import snapshot
+
+        return snapshot(self._store, self.log, target, wait, self._progress)
 
     def train(self, method: str, file: str | Path, **options: str | Path | None) -> TrainReport:
         """Train a method from a file about this index's pictures, in place of any earlier training.
@@ -158,12 +183,14 @@ class Index:
         """
         from intently.training import train
 
+        self._store.require_writable()
         return train(self, self._current(), method, file, options, self._progress)
 
     def untrain(self, method: str) -> bool:
         """Undo `train`, and say whether there was anything to undo."""
         from intently.training import untrain
 
+        self._store.require_writable()
         return untrain(self.path, method)
 
     def remove(self, *targets: str | Path) -> int:
@@ -357,6 +384,7 @@ class Index:
 
         It is optional, may be stopped at any time, and goes on from there. It returns how many were new.
         """
+        self._store.require_writable()
         return prepare_regions(self._current().snapshot, self._progress)
 
     def duplicates(self, where: Where | None = None, against: Where | None = None) -> list[tuple[Hit, ...]]:
@@ -388,6 +416,7 @@ class Index:
             ],
             skipped=catalogue.problems(),
             hidden=catalogue.hidden_rules(),
+            snapshot_time=self._store.snapshot_time,
         )
 
     def warm_up(self) -> None:
@@ -414,7 +443,7 @@ class Index:
     def with_log(self, activity: Activity, when: int | None = None) -> Self:
         """A view that learns from another log, whose clicks are as old as they were at `when`, if given."""
         view = copy(self)
-        view._activity, view._when, view._inquiries = activity, when, None
+        view._activity, view._visits, view._when, view._inquiries = activity, activity, when, None
         return view
 
     def _current(self) -> Inquiries:

@@ -25,6 +25,7 @@ from intently.cli.options import (
 from intently.cli.rerank import rerank
 from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
+from intently.cli.snapshots import restore, snapshot
 from intently.cli.suggest import suggest
 from intently.cli.terminal import say
 from intently.cli.train import train
@@ -122,6 +123,8 @@ for command in (
     duplicates,
     learn,
     log,
+    snapshot,
+    restore,
     insights,
     concept,
     evaluate,

@@ -4,12 +4,15 @@ import click
 
 from intently.cli.options import flag, index_option, json_flag, opened, repeatable
 from intently.cli.output import counted, print_json
+from intently.cli.snapshots import visits_option
 from intently.cli.terminal import say
 from intently.core.reports import LearnReport, LogStatus
 from intently.core.visits import columns_in
 
 _KINDS = {
     "broken": "that could not be read",
+    "forgotten": "of clients that were forgotten",
+    "not shown": "with a picture that its search did not show",
     "no query": "without a query",
     "too old": "older than the retention",
     "unknown picture": "with an unknown picture",
@@ -24,8 +27,9 @@ _KINDS = {
 def learn(logs: tuple[str, ...], columns: tuple[str, ...], as_json: bool, path: str | None) -> None:
     """Learn from click logs: UBI, Metarank's events, or tables.
 
-    A log is a file, a folder of files, or - for standard input. What was imported before counts once. The
-    roles of columns are query, item, clicks, position, visit, client, time and action.
+    A log is a file, a folder of files, a read-only server's folder of visits, or - for standard input. What
+    was imported before counts once. The roles of columns are query, item, clicks, position, visit, client,
+    time and action.
     """
     with opened(path, create=False) as index:
         report = index.learn(*logs, columns=columns_in(columns))
@@ -87,15 +91,22 @@ def forget(client: str | None, everything: bool, path: str | None) -> None:
         raise click.UsageError("give either a client's id or --all")
     with opened(path, create=False) as index:
         count = index.log.forget(client) if client else index.log.forget_all()
-    say(f"Forgot {counted(count, 'visit')}.")
+        say(f"Forgot {counted(count, 'visit')}.")
+        if index.is_read_only:
+            say("Only this machine's visits were reached. The snapshot and the main index have their own.")
+        elif index.log.has_snapshots:
+            say("Snapshots still hold what they were taken with: take a new one, and delete the older ones.")
+            if everything:
+                say("Forget all on each read-only server too, or `learn` will bring its visits back.")
 
 
 @log.command()
 @click.argument("file")
+@visits_option
 @index_option
-def export(file: str, path: str | None) -> None:
+def export(file: str, visits: str | None, path: str | None) -> None:
     """Write the log as UBI JSON lines, to a file or to - for standard output."""
-    with opened(path, create=False) as index:
+    with opened(path, create=False, visits=visits) as index:
         count = index.log.export(file)
     say(f"Exported {counted(count, 'visit')}.")
 

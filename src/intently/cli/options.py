@@ -178,7 +178,9 @@ def refreshed(sources: tuple[str, ...], **settings: Any) -> Iterator["Index"]:
     """Open an index that exists, or one to which these sources are added first."""
     with opened(**settings, create=bool(sources)) as index:
         try:
-            if present := [source for source in sources if not _is_unplugged(source, index)]:
+            if not index.is_read_only and (
+                present := [each for each in sources if not _is_unplugged(each, index)]
+            ):
                 tell_report(index.add(*present), only_news=True)
         except BusyError:
             say("warning: another process is writing the index, so this searches what is there now")

@@ -161,6 +161,7 @@ def _tell_some(heading: str, lines: Collection[str]) -> None:
 def print_status(status: Status, with_skipped: bool) -> None:
     lines = [
         f"Index     {status.path} (format {status.format_version})",
+        *[f"Snapshot  taken at {status.snapshot_time}, and read-only"] * bool(status.snapshot_time),
         f"Model     {status.model or 'none yet'}",
         f"Pictures  {status.pictures:,}"
         + (f", and {status.pending:,} still to be read" if status.pending else ""),

@@ -18,6 +18,7 @@ from intently.cli.options import (
     repeatable,
 )
 from intently.cli.output import tell_report
+from intently.cli.snapshots import visits_option
 from intently.cli.terminal import progress_line, say
 from intently.core.errors import IntentlyError
 from intently.core.reports import AddReport
@@ -43,6 +44,8 @@ from intently.core.reports import AddReport
     "--upstream", metavar="URL", help="Search another engine's results: a SearXNG, or a URL with {query}."
 )
 @flag("--regions", help="After indexing, prepare every picture for searches by a box.")
+@flag("--read-only", help="Serve a snapshot, and refuse any other index.")
+@visits_option
 @flag("--no-log", help="Keep this server's searches and clicks out of the click log.")
 @flag("--no-open", help="Do not open a browser.")
 @adding_options
@@ -60,6 +63,8 @@ def serve(
     refresh: float,
     upstream: str | None,
     regions: bool,
+    read_only: bool,
+    visits: str | None,
     no_log: bool,
     no_open: bool,
     options: dict[str, Any],
@@ -75,7 +80,7 @@ def serve(
     from intently.server.worker import Job, Workplace
     from intently.sources.engine import Engine
     from intently.sources.plan import checked_locations
-    from intently.store.folder import index_folder
+    from intently.store.folder import chosen_folder, index_folder, is_sealed
 
     locations = tuple(checked_locations(sources))
     if upstream and locations:
@@ -86,15 +91,22 @@ def serve(
         raise IntentlyError(
             "options such as --private are remembered for each source; name the one that they are for"
         )
+    if is_sealed(folder := chosen_folder(path)):
+        if locations or upstream or regions:
+            raise IntentlyError(
+                f"{folder} is a read-only snapshot, so it takes no sources, --upstream or --regions"
+            )
+    elif read_only:
+        raise IntentlyError(f"there is no snapshot in {folder}; take one with: intently snapshot TARGET")
     engine = Engine(upstream) if upstream else None
     access = Access(host, urls, token, public)
     with listening(host, port) as listener:
-        folder = index_folder(path, create=True)
+        folder = index_folder(folder, create=True)
         if engine:  # its pictures must not get among the owner's own
             Index(folder).close()
             folder = index_folder(folder / "upstream", create=True)
         settings = Settings(
-            Workplace(folder, model, recipe, allowed_hosts),
+            Workplace(folder, model, recipe, allowed_hosts, visits),
             access,
             Job(locations, options | {"allowed_hosts": allowed_hosts}) if locations else None,
             60 * refresh,
@@ -105,10 +117,14 @@ def serve(
             logs=not no_log,
             regions=regions,
         )
-        server, address = server_for(Service(settings)), address_of(listener, access)
+        service = Service(settings)
+        server, address = server_for(service), address_of(listener, access)
         link = owners_link(address, access)
         # A token that was given is known already, and would only end up in a log.
         print(f"Serving on {address if token else link}", flush=True)
+        if service.index.is_read_only and service.logs:
+            own = service.index.log.path.parent
+            say(f"This is a read-only snapshot. To pass its visits to the main index: intently learn {own}")
         if public:
             say(f"Anyone who reaches {address} can search, and see previews and public columns.")
         if not no_open and _has_screen():

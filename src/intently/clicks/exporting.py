@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from intently.clicks.imports.formats.records import NO_ORDINAL
+from intently.clicks.imports.formats.records import FORGET, NO_ORDINAL
 from intently.clicks.privacy import oldest_kept
 from intently.clicks.things import Things
 from intently.core.batches import batches
@@ -20,18 +20,23 @@ from intently.core.files import check_replaceable, replacing
 from intently.core.memo import Memo
 from intently.core.visits import Visit, iso_time
 from intently.store.activity import Activity
-from intently.store.database import Database
+from intently.store.database import Database, is_part_of_database
 from intently.store.records import AMONG, among
 from intently.store.visits import things_numbered
 
 _MARK = '"application":"intently"'
+_OURS = {"application": "intently"}
 _MOST_KEPT = 200_000
+
+Record = dict[str, Any]
 
 
 def export_log(activity: Activity, things: Things, target: str | Path) -> int:
     if str(target) == "-":
         return _write(activity, things, sys.stdout.buffer)
-    check_replaceable(path := Path(target).expanduser(), _MARK, "an exported log")
+    if is_part_of_database(path := Path(target).expanduser()):  # which must not even be opened
+        raise IntentlyError(f"{path} exists and is not an exported log; choose another name")
+    check_replaceable(path, _MARK, "an exported log")
     try:
         with replacing(path) as file:
             return _write(activity, things, file)
@@ -39,53 +44,62 @@ def export_log(activity: Activity, things: Things, target: str | Path) -> int:
         raise IntentlyError(f"cannot write {path}: {error.strerror}") from error
 
 
+def records_of(db: Database, things: Things, oldest: int = 0) -> Generator[Record, None, None]:
+    """All that a log holds from `oldest` on. `db` is a connection for this alone."""
+    db.rows("BEGIN")  # so that all are of one moment
+    names = Memo[int, str](_MOST_KEPT)
+    sql = f"SELECT row, {', '.join(Visit._fields)} FROM visits WHERE time >= ? ORDER BY time, id"
+    for batch in batches(db.stream(sql, oldest)):
+        events, rows = defaultdict(list), among(each[0] for each in batch)
+        for row, *event in db.rows(f"SELECT * FROM events WHERE visit {AMONG}", rows):
+            events[row].append(event)
+        choices = dict(db.rows(f"SELECT visit, concept FROM choices WHERE visit {AMONG}", rows))
+        for row, *fields in batch:
+            visit = Visit(*fields)
+            shown = np.frombuffer(visit.shown or b"", "<i8").tolist()
+            named = names.get([*shown, *(each[0] for each in events[row])], partial(_names, db, things))
+            yield from _records(visit, named, events[row], choices.get(row))
+    for id, name, action, time, position in db.stream("SELECT * FROM strays WHERE time >= ?", oldest):
+        yield _event(_OURS | {"query_id": id}, name, action, time, position, intently_stray=True)
+    for digest, time in db.stream("SELECT * FROM forgotten WHERE time >= ?", oldest):
+        said = {"intently_client": str(digest)}  # as text, since other readers round large numbers
+        yield {**_OURS, "timestamp": iso_time(time), "action_name": FORGET, "event_attributes": said}
+
+
 def _write(activity: Activity, things: Things, file: BinaryIO) -> int:
     if not activity.exists:
         return 0
-    count, names, encoder = 0, Memo[int, str](_MOST_KEPT), msgspec.json.Encoder()
-    sql = f"SELECT row, {', '.join(Visit._fields)} FROM visits WHERE time >= ? ORDER BY time, id"
-    with closing(activity.connect()) as db:
-        for batch in batches(db.stream(sql, oldest_kept(activity))):
-            events = defaultdict(list)
-            for row, *event in db.rows(
-                f"SELECT * FROM events WHERE visit {AMONG}", among(each[0] for each in batch)
-            ):
-                events[row].append(event)
-            for row, *fields in batch:
-                visit = Visit(*fields)
-                shown = np.frombuffer(visit.shown or b"", "<i8").tolist()
-                named = names.get([*shown, *(each[0] for each in events[row])], partial(_names, db, things))
-                file.write(encoder.encode_lines(_records(visit, named, events[row])))
-            count += len(batch)
+    count, encoder = 0, msgspec.json.Encoder()
+    with closing(activity.connect()) as db, closing(records_of(db, things, oldest_kept(activity))) as records:
+        for batch in batches(records):
+            file.write(encoder.encode_lines(batch))
+            count += sum("user_query" in record for record in batch)
     return count
 
 
-def _records(visit: Visit, names: list[str], events: list[list[Any]]) -> Iterator[dict[str, Any]]:
+def _records(visit: Visit, names: list[str], events: list[list[Any]], choice: str | None) -> Iterator[Record]:
     """`names` are those of the things shown, and then of the events'."""
-    common = {"application": "intently", "query_id": visit.id}
-    common |= {"client_id": visit.client} if visit.client else {}
+    common = _OURS | {"query_id": visit.id} | ({"client_id": visit.client} if visit.client else {})
     said = {"offset": visit.skipped, "columns": visit.columns, "narrowed": bool(visit.is_narrowed)}
-    said = {name: value for name, value in said.items() if value}
-    said |= {} if visit.matches is None else {"matches": visit.matches}
-    said |= {} if visit.stamp == visit.time else {"intently_stamp": visit.stamp}
+    attributes = {name: value for name, value in (said | {"intently_concept": choice}).items() if value}
+    attributes |= {} if visit.matches is None else {"matches": visit.matches}
+    attributes |= {} if visit.stamp == visit.time else {"intently_stamp": visit.stamp}
     shown = len(names) - len(events)
     hits = {} if visit.shown is None else {"query_response_hit_ids": names[:shown]}
     yield {
         **common,
         "timestamp": iso_time(visit.time),
         "user_query": visit.text,
-        "query_attributes": said,
+        "query_attributes": attributes,
         **hits,
     }
     for name, (_, action, time, position, count) in zip(names[shown:], events, strict=True):
-        attributes = {"object": {"object_id": name}, "position": {"ordinal": position or NO_ORDINAL}}
-        total = {"total_count": count} if count > 1 else {}
-        yield {
-            **common,
-            "timestamp": iso_time(time),
-            "action_name": action,
-            "event_attributes": {**attributes, **total},
-        }
+        yield _event(common, name, action, time, position, **({"total_count": count} if count > 1 else {}))
+
+
+def _event(common: Record, name: str, action: str, time: int, position: int, **more: object) -> Record:
+    attributes = {"object": {"object_id": name}, "position": {"ordinal": position or NO_ORDINAL}, **more}
+    return {**common, "timestamp": iso_time(time), "action_name": action, "event_attributes": attributes}
 
 
 def _names(db: Database, things: Things, numbers: list[int]) -> list[str]:

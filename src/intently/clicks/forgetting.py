@@ -1,18 +1,25 @@
 """Deleting visits, with all that was worked out from them."""
 
+import json
 import time
+from collections.abc import Iterable
 from contextlib import closing
 
 import numpy as np
 
 from intently.clicks.bias import refit
 from intently.core.errors import BusyError
+from intently.core.visits import number_of
 from intently.store import activity as shared
 from intently.store.activity import Activity, SharedDatabase, tick
+from intently.store.database import Database
 from intently.store.records import AMONG, among
 from intently.store.visits import count_clicks, count_visits, remark_repeats
 
 EVERYTHING = "1"
+
+# Holds for a row, with a client and a time, from before that client was last forgotten.
+FORGOTTEN = "time <= (SELECT marks.time FROM forgotten AS marks WHERE digest = number_of(client))"
 
 _EXPIRED = "time < ?"
 _BATCH = 2000  # visits in one transaction, so that a click never waits long
@@ -24,12 +31,33 @@ def erase(activity: Activity, choice: str, *parameters: object, at_once: bool = 
         if choice == EVERYTHING:  # so that nothing is counted again for each batch
             with db.transaction():
                 db.rows("DELETE FROM topics")
+                if db.rows("DELETE FROM strays RETURNING 1"):
+                    shared.set_setting(db, "is erasing", True)
         count = _delete(db, choice, *parameters)
         if at_once:
             scrub(activity, db)
         elif count:
             refit(db)
     return count
+
+
+def mark_forgotten(db: Database, marks: Iterable[tuple[int, int]]) -> None:
+    """By the digest of a client's id, the time up to which its visits must not come back from other logs."""
+    sql = "INSERT INTO forgotten VALUES (?, ?) ON CONFLICT DO UPDATE SET time = max(time, excluded.time)"
+    with db.transaction():
+        db.each(sql, marks)
+
+
+def forget_marked(db: SharedDatabase) -> int:
+    """Delete the visits of the clients that were forgotten in another log. It needs the log's turn."""
+    if not db.value("SELECT 1 FROM forgotten LIMIT 1"):
+        return 0
+    db.define(number_of)
+    clients = db.rows(
+        "SELECT client FROM (SELECT DISTINCT client FROM visits WHERE client NOT NULL) "
+        "WHERE number_of(client) IN (SELECT digest FROM forgotten)"
+    )
+    return _delete(db, f"client {AMONG} AND {FORGOTTEN}", json.dumps([client for (client,) in clients]))
 
 
 def scrub(activity: Activity, db: SharedDatabase) -> None:
@@ -50,6 +78,8 @@ def scrub(activity: Activity, db: SharedDatabase) -> None:
 
 
 def expire(db: SharedDatabase, oldest: int) -> None:
+    for table in ("strays", "forgotten"):
+        db.rows(f"DELETE FROM {table} WHERE {_EXPIRED}", oldest)
     if _delete(db, _EXPIRED, oldest):
         _sweep(db)
         db.rows("PRAGMA main.wal_checkpoint(TRUNCATE)")
@@ -61,9 +91,9 @@ def _delete(db: SharedDatabase, choice: str, *parameters: object) -> int:
         with db.yielding():
             gone = db.rows(f"DELETE FROM visits WHERE row IN ({sql}) RETURNING client, topic", *parameters)
             count, topics = count + len(gone), {topic for _, topic in gone}
-            if choice == _EXPIRED:  # other choices leave nothing of a client
+            if choice != EVERYTHING:
                 remark_repeats(db, {pair for pair in gone if pair[0]})
-            else:
+            if choice != _EXPIRED:
                 shared.set_setting(db, "is erasing", True)
             count_visits(db, topics)
             count_clicks(db, topics)

@@ -90,6 +90,8 @@ def _joined(words: str) -> str:
 
 def _embedded(topic: int, text: str, activity: Activity, model: Model) -> bytes:
     vector = feature_bytes(model.text_vector(parse(text).words))
+    if activity.is_read_only:
+        return vector
     # A search does not wait to keep it, as the log's own connections would.
     with suppress(StoreError), closing(Database(activity.path, FORMAT)) as db:
         db.rows("PRAGMA busy_timeout = 0")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
-from intently.clicks.forgetting import EVERYTHING, erase, expire, scrub
-from intently.clicks.recording import record_event, record_visit
+from intently.clicks.forgetting import EVERYTHING, erase, expire, forget_marked, mark_forgotten, scrub
+from intently.clicks.recording import record_event, record_stray, record_visit
+from intently.clicks.shown import Shown, shown_by
 from intently.clicks.things import Things
 from intently.core.concepts import NO_CONCEPT, key_of
 from intently.core.errors import BusyError
@@ -22,10 +23,19 @@ from intently.store.cache import Cache
 
 
 class Log:
-    """Who searched for what, and what they chose. It lies in the index's folder, and holds no addresses."""
+    """Who searched for what, and what they chose. It lies in the index's folder, and holds no addresses.
 
-    def __init__(self, activity: Activity, things: Callable[[], Things], cache: Cache) -> None:
-        self._activity, self._things, self._cache = activity, things, cache
+    On a snapshot, it is the readers' own log, and only its settings come from the index's, `main`.
+    """
+
+    def __init__(
+        self, activity: Activity, main: Activity, things: Callable[[], Things], cache: Cache
+    ) -> None:
+        self._activity, self._main, self._things, self._cache = activity, main, things, cache
+
+    @property
+    def path(self) -> Path:
+        return self._activity.path
 
     @property
     def is_on(self) -> bool:
@@ -35,9 +45,18 @@ class Log:
     def retention_days(self) -> int:
         return privacy.retention_days(self._activity)
 
+    @property
+    def has_snapshots(self) -> bool:
+        """Whether read-only servers may hold further visits."""
+        return privacy.has_snapshots(self._main)
+
+    def open(self) -> None:
+        """Make the file now, or say why visits cannot be logged."""
+        self._activity.connect().close()
+
     def configure(self, *, on: bool | None = None, retention_days: int | None = None) -> None:
         """While the log is off, `record` and `click` do nothing. Visits past the retention are deleted."""
-        privacy.configure(self._activity, on, retention_days)
+        privacy.configure(self._main, on, retention_days)
         self.tidy()
 
     def record(
@@ -79,8 +98,18 @@ class Log:
 
         The result is given by its id, key, path or URL, or by its position, counted from 1.
         """
-        if self.is_on:
+        if picture and self._main.is_read_only and not self.shown(query_id):
+            self.keep_stray(query_id, picture, position, action)
+        elif self.is_on:
             record_event(self._activity.writer, self._things(), query_id, action, picture, position)
+
+    def keep_stray(self, query_id: str, picture: str, position: int | None, action: str) -> None:
+        """Keep a click on a search that another of a snapshot's servers logged, for `learn` to join them."""
+        if self.is_on:
+            record_stray(self._activity.writer, self._things(), query_id, action, picture, position)
+
+    def shown(self, query_id: str) -> Shown | None:
+        return shown_by(self._activity, query_id)
 
     def status(self) -> LogStatus:
         counts, first, last = [0, 0, 0, 0], None, None
@@ -106,20 +135,25 @@ class Log:
 
         Removing their last traces rewrites the whole log. Without `at_once` that is left to `tidy`.
         """
-        if not self._activity.exists:
+        if not self._main.exists:
             return 0
-        return self._erase(
-            "client = ?", self._logged_as(client.encode(errors="replace").decode()), at_once=at_once
-        )
+        client = self._logged_as(client.encode(errors="replace").decode())
+        if self.has_snapshots:
+            mark_forgotten(self._activity.writer, [(number_of(client), privacy.now())])
+        return self._erase("client = ?", client, at_once=at_once)
 
     def forget_all(self) -> int:
         return self._erase(EVERYTHING) if self._activity.exists else 0
 
     def tidy(self) -> None:
-        """Delete the visits that are past the retention. No search uses them meanwhile."""
+        """Delete the visits that are past the retention, or whose clients a snapshot says were forgotten."""
         if self._activity.exists:
             with suppress(BusyError), self._activity.alone(0), closing(self._activity.connect()) as db:
                 expire(db, privacy.oldest_kept(self._activity))  # an import that has the turn does it itself
+                if self._main.is_read_only:
+                    mark_forgotten(db, self._main.reader.rows("SELECT * FROM forgotten"))
+                    if forget_marked(db):
+                        self._cache.keep_only(-1)
                 scrub(self._activity, db)
 
     def _erase(self, choice: str, *parameters: object, at_once: bool = True) -> int:
@@ -128,8 +162,8 @@ class Log:
         return count
 
     def _logged_as(self, client: str) -> str:
-        return privacy.pseudonyms(self._activity.writer)(client)
+        return privacy.pseudonyms(self._main.reader if self._main.is_read_only else self._main.writer)(client)
 
     def _refit_if_stale(self) -> None:
-        if is_stale(self._activity.writer):
+        if not self._main.is_read_only and is_stale(self._activity.writer):
             refit(self._activity.writer)

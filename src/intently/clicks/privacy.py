@@ -18,6 +18,7 @@ from intently.store.database import Database
 
 USUAL_RETENTION_DAYS = 730
 
+_FAMILY = "family"
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}|::|([0-9a-fA-F]{1,4}:){7}")
 
 
@@ -40,9 +41,20 @@ def oldest_kept(activity: Activity) -> int:
 def configure(activity: Activity, on: bool | None, days: int | None) -> None:
     if days is not None and not (isinstance(days, int) and 1 <= days <= MAX_RETENTION_DAYS):
         raise QueryError(f"visits are kept for a whole number of days, from 1 to {MAX_RETENTION_DAYS:,}")
+    activity.require_writable()
     for name, value in (("is on", on), ("retention", days)):
         if value is not None:
             set_setting(activity.writer, name, value)
+
+
+def family(db: Database) -> str:
+    """Ready the log for a snapshot, whose servers must name clients as it does, and return its name."""
+    _drawn(db, "key")
+    return _drawn(db, _FAMILY)
+
+
+def has_snapshots(activity: Activity) -> bool:
+    return bool(activity.setting(_FAMILY))
 
 
 def pseudonyms(db: Database) -> Callable[[str], str]:
@@ -50,8 +62,7 @@ def pseudonyms(db: Database) -> Callable[[str], str]:
 
     @cache
     def key() -> bytes:
-        db.rows("INSERT OR IGNORE INTO settings VALUES ('key', ?)", json.dumps(secrets.token_hex(16)))
-        return bytes.fromhex(setting(db, "key"))
+        return bytes.fromhex(_drawn(db, "key"))
 
     @lru_cache(1024)
     def hidden(client: str) -> str:
@@ -62,3 +73,10 @@ def pseudonyms(db: Database) -> Callable[[str], str]:
         return hashlib.blake2b(client.encode(errors="replace"), digest_size=12, key=key()).hexdigest()
 
     return lambda client: hidden(client) if "." in client or ":" in client else client
+
+
+def _drawn(db: Database, name: str) -> str:
+    """A setting that is drawn at random when it is first needed."""
+    if not setting(db, name):
+        db.rows("INSERT OR IGNORE INTO settings VALUES (?, ?)", name, json.dumps(secrets.token_hex(16)))
+    return str(setting(db, name))

@@ -23,11 +23,13 @@ from intently.store.visits import (
     put_visit,
 )
 
+_FURTHEST = 10**9  # of positions
+
 
 def record_visit(db: Database, visit: Visit, shown: Sequence[Thing | None], concept: str = "") -> None:
     for name in filter(None, (visit.id, visit.client)):
         _check_name(name)
-    if not (0 <= visit.columns <= MAX_COLUMNS and 0 <= visit.skipped <= 10**9):
+    if not (0 <= visit.columns <= MAX_COLUMNS and 0 <= visit.skipped <= _FURTHEST):
         raise QueryError(f"a page has up to {MAX_COLUMNS} columns, and an offset from 0 up")
     numbers = [each.number if each else UNKNOWN for each in shown[:MAX_LOGGED_HITS]]
     with db.transaction():
@@ -45,9 +47,7 @@ def record_event(
     db: Database, things: Things, visit_id: str, action: str, name: str | None, position: int | None
 ) -> None:
     """The result is known by its name, which may be a caller's own, or else by its position."""
-    if action not in WORTH:
-        raise QueryError(f"there is no action {action!r}; choose from {', '.join(WORTH)}")
-    _check_name(visit_id)
+    _check_event(visit_id, action)
     with db.transaction():
         if not (found := page_with_id(db, visit_id)):
             raise NotFoundError(f"the log has no search with the id {visit_id!r}")
@@ -66,6 +66,19 @@ def record_event(
         count_clicks(db, [topic])
 
 
+def record_stray(
+    db: Database, things: Things, visit_id: str, action: str, name: str, position: int | None
+) -> None:
+    """An event on a visit that another server may have logged. An import checks it against that visit.
+
+    An unknown name is passed over in silence, so that no answer tells what the index holds.
+    """
+    _check_event(visit_id, action)
+    if things.named([name := name.encode(errors="replace").decode()])[0]:
+        at = position if position and 0 < position <= _FURTHEST else 0
+        db.rows("INSERT OR IGNORE INTO strays VALUES (?, ?, ?, ?, ?)", visit_id, name, action, now(), at)
+
+
 def _named(
     db: Database, things: Things, name: str, shown: dict[int, int], position: int | None
 ) -> int | None:
@@ -78,6 +91,12 @@ def _named(
     [thing] = things.named([name])
     put_things(db, filter(None, [thing]))
     return thing.number if thing else None
+
+
+def _check_event(visit_id: str, action: str) -> None:
+    if action not in WORTH:
+        raise QueryError(f"there is no action {action!r}; choose from {', '.join(WORTH)}")
+    _check_name(visit_id)
 
 
 def _check_name(name: str) -> None:

@@ -21,6 +21,14 @@ class BusyError(StoreError):
     """Another process is writing the index."""
 
 
+class ReadOnlyError(StoreError):
+    """The index is a snapshot, which nothing may change."""
+
+    @classmethod
+    def of(cls, folder: object) -> "ReadOnlyError":
+        return cls(f"{folder} is a read-only snapshot; change the main index, and take a new snapshot")
+
+
 class ModelError(IntentlyError):
     """The model cannot be fetched or run."""
 

@@ -86,7 +86,7 @@ class HiddenRule:
 
 @dataclass(frozen=True, slots=True)
 class Status:
-    """What an index holds. `pictures` leaves out those that are hidden."""
+    """What an index holds. `pictures` leaves out those that are hidden. A snapshot says when it was taken."""
 
     path: str
     format_version: int
@@ -96,6 +96,7 @@ class Status:
     sources: list[SourceStatus]
     skipped: list[Skipped]
     hidden: list[HiddenRule]
+    snapshot_time: str | None = None
 
 
 @dataclass(slots=True)
@@ -108,7 +109,7 @@ class ExportReport:
 
 @dataclass(frozen=True, slots=True)
 class SkippedLines:
-    """How many of a log's lines are "broken", "too old", or have "no query" or an "unknown picture"."""
+    """How many of a log's lines are of one kind, such as "broken", "too old" or "unknown picture"."""
 
     kind: str
     count: int

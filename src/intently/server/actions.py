@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from intently.clicks.shown import Shown, shown_by
+from intently.clicks.shown import Shown
 from intently.core.errors import NotFoundError
 from intently.core.locations import is_url
 from intently.core.results import Hit
@@ -15,8 +15,6 @@ from intently.core.visits import Thing, number_of, topic_of
 from intently.index import Index
 from intently.server.access import Role
 from intently.server.callers import visit_id
-from intently.store.activity import Activity
-from intently.store.folder import ACTIVITY
 
 _MOST_COVERS = 20_000
 _LEAST_ID_CHARS = 16
@@ -33,11 +31,8 @@ class Actions:
     """Without the token, a name is only compared with what was shown. So no answer tells what else exists."""
 
     def __init__(self, index: Index, public_index: Index) -> None:
-        self._index, self._public_index, self._activity = index, public_index, Activity(index.path / ACTIVITY)
+        self._index, self._public_index = index, public_index
         self._covers, self._turn = LRUCache[tuple[int, str], bool](_MOST_COVERS), threading.Lock()
-
-    def close(self) -> None:
-        self._activity.close()
 
     def offer(self, query: str, covers: Iterable[Hit]) -> None:
         """A sense's cover is shown above the results, and need not be among them."""
@@ -47,7 +42,10 @@ class Actions:
 
     def record(self, action: Action, role: Role) -> None:
         id, name, position = visit_id(action.query_id, role), action.name, action.position
-        if not (shown := shown_by(self._activity, id)):
+        if not (shown := self._index.log.shown(id)):
+            if name and self._index.is_read_only:  # a load balancer may have sent the search elsewhere
+                self._index.log.keep_stray(id, name, position, action.kind)
+                return
             raise NotFoundError(f"the log has no search with the id {action.query_id!r}")
         # Whoever may re-rank can ask about any URL that way.
         if name and not (role is Role.OWNER or (role is Role.CALLER and is_url(name))):

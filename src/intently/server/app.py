@@ -51,6 +51,7 @@ _ROUTERS = (
 )
 # The first that fits counts. Any other error is the server's own trouble.
 _STATUSES = {
+    errors.ReadOnlyError: 403,
     errors.NotFoundError: 404,
     errors.BusyError: 409,
     errors.TooLargeError: 413,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fastapi import HTTPException
 from threadpoolctl import threadpool_limits
 
-from intently.core.errors import IntentlyError, QueryError
+from intently.core.errors import IntentlyError, QueryError, ReadOnlyError
 from intently.core.reports import AddReport, OnProgress, silently
 from intently.retrieval.facets import FACETS
 from intently.server.access import Access, Role
@@ -56,6 +56,8 @@ class Service:
         self.public_index = self.index.for_visitors()
         # Another engine's results lie in an index that the owner's commands for privacy would not reach.
         self.logs, self.actions = settings.logs and not self.upstream, Actions(self.index, self.public_index)
+        if self.logs and self.index.is_read_only:
+            self.index.log.open()  # a folder that cannot be written would otherwise lose every visit
         self.lanes, self.metrics, self.thumbnails = Lanes(), Metrics(), Thumbnails()
         self.indexing = Background(place, settings.on_progress, self._indexed)
         self.preparing = Background(place, settings.on_progress, self._prepared)
@@ -66,6 +68,8 @@ class Service:
         threadpool_limits(1, "blas")
         self.preparing.submit(PREPARING)
         threading.Thread(target=self._tidy_now_and_then, daemon=True).start()
+        if self.index.is_read_only:
+            return
         if self.settings.first_job:
             self.indexing.submit(self.settings.first_job)
         if self.settings.refresh_seconds and not self.upstream:
@@ -80,8 +84,11 @@ class Service:
         self.indexing.close()
         if self.upstream:
             self.upstream.close()
-        self.actions.close()
         self.index.close()
+
+    def require_writable(self) -> None:
+        if self.index.is_read_only:
+            raise ReadOnlyError.of(self.index.path)
 
     def require_model(self) -> None:
         """Requests that waited for a download would take every thread."""

@@ -44,6 +44,7 @@ class Workplace:
     model: str | Path | Encoder | None = None
     recipe: str | None = None
     allowed_hosts: Sequence[str] = ()
+    visits: str | Path | None = None
 
     def open(self, progress: OnProgress = silently) -> Index:
         return Index(
@@ -52,6 +53,7 @@ class Workplace:
             recipe=self.recipe,
             progress=progress,
             allowed_hosts=self.allowed_hosts,
+            visits=self.visits,
         )
 
 

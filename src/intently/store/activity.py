@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from intently.core.errors import BusyError, StoreError
+from intently.core.errors import BusyError, ReadOnlyError, StoreError
 from intently.store import activity_format
 from intently.store.database import Database, Format
+from intently.store.folder import is_sealed
 
 FORMAT = Format(activity_format.APPLICATION_ID, activity_format.MIGRATIONS)
 
@@ -68,7 +69,7 @@ class Activity:
 
     def __init__(self, path: Path) -> None:
         self.path, self._opening, self._open = path, threading.Lock(), dict[str, SharedDatabase]()
-        self.stage = path.with_name("importing.db")
+        self.stage, self.is_read_only = path.with_name("importing.db"), is_sealed(path.parent)
 
     @property
     def exists(self) -> bool:
@@ -80,7 +81,12 @@ class Activity:
 
     @property
     def writer(self) -> SharedDatabase:
+        self.require_writable()
         return self._connection("writer")
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise ReadOnlyError.of(self.path.parent)
 
     def connect(self) -> SharedDatabase:
         """A further connection, for long work. The caller closes it."""
@@ -91,6 +97,7 @@ class Activity:
         """The turn to import or to forget. No stage outlasts it, not even one that a kill left."""
         from filelock import FileLock, Timeout
 
+        self.require_writable()
         try:
             with FileLock(self.path.with_suffix(".lock"), PATIENCE_SECONDS if patience is None else patience):
                 self.stage.unlink(missing_ok=True)

@@ -72,6 +72,20 @@ def m001_visits_and_events(db: sqlite3.Connection) -> None:
     );
     CREATE INDEX choices_by_topic ON choices (topic);
 
+    CREATE TABLE strays (         -- events on visits that another read-only server logged
+        visit TEXT NOT NULL,
+        name TEXT NOT NULL,
+        action TEXT NOT NULL,
+        time INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        PRIMARY KEY (visit, name, action)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE forgotten (      -- kept only once there are snapshots, whose servers have logs too
+        digest INTEGER PRIMARY KEY,  -- of a client's id
+        time INTEGER NOT NULL
+    );
+
     CREATE TABLE concepts (       -- this and the rest are the owner's, and no part of the log
         key TEXT PRIMARY KEY,
         name TEXT NOT NULL,

@@ -1,13 +1,16 @@
 """A connection to one of an index's databases, which is checked and migrated on opening."""
 
+import os
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from intently.core.errors import StoreError
+from intently.store.folder import is_sealed
 from intently.store.migrations import APPLICATION_ID, MIGRATIONS
 
 
@@ -20,15 +23,21 @@ CATALOGUE_FORMAT = Format(APPLICATION_ID, MIGRATIONS)
 
 
 class Database:
-    """One connection, which threads may share."""
+    """One connection, which threads may share. In a snapshot it only reads."""
 
     def __init__(self, path: Path, format: Format = CATALOGUE_FORMAT) -> None:
         self._path, self._turn = path, threading.RLock()
         self._application_id, self._migrations = format
+        sealed = is_sealed(path.parent)
+        name = unchanging(path) if sealed else path
         with self._using():
-            self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(name, 30, isolation_level=None, check_same_thread=False, uri=sealed)
         try:
             is_current = self._checked_version() == len(self._migrations)
+            if sealed:
+                if not is_current:
+                    raise outdated(path.parent)
+                return
             for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
                 self.rows(f"PRAGMA {pragma}")
             if not is_current:
@@ -95,3 +104,42 @@ class Database:
             for migration in self._migrations[done:]:
                 migration(self._db)
             self.rows(f"PRAGMA user_version = {len(self._migrations)}")
+
+
+def unchanging(path: Path) -> str:
+    """The URI by which SQLite reads a file without locking it, and without writing anything beside it."""
+    return f"{path.absolute().as_uri()}?mode=ro&immutable=1"
+
+
+def outdated(snapshot: Path) -> StoreError:
+    return StoreError(
+        f"the snapshot in {snapshot} is incomplete, or of another version of Intently; take a new one, or "
+        f"make an index of it with: intently restore {snapshot} --index NEW"
+    )
+
+
+def is_database(path: Path) -> bool:
+    """SQLite does the looking: to close a database by any other means drops this process's locks on it."""
+    try:
+        if not (path.is_file() and path.stat().st_size):
+            return False
+        with closing(sqlite3.connect(unchanging(path), uri=True)) as db:
+            return bool(db.execute("PRAGMA schema_version").fetchone())
+    except OSError:
+        return False
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
+
+
+def is_part_of_database(path: Path) -> bool:
+    """Whether it is a database, or one of the files that SQLite keeps beside one."""
+    return is_database(Path(re.sub("-(wal|shm)$", "", os.path.realpath(path))))
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """As it is at one moment, while others write on. The copy is one file, and holds nothing deleted."""
+    try:
+        with closing(sqlite3.connect(source, 30)) as db:
+            db.execute("VACUUM INTO CAST(? AS TEXT)", [bytes(target)])
+    except sqlite3.Error as error:
+        raise StoreError(f"cannot copy {source}: {error}") from error

@@ -12,8 +12,11 @@ from intently.core.locations import is_within
 
 CATALOGUE = "catalogue.db"
 ACTIVITY = "activity.db"
+VISITS = "visits.db"  # the log of a snapshot's readers, in a folder of their own
 TRAINED = "trained"
 SYNONYMS = "synonyms.txt"
+PREVIEWS, DERIVED, CACHE = "previews", "derived", "cache"
+SEAL = "snapshot.json"  # a folder that has it is a snapshot, and is never written
 
 # SQLite's write-ahead log needs shared memory and locks, which these do not give.
 _NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "webdav", "davfs", "ceph"}
@@ -22,13 +25,9 @@ _NETWORK_FILE_SYSTEMS |= {"glusterfs", "lustre", "sshfs", "rclone", "s3fs", "gcs
 
 def index_folder(path: str | Path | None, create: bool) -> Path:
     """Return the folder of an index that exists or, with `create`, may be made there."""
-    chosen = path or os.environ.get("INTENTLY_INDEX") or platformdirs.user_data_path("intently") / "index"
-    folder = Path(os.path.expanduser(chosen)).resolve()
-    if kind := _network_file_system(folder):
-        raise StoreError(
-            f"{folder} is on a network file system ({kind}), where an index would be damaged; "
-            "choose a local folder with --index (the pictures may stay where they are)"
-        )
+    folder = chosen_folder(path)
+    if not is_sealed(folder):
+        require_local(folder)
     try:
         names = set(os.listdir(folder)) if folder.exists() else set()
         if CATALOGUE not in names:
@@ -44,12 +43,36 @@ def index_folder(path: str | Path | None, create: bool) -> Path:
     return folder
 
 
+def chosen_folder(path: str | Path | None) -> Path:
+    return resolved(path or os.environ.get("INTENTLY_INDEX") or data_folder() / "index")
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("intently")
+
+
+def resolved(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path)).resolve()
+
+
+def is_sealed(folder: Path) -> bool:
+    return os.path.exists(folder / SEAL) and os.path.exists(folder / CATALOGUE)
+
+
+def require_local(folder: Path) -> None:
+    if kind := network_file_system(folder):
+        raise StoreError(
+            f"{folder} is on a network file system ({kind}), where an index would be damaged; "
+            "choose a local folder with --index (the pictures may stay where they are)"
+        )
+
+
 def mounts() -> dict[str, Any]:
     """By mount point, the file system there."""
     return {each.mountpoint: each for each in psutil.disk_partitions(all=True)}
 
 
-def _network_file_system(folder: Path) -> str | None:
+def network_file_system(folder: Path) -> str | None:
     if folder.drive.startswith("\\\\"):
         return "a Windows share"
     table = mounts()

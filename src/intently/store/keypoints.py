@@ -17,17 +17,22 @@ _EXTENT = np.dtype("<c8")
 
 
 class KeptKeypoints:
-    """By picture id. Searches keep keypoints; only the pass over the whole collection keeps postings."""
+    """By picture id. Searches keep keypoints; only the pass over the whole collection keeps postings.
 
-    def __init__(self, folder: Path) -> None:
+    What a snapshot brought along lies in `sealed`, and is read first.
+    """
+
+    def __init__(self, folder: Path, sealed: Path | None = None) -> None:
         self.path = folder / FILE
         self._memory = Memory(self.path, most_bytes=math.inf)
+        self._read = [Memory(sealed / FILE, is_sealed=True), self._memory] if sealed else [self._memory]
 
     def close(self) -> None:
-        self._memory.close()
+        for memory in self._read:
+            memory.close()
 
     def get(self, id: str) -> Keypoints | None:
-        return _unpacked(kept) if (kept := self._memory.get(id)) else None
+        return _unpacked(kept) if (kept := self._get(id)) else None
 
     def put(self, id: str, found: Keypoints) -> Keypoints:
         """Return them rounded, as later searches will read them."""
@@ -38,7 +43,7 @@ class KeptKeypoints:
         return _unpacked(packed)
 
     def postings(self, id: str) -> Postings | None:
-        kept = self._memory.get(f"words {id}")
+        kept = self._get(f"words {id}")
         return None if kept is None else np.frombuffer(kept, POSTING)
 
     def put_postings(self, id: str, postings: Postings) -> None:
@@ -46,13 +51,16 @@ class KeptKeypoints:
 
     def stamp(self) -> bytes | None:
         """It changes when a pass has added postings."""
-        return self._memory.get("stamp")
+        return self._get("stamp")
 
     def restamp(self) -> None:
         self._memory.put("stamp", uuid.uuid4().bytes, math.inf)
 
     def drop(self, ids: Iterable[str]) -> None:
         self._memory.drop([name for id in ids for name in (id, f"words {id}")])
+
+    def _get(self, name: str) -> bytes | None:
+        return next((kept for memory in self._read if (kept := memory.get(name)) is not None), None)
 
 
 def _unpacked(packed: bytes) -> Keypoints:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from intently.core.limits import MAX_CACHE_BYTES
+from intently.store.database import unchanging
 
 _SETUP = """
 PRAGMA journal_mode = WAL;
@@ -25,8 +26,9 @@ _BYTES = (
 class Memory:
     """Values by name, which processes share. A full, read-only or damaged file costs only time."""
 
-    def __init__(self, path: Path, most_bytes: float | None = None) -> None:
+    def __init__(self, path: Path, most_bytes: float | None = None, is_sealed: bool = False) -> None:
         self._path, self._most_bytes, self._turn = path, most_bytes, threading.Lock()
+        self._is_sealed = is_sealed
         self._db: sqlite3.Connection | None = None
 
     def get(self, name: str) -> bytes | None:
@@ -61,8 +63,10 @@ class Memory:
     def _opened(self) -> sqlite3.Connection:
         if not self._path.exists():
             self._close()
-        if self._db is None:
-            self._path.parent.mkdir(exist_ok=True)
+        if self._db is None and self._is_sealed:
+            self._db = sqlite3.connect(unchanging(self._path), check_same_thread=False, uri=True)
+        elif self._db is None:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(self._path, check_same_thread=False)
             self._db.executescript(_SETUP)
         return self._db
@@ -74,5 +78,6 @@ class Memory:
                 yield
             except sqlite3.Error as error:
                 self._close()
-                if type(error) is sqlite3.DatabaseError:  # damaged, where its subclasses mean busy or full
+                is_damaged = type(error) is sqlite3.DatabaseError  # its subclasses mean busy or full
+                if is_damaged and not self._is_sealed:
                     self._path.unlink()

@@ -14,6 +14,9 @@ acts (search, time, client, thing, action, ordinal, count, spot, origin)
 totals (count, digest, time, text, topic, is_narrowed, thing, action, origin)
 named (number INTEGER PRIMARY KEY, key, picture, packed)
 spelled (number INTEGER PRIMARY KEY, text)
+chosen (id, stamp, concept)
+unchecked (origin INTEGER PRIMARY KEY)
+forgettings (digest, time)
 """
 _CACHE_KIB, _SORT_KIB = 80 << 10, 2 << 10
 

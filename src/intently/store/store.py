@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from intently.core.arrays import Floats, Ints
-from intently.core.errors import BusyError, StoreError
+from intently.core.errors import BusyError, ReadOnlyError, StoreError
 from intently.core.inverted import InvertedFile
 from intently.core.memo import Memo, Recent
 from intently.store.activity import Activity
@@ -15,7 +15,7 @@ from intently.store.cache import Cache
 from intently.store.catalogue import Catalogue
 from intently.store.database import Database
 from intently.store.derived import Derived, Revision
-from intently.store.folder import ACTIVITY, CATALOGUE, index_folder
+from intently.store.folder import ACTIVITY, CACHE, CATALOGUE, DERIVED, PREVIEWS, index_folder, is_sealed
 from intently.store.hiding import Rules
 from intently.store.keypoints import KeptKeypoints
 from intently.store.memory import Memory
@@ -30,18 +30,21 @@ _PUBLISH_SHARE = 0.02  # of the time, at most, however large the index is
 
 
 class Store:
+    """Searches learn from `activity`, and are logged in `visits`. Only in a snapshot do the two differ."""
+
+    snapshot_time: str | None = None
+
     def __init__(self, path: str | Path | None, create: bool = True) -> None:
         self.folder = index_folder(path, create)
         self.catalogue = Catalogue(Database(self.folder / CATALOGUE))
-        self.activity = Activity(self.folder / ACTIVITY)
-        self.previews = Previews(self.folder / "previews")
-        self.cache = Cache(self.folder / "cache")
-        self.memory = Memory(self.folder / "cache" / "outside.db")
-        self.uploads = Memory(self.folder / "cache" / "uploads.db")
-        self.keypoints = KeptKeypoints(self.folder / "cache")
+        self.is_read_only = is_sealed(self.folder)
+        self.activity = self.visits = Activity(self.folder / ACTIVITY)
+        self.previews = Previews(self.folder / PREVIEWS)
+        self._keep_in(self.folder / CACHE)
+        self.cache, self.keypoints = Cache(self.folder / CACHE), KeptKeypoints(self.folder / CACHE)
         self.inverted = Recent[bytes | None, tuple[Ints, InvertedFile]](1)  # with its pictures' rows
         self.palettes = Memo[int, Floats](_MOST_PALETTES)  # by picture, so they outlive a revision
-        self._derived = Derived(self.folder / "derived")
+        self._derived = Derived(self.folder / DERIVED)
         self._switching = threading.Lock()
         self._revision: Revision[WordReader] | None = None
         self._stamp: object = None
@@ -54,13 +57,19 @@ class Store:
         self.uploads.close()
         self.keypoints.close()
         self.activity.close()
+        self.visits.close()
         self.catalogue.db.close()
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise ReadOnlyError.of(self.folder)
 
     @contextmanager
     def writing(self, patience: float = _PATIENCE_SECONDS) -> Iterator[Writer]:
         """Take the writer's turn. If it ends badly, the next reader publishes what was committed."""
         from filelock import FileLock, Timeout
 
+        self.require_writable()
         try:
             with (
                 FileLock(self.folder / "writer.lock", patience),
@@ -106,6 +115,9 @@ class Store:
         if revision is None:
             raise BusyError(f"another process is rebuilding the index in {self.folder}; try again later")
         return revision
+
+    def _keep_in(self, cache: Path) -> None:
+        self.memory, self.uploads = Memory(cache / "outside.db"), Memory(cache / "uploads.db")
 
     def _forget(self, ids: list[str]) -> None:
         for id in ids:

@@ -1,8 +1,18 @@
 """Staging a log's records, with the log's numbers for their pictures and queries."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from intently.clicks.imports.formats.records import SHOWN, Event, Ignored, Line, Name, Search, Total
+from intently.clicks.imports.formats.records import (
+    SHOWN,
+    Event,
+    Forgetting,
+    Ignored,
+    Line,
+    Name,
+    Search,
+    Total,
+)
 from intently.clicks.imports.tally import BROKEN, LINE_BITS, UNKNOWN_PICTURE, Tally
 from intently.clicks.privacy import now
 from intently.clicks.things import Things
@@ -29,6 +39,7 @@ class Intake:
         self._numbers, self._packed = dict[Name, int](), dict[Name, bytes]()  # by name
         self._topics, self._latest = dict[str, tuple[int, int]](), now() + DAY  # a zone may be left out
         self._searches, self._acts, self._totals, self._spelled = (list[Row]() for _ in range(4))
+        self._rare = defaultdict[str, list[Row]](list)  # by table, rows that only our own exports give
         self._waiting, self._new = list[tuple[int, Search | Event | Total]](), set[Name]()
         self.lines, self.partly_known, self.first_partly_known = 0, 0, ""
 
@@ -43,6 +54,8 @@ class Intake:
                     self._search(first + line, record)
                 elif type(record) is Total and record.time <= latest:
                     self._total(first + line, record)
+                elif type(record) is Forgetting and record.time <= latest:
+                    self._rare["forgettings"].append((record.digest, record.time))
                 elif isinstance(record, Ignored):
                     self._tally.ignore(record.kind)
                 else:
@@ -65,6 +78,8 @@ class Intake:
             return self._wait(origin, search, *hits)
         if _NOTHING in shown:
             self._note_unknown(origin, hits)
+        if search.concept:
+            self._rare["chosen"].append((search.id, search.stamp, search.concept))
         text = search.text[:MAX_LOGGED_QUERY_CHARS]
         topic, is_wordless = self._topics.get(text) or self._topic(text)
         return self._searches.append((
@@ -77,6 +92,8 @@ class Intake:
         """An impression of an unknown picture still takes up its place."""
         thing = self._numbers.get(event.item) or self._lacking(origin, event)
         if thing or (thing is not None and event.action == SHOWN):
+            if event.is_stray:
+                self._rare["unchecked"].append((origin,))
             self._acts.append((
                 event.search, event.time, self._pseudonym(event.client), thing,
                 event.action, event.ordinal, event.count, event.spot, origin,
@@ -113,8 +130,10 @@ class Intake:
             else:
                 self._total(origin, record)
         stage(self._db, searches=self._searches, acts=self._acts, totals=self._totals, spelled=self._spelled)
+        stage(self._db, **self._rare)
         for each in (self._waiting, self._new, self._searches, self._acts, self._totals, self._spelled):
             each.clear()
+        self._rare.clear()
         if len(self._numbers) > _MOST_KEPT:
             self._numbers, self._packed = {}, {}
         if len(self._topics) > _MOST_KEPT:

@@ -1,11 +1,13 @@
 """Importing logs: all are read into the stage, and only then merged, so a refusal changes nothing."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from intently.clicks import privacy
 from intently.clicks.bias import refit
-from intently.clicks.forgetting import expire
+from intently.clicks.forgetting import expire, forget_marked, mark_forgotten, scrub
+from intently.clicks.imports.databases import read_database
 from intently.clicks.imports.formats.reading import STANDARD_INPUT, check_roles, logs_at, read_log
 from intently.clicks.imports.intake import Intake
 from intently.clicks.imports.merging import Merger
@@ -14,6 +16,8 @@ from intently.clicks.things import Things
 from intently.core.errors import SourceError
 from intently.core.reports import LearnReport, OnProgress, Progress
 from intently.store.activity import Activity
+from intently.store.cache import Cache
+from intently.store.database import is_part_of_database
 from intently.store.staging import staging
 
 _MANY_REPEATS = 50
@@ -21,6 +25,7 @@ _MANY_REPEATS = 50
 
 def learn(
     activity: Activity,
+    cache: Cache,
     things: Things,
     logs: Sequence[str | Path],
     columns: Mapping[str, str | int],
@@ -34,8 +39,13 @@ def learn(
         pseudonym, oldest = privacy.pseudonyms(db), privacy.oldest_kept(activity)
         intake = Intake(db, things, pseudonym, tally)
         for number, file in enumerate(files):
-            for lines in intake.take(number, read_log(file, said, pseudonym)):
+            is_ours = file != STANDARD_INPUT and is_part_of_database(Path(file))
+            read = read_database(file, things) if is_ours else read_log(file, said, pseudonym)
+            for lines in intake.take(number, read):
                 progress(Progress("Reading logs", lines))
+        mark_forgotten(db, db.rows("SELECT * FROM forgettings"))
+        if forgotten := forget_marked(db):
+            cache.keep_only(-1)
         expire(db, oldest)
         db.rows("PRAGMA foreign_keys = OFF")  # checking them takes time, and nothing more is deleted
         merger = Merger(db, tally, progress)
@@ -44,6 +54,12 @@ def learn(
         client, repeats = merger.most_repeating()
 
     warnings = []
+    if forgotten:
+        with activity.alone(), closing(activity.connect()) as db:
+            scrub(activity, db)
+        warnings.append(
+            f"{forgotten:,} of the index's visits were deleted, as their clients asked to be forgotten"
+        )
     if intake.partly_known:
         warnings.append(
             f"pictures that the index lacks are in {intake.partly_known:,} of the lists of results, such as "

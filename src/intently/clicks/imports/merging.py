@@ -5,13 +5,24 @@ Each step may be repeated, so running an import again completes one that was kil
 
 from collections.abc import Iterator
 
+from intently.clicks.forgetting import FORGOTTEN
 from intently.clicks.imports.formats.records import MOST, SHOWN
 from intently.clicks.imports.joining import complete_searches, place_events
 from intently.clicks.imports.lists import filled, list_of
-from intently.clicks.imports.tally import EXAMPLES, LINE_BITS, NO_QUERY, TOO_OLD, Tally
+from intently.clicks.imports.tally import (
+    EXAMPLES,
+    LINE_BITS,
+    NO_QUERY,
+    NOT_SHOWN,
+    TOO_OLD,
+    WAS_FORGOTTEN,
+    Tally,
+)
 from intently.core.limits import VISITS_LEARNED_FROM, VISITS_OF_A_CLIENT
 from intently.core.reports import OnProgress, Progress
+from intently.core.visits import number_of
 from intently.store.activity import SharedDatabase
+from intently.store.concepts import put_choice
 from intently.store.staging import derive
 from intently.store.visits import count_clicks, count_visits, remark_repeats
 
@@ -61,6 +72,9 @@ WHERE new.{_BATCH} AND action != '{SHOWN}' AND (visit > ?4 OR key = '' OR NOT EX
     SELECT 1 FROM events JOIN main.things ON things.number = events.thing
     WHERE events.visit = new.visit AND events.action = new.action AND things.key = named.key))"""
 
+_NOT_SHOWN = """new_events WHERE visit AND origin IN unchecked AND NOT EXISTS (
+    SELECT 1 FROM visits, named WHERE row = visit AND number = thing AND instr(shown, packed))"""
+
 # `work` is what recounting a query costs, so that batches can be even.
 _TOUCHED = f"""
 SELECT topic, min(count(*), {VISITS_LEARNED_FROM}) + 1 AS work FROM (
@@ -85,23 +99,31 @@ class Merger:
     def __init__(self, db: SharedDatabase, tally: Tally, progress: OnProgress) -> None:
         self._db, self._tally, self._progress, self.visits, self.events = db, tally, progress, 0, 0
         self._before = self._last_visit()
-        db.define(filled, list_of)
+        db.define(filled, list_of, number_of)
 
     def merge(self, now: int, oldest: int) -> None:
         db, is_old, before = self._db, f"time AND time < {oldest}", self._before
         complete_searches(db)
         for table in ("searches", "acts", "totals"):
-            self._skip(TOO_OLD, f"{table} WHERE {is_old}", "it is older than the retention")
-            db.rows(f"DELETE FROM {table} WHERE {is_old}")
+            self._drop(TOO_OLD, f"{table} WHERE {is_old}", "it is older than the retention")
+        if db.value("SELECT 1 FROM forgotten LIMIT 1"):
+            for table in ("searches", "acts"):
+                self._drop(WAS_FORGOTTEN, f"{table} WHERE {FORGOTTEN}", "its client has been forgotten since")
         for batch in self._batches("things", "SELECT number, key, picture FROM named", _EVENTS):
             self._write(_ADD_THINGS, *batch)
         self._add_visits(now)
+        for batch in self._batches("choices", "SELECT * FROM chosen ORDER BY 1, 2, 3", _VISITS):
+            with db.yielding():
+                for choice in db.rows(f"SELECT * FROM new_choices WHERE {_BATCH}", *batch):
+                    put_choice(db, *choice)
 
         place_events(db)
         self._skip(NO_QUERY, "new_events WHERE visit IS NULL", "its query is in no log so far")
         first = 0 if db.value("SELECT 1 FROM acts WHERE ordinal = 0 LIMIT 1") else 1
         for batch in self._batches("lists", _IMPRESSIONS, _VISITS // 4):
             self._write(_ADD_LISTS, *batch, first)
+        if db.value("SELECT 1 FROM unchecked LIMIT 1"):
+            self._drop(NOT_SHOWN, _NOT_SHOWN, "its search did not show that")
         for batch in self._batches("events", None, _EVENTS):
             self.events += self._write(_ADD_EVENTS, *batch, first, before)
         self._recount(before)
@@ -159,6 +181,10 @@ class Merger:
 
     def _last_visit(self) -> int:
         return self._db.value("SELECT max(row) FROM visits") or 0
+
+    def _drop(self, kind: str, rows: str, reason: str) -> None:
+        self._skip(kind, rows, reason)
+        self._db.rows(f"DELETE FROM {rows}")
 
     def _skip(self, kind: str, rows: str, reason: str) -> None:
         if count := self._db.value(f"SELECT count(DISTINCT origin) FROM {rows}"):

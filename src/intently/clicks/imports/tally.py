@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from intently.core.reports import Skipped, SkippedLines
 
 BROKEN, UNKNOWN_PICTURE, NO_QUERY, TOO_OLD = "broken", "unknown picture", "no query", "too old"
+WAS_FORGOTTEN, NOT_SHOWN = "forgotten", "not shown"
 EXAMPLES = 10
 LINE_BITS = 40  # an origin is a file's number, and then a line's
 

@@ -4,7 +4,7 @@ const TOKEN = `intently-token:${location.pathname}`;
 
 export const RETRY_PAUSE = 2000;
 
-export const session = { may_search: false, is_owner: false, is_logged: false, counts: [] };
+export const session = { may_search: false, is_owner: false, is_read_only: false, is_logged: false, counts: [] };
 
 /** A browser that forbids storage still works, until the page is reloaded. */
 export const remembered = {

@@ -19,9 +19,11 @@ import { showStatus } from "./views/status.js";
 const VIEWS = { results: showResults, compare: showCompare, concepts: showConcepts, insights: showInsights, status: showStatus };
 const OWNERS = ["concepts", "insights"];
 
+const isOffered = (view) => Object.hasOwn(VIEWS, view) && !(view === "concepts" && session.is_read_only);
+
 function show(details) {
   const needsToken = !session.may_search || (OWNERS.includes(state.view) && !session.is_owner);
-  const view = needsToken ? "status" : Object.hasOwn(VIEWS, state.view) ? state.view : "results";
+  const view = needsToken ? "status" : isOffered(state.view) ? state.view : "results";
   document.body.dataset.view = view;
   document.body.classList.toggle("locked", !session.may_search);
   for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== view;
@@ -29,7 +31,7 @@ function show(details) {
     byId(`to-${name}`).href = linkTo({ view: name === view ? "" : name, days: "", taught: "", ...(view === "compare" && { other: "" }) });
     byId(`to-${name}`).setAttribute("aria-current", name === view ? "page" : "false");
   }
-  for (const name of OWNERS) byId(`to-${name}`).hidden = !session.is_owner;
+  for (const name of OWNERS) byId(`to-${name}`).hidden = !(session.is_owner && isOffered(name));
   const about = { status: "Status", insights: "Insights", concepts: "Concepts" }[view] ?? state.q;
   document.title = byId("heading").textContent = about ? `${about} – Intently` : "Intently";
   showWords(details);

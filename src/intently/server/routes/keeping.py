@@ -90,6 +90,7 @@ async def status(call: Calling, limit: Limit = 100, offset: Offset = 0) -> Respo
 @router.post("/add", response_model=Queued, status_code=202)
 async def add(call: Calling, asked: Adding) -> Response:
     """Index what is new or changed, in the background. Only the command line can name a new source."""
+    call.service.require_writable()
     jobs = await call.service.lanes.searches.run(_jobs, call.service, asked.sources)
     if any(isinstance(each, IntentlyError) for each in call.service.preparing.outcomes.values()):
         call.service.preparing.submit(PREPARING)
@@ -132,6 +133,7 @@ async def prepare(call: Calling, asked: Preparing) -> Response:
 @router.post("/regions", response_model=Queued, status_code=202)
 async def regions(call: Calling) -> Response:
     """Keep every picture's local features, in the background, so that a box finds small objects anywhere."""
+    call.service.require_writable()
     call.service.indexing.submit(REGIONS, keeps_outcomes=True)
     return answer(Queued([]), 202)
 

@@ -35,6 +35,7 @@ class Session:
     is_logged: bool
     counts: list[str]
     version: str | None
+    is_read_only: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,7 @@ async def session(call: Calling) -> Response:
             may_search and await call.service.lanes.searches.run(_is_logged, call),
             counts,
             intently.__version__ if may_search else None,
+            may_search and call.service.index.is_read_only,
         )
     )
     # With no path, it holds for the API under whatever sub-path a proxy gives it.

@@ -18,6 +18,7 @@ from intently.clicks.imports.formats.text import DAMAGE, NOT_UTF8, TOO_LONG, lin
 from intently.clicks.imports.formats.ubi import read_ubi
 from intently.core.errors import SourceError
 from intently.sources.tables.cells import as_text
+from intently.store.folder import VISITS
 
 STANDARD_INPUT = "-"
 
@@ -34,9 +35,15 @@ def logs_at(given: Iterable[str | Path]) -> list[str]:
     logs = []
     for name in map(os.path.expanduser, given):
         if name != STANDARD_INPUT and os.path.isdir(name):
-            inside = [each for each in Path(name).rglob("*") if _LOG_NAME.fullmatch(each.name)]
+            inside = [
+                each
+                for each in Path(name).rglob("*")
+                if each.name == VISITS or _LOG_NAME.fullmatch(each.name)
+            ]
             if not (found := sorted(str(each) for each in inside if each.is_file())):
-                raise SourceError(f"{name} holds no logs: .jsonl, .json, .log, .csv, .tsv, .xlsx or .parquet")
+                raise SourceError(
+                    f"{name} holds no logs: .jsonl, .json, .log, .csv, .tsv, .xlsx, .parquet or {VISITS}"
+                )
             logs += found
         elif name == STANDARD_INPUT or os.path.exists(name):
             logs.append(name)

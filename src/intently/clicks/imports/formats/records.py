@@ -9,6 +9,7 @@ from intently.core.visits import number_of
 from intently.sources.tables.headers import plain_name
 
 SHOWN = "shown"  # the action of an impression
+FORGET = "intently_forget"  # the action by which our exports pass a forgetting on
 NO_ORDINAL = -1
 MOST = 10**9  # of an ordinal, an offset or a count
 
@@ -40,6 +41,7 @@ class Search(Struct, gc=False):
     columns: int = 0
     matches: int = -1
     is_narrowed: bool = False
+    concept: str = ""  # the one that the searcher chose
 
 
 class Event(Struct, gc=False):
@@ -51,6 +53,7 @@ class Event(Struct, gc=False):
     ordinal: int = NO_ORDINAL
     count: int = 1
     spot: float = 0.0  # orders the impressions that have coordinates and no ordinal
+    is_stray: bool = False  # nobody has checked yet that its search showed the item
 
 
 class Total(Struct, gc=False):
@@ -63,6 +66,11 @@ class Total(Struct, gc=False):
     count: int
 
 
+class Forgetting(Struct, gc=False):
+    digest: int  # of the client's id
+    time: int
+
+
 class Ignored(Struct, gc=False):
     kind: str
 
@@ -71,7 +79,7 @@ class Broken(Struct, gc=False):
     reason: str
 
 
-Record = Search | Event | Total | Ignored | Broken
+Record = Search | Event | Total | Forgetting | Ignored | Broken
 Records = tuple[Record, ...]
 Line = tuple[int, Records]  # with its number
 

@@ -1,14 +1,17 @@
 """User Behavior Insights 1.3.0, also as OpenSearch and Solr wrap it."""
 
+import re
 from typing import Any
 
 from msgspec import Struct, field
 from msgspec.json import Decoder
 
 from intently.clicks.imports.formats.records import (
+    FORGET,
     NO_ORDINAL,
     BrokenError,
     Event,
+    Forgetting,
     Ignored,
     Name,
     Records,
@@ -19,7 +22,7 @@ from intently.clicks.imports.formats.records import (
     whole,
 )
 from intently.clicks.imports.formats.times import time_of
-from intently.core.limits import MAX_COLUMNS
+from intently.core.limits import MAX_COLUMNS, MAX_LOGGED_NAME_CHARS
 
 _ROW = 1e6  # wider than any screen
 
@@ -42,6 +45,8 @@ class _EventAttributes(Struct, gc=False):
     object: _Object | None = None
     position: _Position | int | None = None
     total_count: Any = None
+    intently_stray: bool = False
+    intently_client: str = ""
 
 
 class _QueryAttributes(Struct, gc=False):
@@ -50,6 +55,7 @@ class _QueryAttributes(Struct, gc=False):
     matches: Any = None
     narrowed: Any = None
     intently_stamp: int | None = None  # in our own exports, where it is not the time
+    intently_concept: str = ""
 
 
 class _Extensions(Struct, gc=False):
@@ -88,7 +94,7 @@ def read_ubi(text: str) -> Records | None:
             raise BrokenError("the event has no action_name")
         return (_search(record),)
     if not (action := action_named(record.action_name)):
-        return (Ignored(record.action_name),)
+        return (_forgetting(record) if record.action_name == FORGET else Ignored(record.action_name),)
     attributes = record.event_attributes
     if not (attributes and attributes.object and attributes.object.object_id is not None):
         if action == action_named("view"):  # of a page, and not of a result
@@ -104,7 +110,15 @@ def read_ubi(text: str) -> Records | None:
         event.ordinal = whole(position, NO_ORDINAL)
     if attributes.total_count:
         event.count = whole(attributes.total_count, 1, least=1)
+    event.is_stray = attributes.intently_stray
     return (event,)
+
+
+def _forgetting(record: _Record) -> Forgetting:
+    digest, time = (record.event_attributes or _EventAttributes()).intently_client, time_of(record.timestamp)
+    if not (time and re.fullmatch("-?[0-9]{1,19}", digest) and abs(int(digest)) < 1 << 63):
+        raise BrokenError("a forgetting needs a timestamp and event_attributes.intently_client")
+    return Forgetting(int(digest), time)
 
 
 def _search(record: _Record) -> Search:
@@ -119,6 +133,7 @@ def _search(record: _Record) -> Search:
         search.columns = whole(said.columns, 0, most=MAX_COLUMNS)
         search.is_narrowed = said.narrowed in (True, "true")
         search.stamp = whole(said.intently_stamp, time, most=time)
+        search.concept = said.intently_concept[:MAX_LOGGED_NAME_CHARS]
     return search
 
 

@@ -1,6 +1,6 @@
 // The owner's controls over the click log.
 
-import { post, send, signIn } from "../api.js";
+import { post, send, session, signIn } from "../api.js";
 import { button, choice, element } from "../dom.js";
 import { counted } from "../format.js";
 import { announce } from "../state.js";
@@ -10,7 +10,16 @@ import { save } from "./selection.js";
 
 const RETENTIONS = [30, 90, 180, 365, 730, 1825];
 
+const exporter = (label) => button("", { onclick: () => save(send("log/export"), "clicks.jsonl"), "data-name": "export" }, label);
+
+const ofSnapshot = () => [
+  element("h3", {}, "This server's log"),
+  element("p.faint", {}, "These figures and the log's settings are the snapshot's. This server's own visits count once the main index has learned from them."),
+  element("p.actions", {}, exporter("Export its visits")),
+];
+
 export function logControls({ is_on, retention_days, server_logs }) {
+  if (session.is_read_only) return ofSnapshot();
   const retain = async (days) => {
     const question = `Delete all searches that are older than ${counted(+days, "day")}?`;
     if (+days > retention_days || (await isConfirmed(question))) await change("log", { retention_days: +days });
@@ -31,7 +40,7 @@ export function logControls({ is_on, retention_days, server_logs }) {
     element(
       "p.actions",
       {},
-      button("", { onclick: () => save(send("log/export"), "clicks.jsonl"), "data-name": "export" }, "Export as UBI"),
+      exporter("Export as UBI"),
       button(".danger", { onclick: forgetAll, "data-name": "forget" }, "Forget everything"),
     ),
   ];

@@ -38,7 +38,7 @@ export function picker(used) {
     ),
   );
   const teach = { href: linkTo({ view: "concepts", taught: used }), "data-go": true, "data-name": "teach" };
-  return element("div.field", {}, field, session.is_owner && element("a", teach, used ? "Teach it" : "Teach one"));
+  return element("div.field", {}, field, session.is_owner && !session.is_read_only && element("a", teach, used ? "Teach it" : "Teach one"));
 }
 
 export const chosenByWords = (used) =>

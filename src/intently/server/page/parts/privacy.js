@@ -18,7 +18,8 @@ byId("show-privacy").addEventListener("click", () => {
 
 forget.addEventListener("click", async () => {
   try {
-    outcome.textContent = (await forgetMe()) ? "Your searches and clicks have been deleted." : "The log holds none of yours.";
+    const here = (await forgetMe()) ? "Your searches and clicks have been deleted." : "The log holds none of yours.";
+    outcome.textContent = session.is_read_only ? "This server now holds none of your new searches. Other copies go when the collection is next updated." : here;
   } catch (error) {
     outcome.textContent = `${error.message}.`;
   }

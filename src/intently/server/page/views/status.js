@@ -51,12 +51,14 @@ function draw({ index, skipped_count, errors, warnings }) {
     sources.length > 0
       ? table(".sources", ["Source", "Indexed", "Waiting", "Skipped"], sources)
       : element("p", {}, "None yet. To add one, run: intently add FOLDER"),
-    element(
-      "p.actions",
-      {},
-      button("", { onclick: start("add"), "data-name": "refresh" }, "Look for changes"),
-      button("", { onclick: start("regions"), "data-name": "regions" }, "Prepare for finding small parts"),
-    ),
+    index.snapshot_time
+      ? element("p.faint", {}, `This is a read-only snapshot, taken on ${new Date(index.snapshot_time).toLocaleString()}. Make changes in the main index.`)
+      : element(
+          "p.actions",
+          {},
+          button("", { onclick: start("add"), "data-name": "refresh" }, "Look for changes"),
+          button("", { onclick: start("regions"), "data-name": "regions" }, "Prepare for finding small parts"),
+        ),
     skipped_count > 0 && [
       element("h3", {}, `${counted(skipped_count, "file")} skipped`),
       table("", ["File", "Reason"], index.skipped.map(({ location, reason }) => [element("code", {}, location), reason])),
