@@ -24,7 +24,6 @@ def test_the_owner_is_offered_nothing_that_would_change_the_index(visit):
     expect(page.locator(".tile")).to_have_count(4)
     expect(page.get_by_role("link", name="Insights")).to_be_visible()
     expect(page.get_by_role("link", name="Concepts")).to_have_count(0)
-    page.get_by_role("button", name="Filters").click()
     expect(page.get_by_role("combobox", name="Concept")).to_be_visible()
     expect(page.get_by_role("link", name="Teach one")).to_have_count(0)
     page.get_by_role("link", name="Status").click()
