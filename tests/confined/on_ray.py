@@ -67,7 +67,6 @@ def test_it_gives_what_one_machine_gives_though_a_worker_is_killed(ray, bucket, 
             for source in sources:
                 each.add(source, reads=False, rate=100)
         expected, report = local.add(), index.add(ray=ray)
-        watched.gate = None
         assert (watched.folder / "killed").exists()
         assert contents(index) == contents(local)
         assert (report.embedded, report.skipped) == (expected.embedded, expected.skipped)

@@ -24,7 +24,9 @@ class WatchedEncoder(ColourEncoder):
             log.write(f"{os.getpid()} {os.environ.get('TEST_NODE', 'here')}\n")
         if self.fatal and len(self.calls()) >= self.fatal and self._is_first():
             os.kill(os.getpid(), signal.SIGKILL)
+        deadline = time.monotonic() + 180
         while self.gate and not self.gate(self.calls()):
+            assert time.monotonic() < deadline, "the gate never opened"
             time.sleep(0.05)
         return super().encode_picture(square)
 
@@ -37,7 +39,7 @@ class WatchedEncoder(ColourEncoder):
 
 
 def both_nodes_work(calls):
-    return len({node for _, node in calls}) == 2
+    return len({node for _, node in calls}) >= 2
 
 
 def is_early(calls):

@@ -21,10 +21,12 @@ from intently.cli.options import (
     json_flag,
     model_options,
     opened,
+    ray_option,
 )
 from intently.cli.rerank import rerank
 from intently.cli.searching import export, prepare, questions, search, senses
 from intently.cli.serve import serve
+from intently.cli.snapshots import restore, snapshot
 from intently.cli.suggest import suggest
 from intently.cli.terminal import say
 from intently.cli.train import train
@@ -42,17 +44,20 @@ def app(context: click.Context, path: str | None) -> None:
 @app.command()
 @argument("sources", metavar="[SOURCE]...", nargs=-1)
 @adding_options
+@ray_option
 @json_flag
 @index_option
 @model_options
-def add(sources: tuple[str, ...], options: dict[str, Any], as_json: bool, **settings: Any) -> None:
+def add(
+    sources: tuple[str, ...], options: dict[str, Any], ray: str | None, as_json: bool, **settings: Any
+) -> None:
     """Index folders, tables, sites and archives, or refresh all that are known.
 
     Only what changed is read. A table that is named with a folder is joined to its files. Options are
     remembered for each source; separate several columns with commas.
     """
     with opened(**settings, create=bool(sources)) as index:
-        report = index.add(*sources, **options)
+        report = index.add(*sources, ray=ray, **options)
     output.tell_report(report)
     if as_json:
         output.print_json(report)
@@ -122,6 +127,8 @@ for command in (
     duplicates,
     learn,
     log,
+    snapshot,
+    restore,
     insights,
     concept,
     evaluate,
