@@ -3,8 +3,8 @@
     python scripts/generate_index.py REAL_INDEX NEW_INDEX [--pictures 1000000]
 
 Each picture is a real one's features, blended with those of one of its neighbours and of a stranger, and with
-noise that has the real vectors' covariance. It takes the real one's text and preview, and a random folder, day,
-size, shelf and price. No file lies at its location.
+noise that has the real vectors' covariance. It takes the real one's text and preview, and a random folder,
+day, size, shelf and price. No file lies at its location.
 """
 
 import argparse

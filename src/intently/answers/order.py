@@ -1,5 +1,7 @@
 """One fixed order of all results, from which pages are cut."""
 
+from functools import cached_property
+
 import numpy as np
 
 from intently.core.arrays import Floats, Ints, firsts_of, positions_among
@@ -36,8 +38,7 @@ class Order:
         candidates, ranking = self._line = self._lined_up(search.field.candidates)
         self.best_evidence = float(ranking.evidence.max(initial=-np.inf))
         self.total = every.count_groups(search.is_eligible | every.mask(self._pooled))
-        matching = candidates[ranking.matches]
-        self._matching = Field(matching, search.field.weights_of(matching))
+        self._matching = search.field.part(candidates[ranking.matches])
         is_listing = search.request.stage is Stage.LISTING and bool(np.isposinf(ranking.evidence).all())
         self._all_match = is_listing and search.field.size >= self.total
         self.is_estimate = not self._all_match and bool((self._matching.weights > 1).any())
@@ -45,7 +46,14 @@ class Order:
 
     @property
     def matching(self) -> Field:
-        return Field.whole(self._search.is_eligible) if self._all_match else self._matching
+        if self._all_match:
+            return Field.whole(self._search.is_eligible)
+        return self._surveyed if self.is_estimate else self._matching
+
+    @cached_property
+    def _surveyed(self) -> Field:
+        candidates, ranking = self._lined_up((survey := self._search.survey()).candidates)
+        return survey.part(candidates[ranking.matches])
 
     def first(self, count: int, days: Floats | None = None) -> Line:
         """The candidates that stand for the first results, with their scores and verdicts.

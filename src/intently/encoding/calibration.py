@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from intently.core.arrays import Floats
+from intently.encoding.encoder import Space
 from intently.encoding.recipes import statistics_path
 
 _NUMBERS, _VECTORS = "calibration.json", "calibration.npz"
@@ -35,6 +36,12 @@ def calibration_of(space_id: str) -> Calibration:
     with np.load(statistics_path(space_id, _VECTORS)) as stored:
         vectors = {name: values.astype(np.float32) for name, values in stored.items()}
     return Calibration(**json.loads(statistics_path(space_id, _NUMBERS).read_bytes()), **vectors)
+
+
+def average_text_of(space: Space) -> Floats:
+    path = statistics_path(space.id, "average-text.npy")
+    average: Floats = np.load(path) if path.exists() else np.zeros(space.dimensions, np.float32)
+    return average
 
 
 def write_calibration(space_id: str, calibration: Calibration) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from intently.core import limits
 from intently.core.arrays import Floats, Ints, Mask, highest
 
-_SAMPLE = 200  # of each stratum
 _STEPS = (97, 89)  # primes, so that no regular pattern in a table is sampled in step
 _SPARE = 1.25
 
@@ -24,15 +23,15 @@ class Field:
         return cls(candidates, np.ones(len(candidates)))
 
     @classmethod
-    def around(cls, promising: Sequence[Ints], among: Mask, strata: Sequence[Mask]) -> "Field":
-        """Each candidate is sampled in the first stratum that has it, so that rare kinds are counted well."""
+    def around(cls, promising: Sequence[Ints], among: Mask, strata: Sequence[Mask], size: int) -> "Field":
+        """With a sample of each stratum, less those before it, so that rare kinds are counted well."""
         chosen, rest = [np.unique(np.concatenate(promising))], among.copy()
         weights = [np.ones(len(chosen[0]))]
         rest[chosen[0]] = False
         for stratum in [*strata, among]:
             inside = stratum & rest
             if count := int(np.count_nonzero(inside)):
-                chosen.append(sample := sample_of(inside, count))
+                chosen.append(sample := _sample(inside, count, size))
                 weights.append(np.full(len(sample), count / len(sample)))
                 rest &= ~inside
         order = np.argsort(candidates := np.concatenate(chosen))
@@ -47,10 +46,11 @@ class Field:
         """The share of distinct groups among its own is taken to hold for those that they stand for."""
         return round(self.size * len(np.unique(groups[self.candidates])) / max(len(self.candidates), 1))
 
-    def weights_of(self, candidates: Ints) -> Floats:
-        """1 for those that it lacks. Its own must be in ascending order."""
+    def part(self, candidates: Ints) -> "Field":
+        """Those that it lacks stand for themselves alone. Its own must be in ascending order."""
         at = self.candidates.searchsorted(candidates)
-        return np.where(np.append(self.candidates, -1)[at] == candidates, np.append(self.weights, 1)[at], 1)
+        is_own = np.append(self.candidates, -1)[at] == candidates
+        return Field(candidates, np.where(is_own, np.append(self.weights, 1)[at], 1))
 
 
 def is_few(among: Mask) -> bool:
@@ -72,7 +72,7 @@ def bar_of(hopes: Floats, among: Mask, count: float) -> float:
     return float(np.partition(sample, -rank)[-rank]) if rank < len(sample) else -np.inf
 
 
-def sample_of(among: Mask, count: int, size: int = _SAMPLE) -> Ints:
+def _sample(among: Mask, count: int, size: int) -> Ints:
     """Evenly spaced, of the `count` that the mask has."""
     step = _STEPS[1] if count > 2 * size * _STEPS[1] else 1
     found = np.flatnonzero(among[::step]) * step

@@ -11,6 +11,7 @@ from intently.retrieval.corpus import Corpus
 from intently.retrieval.field import Field, bar_of, best_among, is_few
 from intently.retrieval.fusion import text_weight
 
+_SAMPLE = 200  # of each stratum
 _NEXT_BEST = 15  # shortlists' worth, among which most of the further matches lie
 
 
@@ -26,18 +27,19 @@ class Scout:
         coverage = corpus.candidates.best(text.rough_coverage() * places)
         return replace(self, coverage=coverage, focus=corpus.brevity * np.float32(len(text)))
 
-    def field(self, among: Mask, depth: int) -> Field:
+    def field(self, among: Mask, sample: int = _SAMPLE) -> Field:
+        depth = limits.SHORTLIST
         if is_few(among):
             return Field.whole(among)
         promising = [best_among(self.hopes, among, depth)]
         strata = [self.hopes >= bar_of(self.hopes, among, _NEXT_BEST * depth)]
         if self.coverage is not None and self.focus is not None and (coverage := self.coverage * among).any():
             is_best, is_held = coverage == coverage.max(), coverage > 0
-            at = np.flatnonzero(is_best if np.count_nonzero(is_best) >= limits.SHORTLIST else is_held)
+            at = np.flatnonzero(is_best if np.count_nonzero(is_best) >= depth else is_held)
             share, hopes = coverage[at] * np.float32(1 / WHOLLY), self.hopes[at]
             # How far the model is blind to the words is not known yet, so both ends are provided for.
             for blindness in (0, 1) if share.min(initial=1) < share.max() else (0,):
                 fused = hopes + share**2 * text_weight(share * self.focus[at], blindness)
                 promising.append(at[highest(fused, depth // 2)])
             strata = [is_best, is_held, *strata]
-        return Field.around(promising, among, strata)
+        return Field.around(promising, among, strata, sample)

@@ -22,6 +22,7 @@ from intently.retrieval.corpus import Corpus
 from intently.retrieval.field import Field, best_among, is_few
 from intently.retrieval.filters import Condition
 from intently.retrieval.judges import ByCosine, ByExamples, ByText, Fused, Judge, Sight
+from intently.retrieval.scouting import Scout
 from intently.retrieval.syntax import Parsed
 from intently.retrieval.terms import exact_forms, terms_of
 from intently.retrieval.thesaurus import Thesaurus
@@ -29,6 +30,7 @@ from intently.store.analysis import runs_of
 from intently.store.model import Model
 
 _SAMPLE_SIZE = 500
+_SURVEYED = 3000
 _DEEP_MATCHES = 300  # that stand for those beyond the pool, in a large index
 
 Searched = TypeVar("Searched", bound=Corpus, covariant=True)
@@ -71,7 +73,7 @@ class Search(Generic[Searched]):
         self.is_eligible: Mask = is_judged & is_allowed
         self._only = None if request.only is None else np.fromiter(request.only, np.int64)
         self._judge = self._chosen_judge(is_judged)
-        self.field = self._chosen_field(is_judged)
+        self.field = self._first_field(is_judged)
         self.outlook = self._judge.outlook
         self._known = self._verdicts(self.field.candidates)
 
@@ -83,6 +85,10 @@ class Search(Generic[Searched]):
     def is_whole(self) -> bool:
         """Whether its field has every candidate that may be shown."""
         return bool(np.count_nonzero(self.is_eligible) == len(self.field.candidates))
+
+    def survey(self) -> Field:
+        """A field with far larger samples, by which matches can be counted in parts."""
+        return self._toward_concept(self._judge.scout()).field(self.is_eligible, _SURVEYED)
 
     def pool(self) -> Pool:
         depth = None if self.request.stage is Stage.EVERYTHING else POOL_SIZE
@@ -148,7 +154,7 @@ class Search(Generic[Searched]):
             return matching
         # The further ones are taken as they lie among all matches, of which the field has the best.
         further = matching[POOL_SIZE:]
-        depths = self.field.weights_of(further).cumsum()
+        depths = self.field.part(further).weights.cumsum()
         wanted = np.linspace(0, depths.max(initial=0), min(_DEEP_MATCHES, len(further)))
         is_all = len(further) <= _DEEP_MATCHES
         return (
@@ -209,22 +215,25 @@ class Search(Generic[Searched]):
             return ByCosine(self._sight, words)
         return Fused(self._sight, words, self._by_text, is_judged)
 
-    def _chosen_field(self, is_judged: Mask) -> Field:
-        request, is_large = self.request, self.snapshot.is_large
-        scout = self._judge.scout() if is_large and not is_few(is_judged) else None
-        field = scout.field(is_judged, limits.SHORTLIST) if scout else Field.whole(is_judged)
-        self._judge.learn(field)
-        if not scout or request.stage is Stage.EVERYTHING:
+    def _first_field(self, is_judged: Mask) -> Field:
+        """The judge learns from a field that no filter or concept has shaped."""
+        is_scouted = self.snapshot.is_large and not is_few(is_judged)
+        if not is_scouted or self.request.stage is Stage.EVERYTHING:
+            self._judge.learn(Field.whole(is_judged))
             return Field.whole(self.is_eligible)
-        if request.concept:
-            odds = odds_in(self.snapshot, request.concept)
-            scout = replace(scout, hopes=rough_with_concept(scout.hopes, odds, self._is_wordless))
+        self._judge.learn(field := (scout := self._judge.scout()).field(is_judged))
         if self._only is not None:  # none but these can match, so none stands for others that do
             chosen = self._is_chosen & self.is_eligible
             chosen[best_among(scout.hopes, self.is_eligible, POOL_SIZE)] = True
             return Field.whole(chosen)
-        is_same = not request.concept and np.array_equal(is_judged, self.is_eligible)
-        return field if is_same else scout.field(self.is_eligible, limits.SHORTLIST)
+        is_same = not self.request.concept and np.array_equal(is_judged, self.is_eligible)
+        return field if is_same else self._toward_concept(scout).field(self.is_eligible)
+
+    def _toward_concept(self, scout: Scout) -> Scout:
+        if not self.request.concept:
+            return scout
+        odds = odds_in(self.snapshot, self.request.concept)
+        return replace(scout, hopes=rough_with_concept(scout.hopes, odds, self._is_wordless))
 
     @property
     def _is_wordless(self) -> bool:

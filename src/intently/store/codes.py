@@ -1,19 +1,22 @@
 """One bit for each dimension of each vector, from which all of a query's products are estimated at once.
 
-The estimate is RaBitQ's (Gao and Long, 2024). As they come, such codes lose text queries, whose directions
-are not those in which pictures differ. So pictures are half whitened before the random rotation, and queries
-stretched to match, which leaves the products as they were.
+The estimate is RaBitQ's (Gao and Long, 2024), of what a vector adds to the nearest of some centres. As they
+come, such codes lose text queries, whose directions are not those in which pictures differ. So before the
+random rotation pictures are half whitened, the direction that all texts share is given more of the bits, and
+queries are changed to match, which leaves the products as they were.
 """
 
 from pathlib import Path
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, evenly
+from intently.core.arrays import Floats, Ints, evenly, unit
 from intently.store.mapped import Mapped, write_mapped
 
 _FITTED_ON = 20_000
-_SHRINKAGE = 0.1  # of the mean variance, added to each, so that pictures of a new kind are coded well too
+_CENTRES, _ROUNDS = 256, 5
+_SHRINKAGE = 0.02  # of the mean variance, added to each, so that pictures of a new kind are coded well too
+_TEXT_STRETCH = 30.0  # a text has about this many times as much of the shared direction as of any other
 _PLANES, _STEP = 4, 0.335  # bits of each of a query's values, and their best step for a normal distribution
 _BLOCK = 1 << 15  # rows at a time, so that what is computed for them stays in the processor's cache
 
@@ -23,23 +26,29 @@ class Codes:
 
     def __init__(self, path: Path) -> None:
         self.name, self._file = path.name, Mapped(path)
-        self._mean, self._coding, self._asking, self._bits, self._scales = self._file.arrays.values()
+        self._centres, self._coding, self._asking, self._bits, self._scales, self._cells = (
+            self._file.arrays.values()
+        )
         self.room = len(self._bits)
 
     @classmethod
-    def fitted(cls, path: Path, vectors: Floats, used: Ints) -> "Codes":
+    def fitted(cls, path: Path, vectors: Floats, used: Ints, average_text: Floats) -> "Codes":
         sample, width = vectors[evenly(used, _FITTED_ON)], vectors.shape[1]
-        variances, axes = np.linalg.eigh(np.cov(sample, rowvar=False))
-        stretch = (variances.clip(0) + _SHRINKAGE * variances.mean() + 1e-9) ** 0.25
+        centres = _centres_of(sample)
+        spread = np.cov(sample - centres[_nearest(sample, centres)], rowvar=False)
+        spread += (_SHRINKAGE * spread.trace() / width + 1e-9) * np.eye(width)
+        for_texts = np.eye(width) + _TEXT_STRETCH * np.outer(unit(average_text), unit(average_text))
+        variances, axes = np.linalg.eigh(for_texts @ spread @ for_texts)
         rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(width, width))).Q
-        arrays = {
-            "mean": sample.mean(axis=0),
-            "coding": (axes / stretch @ rotation).astype(np.float32),
-            "asking": (axes * stretch @ rotation).astype(np.float32),
+        coding = for_texts @ (axes / variances**0.25) @ rotation
+        fixed = {"centres": centres, "coding": coding, "asking": np.linalg.inv(coding).T}
+        by_slot = {
             "bits": np.zeros((0, -(-width // 8)), np.uint8),
             "scales": np.zeros(0, np.float32),
+            "cells": np.zeros(0, np.uint8),
         }
-        write_mapped(path, None, arrays, dict.fromkeys(["bits", "scales"], 2 * len(vectors)))
+        arrays = {name: each.astype(np.float32) for name, each in fixed.items()} | by_slot
+        write_mapped(path, None, arrays, dict.fromkeys(by_slot, 2 * len(vectors)))
         cls(path).put(vectors, used)
         return cls(path)
 
@@ -47,9 +56,10 @@ class Codes:
         """Code these slots' vectors. A wiped one leaves nothing."""
         for start in range(0, len(slots), _BLOCK // 8):
             given = vectors[batch := slots[start : start + _BLOCK // 8]]
-            turned = (given - self._mean) @ self._coding * given.any(axis=1, keepdims=True)
+            cells = _nearest(given, self._centres)
+            turned = (given - self._centres[cells]) @ self._coding * given.any(axis=1, keepdims=True)
             scales = np.vecdot(turned, turned) / np.maximum(np.abs(turned).sum(axis=1), 1e-12)
-            self._file.put(batch, bits=np.packbits(turned > 0, axis=1), scales=scales)
+            self._file.put(batch, bits=np.packbits(turned > 0, axis=1), scales=scales, cells=cells)
         self._file.flush()
 
     def products(self, vector: Floats, count: int) -> Floats:
@@ -62,9 +72,24 @@ class Codes:
         planes = numkong.hammings_pack(np.packbits(levels & worths[:, None], axis=1))
         # A plane's product with a code is their length, less twice the number of bits in which they differ.
         weights, most = (step * worths).astype(np.float32), float(step * worths.sum() * len(turned) / 2)
-        found, level = np.empty(count, np.float32), float(vector @ self._mean)
+        found, by_cell = np.empty(count, np.float32), (self._centres @ vector).astype(np.float32)
         for start in range(0, count, _BLOCK):
             block = slice(start, min(start + _BLOCK, count))
             distances = np.asarray(numkong.hammings_packed(self._bits[block], planes)).view(np.int32)
-            found[block] = (most - distances.astype(np.float32) @ weights) * self._scales[block] + level
+            own = (most - distances.astype(np.float32) @ weights) * self._scales[block]
+            np.add(own, by_cell.take(self._cells[block]), out=found[block])
         return found
+
+
+def _centres_of(sample: Floats) -> Floats:
+    """A few rounds of k-means."""
+    centres = sample[evenly(np.arange(len(sample)), _CENTRES)]
+    for _ in range(_ROUNDS):
+        cells = _nearest(sample, centres)
+        centres = np.array([sample[cells == cell].mean(axis=0) for cell in np.unique(cells)])
+    return centres
+
+
+def _nearest(vectors: Floats, centres: Floats) -> Ints:
+    cells: Ints = (vectors @ centres.T - np.vecdot(centres, centres) / 2).argmax(axis=1)
+    return cells

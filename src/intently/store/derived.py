@@ -18,6 +18,8 @@ import numpy as np
 from intently.core import limits
 from intently.core.arrays import Floats, Ints, positions_of
 from intently.core.batches import batches
+from intently.encoding.calibration import average_text_of
+from intently.encoding.encoder import Space
 from intently.store import places as table
 from intently.store.codes import Codes
 from intently.store.layers import read_layers, write_layers
@@ -141,7 +143,7 @@ class Derived:
             "lineage": lineage,
             "edition": edition,
             "postings": [segment.name for segment in postings.finish(moved)],
-            "codes": self._coded(old.codes if old else None, slots, dimensions, written),
+            "codes": self._coded(old.codes if old else None, slots, writer.space, written),
         }
         base = write_layers(
             self._top, said, places | {"slots": slots}, old.base if old else None, _unique("base")
@@ -149,12 +151,12 @@ class Derived:
         Measures(self._folder, places, lineage, edition).refresh(writer)
         self._keep_only({base, said["codes"], *said["postings"]})
 
-    def _coded(self, codes: Codes | None, slots: Ints, dimensions: int, written: Ints) -> str | None:
-        if len(used := np.flatnonzero(slots != FREE)) <= limits.JUDGED_WHOLE:
+    def _coded(self, codes: Codes | None, slots: Ints, space: Space | None, written: Ints) -> str | None:
+        if len(used := np.flatnonzero(slots != FREE)) <= limits.JUDGED_WHOLE or not space:
             return None
-        vectors = read_vectors(self._vectors, len(slots), dimensions)
+        vectors = read_vectors(self._vectors, len(slots), space.dimensions)
         if not codes or len(slots) > codes.room:
-            return Codes.fitted(self._folder / _unique("codes"), vectors, used).name
+            return Codes.fitted(self._folder / _unique("codes"), vectors, used, average_text_of(space)).name
         codes.put(vectors, written)
         return codes.name
 
