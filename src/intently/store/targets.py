@@ -4,14 +4,17 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from intently.core.locations import is_url, is_within, spellings_of
 from intently.sources.tables.table import is_table
 from intently.store.catalogue import Catalogue
+from intently.store.records import StoredPlace
 
-_WITHOUT_PAGES = ("folder", "manifest")
-_BEFORE_PATH = re.compile(r"^(?:archive|dataset):.*?:(?=/|[A-Za-z]:\\)")  # such origins end with their file
+_BEFORE_PATH = re.compile(
+    r"^(?:archive|dataset):.*?:(?=/|s3://|[A-Za-z]:\\)"
+)  # such origins end with their file
 
 
 def places_under(catalogue: Catalogue, target: str | Path, with_records: bool = False) -> list[int]:
@@ -32,14 +35,44 @@ def sources_under(catalogue: Catalogue, target: str | Path) -> list[str]:
 
 def places_of_pages(catalogue: Catalogue, target: str | Path, with_records: bool = False) -> list[int]:
     """Those of other sources that come from there, or lie on pages there."""
-    holds, in_tables = holder(str(target)), with_records and is_url(str(target))
+    holds = holder(str(target))
     return [
         row
-        for kind, location, _ in catalogue.sources()
-        if not holds(location) and (kind not in _WITHOUT_PAGES or in_tables)
+        for kind, location, settings in catalogue.sources()
+        if not holds(location) and _may_lead_to(target, with_records, kind, location, settings)
         for row, *addresses in catalogue.addresses(location)
         if any(map(holds, addresses))
     ]
+
+
+def recorded_under(catalogue: Catalogue, target: str) -> Callable[[StoredPlace], bool]:
+    """A test of whether `places_under` gives a place with the records, for when only a few are in doubt."""
+    holds, spellings, sources = holder(target), spellings_of(target), catalogue.sources()
+    held = set(sources_under(catalogue, target))
+    leading = {source[1] for source in sources if _may_lead_to(target, True, *source)}
+
+    def test(place: StoredPlace) -> bool:
+        addresses = (place.location, place.origin or "", place.description.link or "")
+        return (
+            place.source in held
+            or place.description.catalogue in spellings
+            or any(is_within(place.location, each) for each in spellings)
+            or (place.source in leading and any(map(holds, addresses)))
+        )
+
+    return test
+
+
+def _may_lead_to(
+    target: str | Path, with_records: bool, kind: str, location: str, settings: dict[str, Any]
+) -> bool:
+    """Whether a source's places may have a target in their origins or links. Most need not be looked at."""
+    if is_url(str(target)):
+        return with_records or kind not in ("folder", "manifest")
+    if kind == "archive":
+        files = settings["files"] or [location]
+        return any(is_within(a, b) or is_within(b, a) for a in files for b in spellings_of(target))
+    return kind == "site"
 
 
 def holder(target: str) -> Callable[[str], bool]:
