@@ -72,20 +72,6 @@ def m001_visits_and_events(db: sqlite3.Connection) -> None:
     );
     CREATE INDEX choices_by_topic ON choices (topic);
 
-    CREATE TABLE strays (         -- events on visits that another read-only server logged
-        visit TEXT NOT NULL,
-        name TEXT NOT NULL,
-        action TEXT NOT NULL,
-        time INTEGER NOT NULL,
-        position INTEGER NOT NULL,
-        PRIMARY KEY (visit, name, action)
-    ) WITHOUT ROWID;
-
-    CREATE TABLE forgotten (      -- kept only once there are snapshots, whose servers have logs too
-        digest INTEGER PRIMARY KEY,  -- of a client's id
-        time INTEGER NOT NULL
-    );
-
     CREATE TABLE concepts (       -- this and the rest are the owner's, and no part of the log
         key TEXT PRIMARY KEY,
         name TEXT NOT NULL,
@@ -110,8 +96,31 @@ def m001_visits_and_events(db: sqlite3.Connection) -> None:
         PRIMARY KEY (keyword, concept)
     ) WITHOUT ROWID;
     """
+    _run(db, statements)
+
+
+def m002_read_only_servers(db: sqlite3.Connection) -> None:
+    statements = """
+    CREATE TABLE strays (         -- events on visits that another read-only server logged
+        visit TEXT NOT NULL,
+        name TEXT NOT NULL,
+        action TEXT NOT NULL,
+        time INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        PRIMARY KEY (visit, name, action)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE forgotten (      -- kept only once there are snapshots, whose servers have logs too
+        digest INTEGER PRIMARY KEY,  -- of a client's id
+        time INTEGER NOT NULL
+    );
+    """
+    _run(db, statements)
+
+
+def _run(db: sqlite3.Connection, statements: str) -> None:
     for statement in statements.strip().split(";\n"):  # executescript would end the transaction
         db.execute(statement)
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [m001_visits_and_events]
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [m001_visits_and_events, m002_read_only_servers]
