@@ -1,65 +1,49 @@
-"""The Python API."""
+"""The Python API. Each call imports what it needs, so that a command starts no slower for all the others."""
+
+from __future__ import annotations
 
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from intently.answers.asking import asker_named, questions_of
-from intently.answers.classes import Classes, classified
-from intently.answers.completing import completions
-from intently.answers.counting import counts_of
-from intently.answers.details import Wanted, details_of, looked_up
-from intently.answers.export import export
-from intently.answers.insights import insights_of
-from intently.answers.intent import Intent, asked, inquiry_of
-from intently.answers.listed import Candidate
-from intently.answers.offers import offers
-from intently.answers.pages import page
-from intently.answers.preparing import expect_clicks, load, prepare, prepare_regions
-from intently.answers.questions import Inquiries, Question
-from intently.answers.reranking import Offer, rerank, senses_among
-from intently.answers.senses import senses_of
-from intently.clicks.crowd import Crowd
-from intently.clicks.log import Log
-from intently.concepts.teaching import Concepts
-from intently.core.attributes import Classified
-from intently.core.columns import Columns
 from intently.core.errors import QueryError, SourceError
-from intently.core.insights import Insights
-from intently.core.locations import location_of
-from intently.core.options import Options
+from intently.core.memo import Recent
 from intently.core.reports import (
     AddReport,
     ExportReport,
     LearnReport,
     OnProgress,
-    SourceStatus,
     Status,
     silently,
 )
-from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
-from intently.core.trained import TrainReport
-from intently.encoding.encoder import Encoder
-from intently.ingest.adding import add
-from intently.ingest.hiding import hide, unhide
-from intently.ingest.outside import Outside
-from intently.ingest.removing import remove
-from intently.ranking import grouper_named, method_named
-from intently.retrieval.copies import copy_groups
-from intently.retrieval.examples import Given
-from intently.retrieval.filters import Where
-from intently.retrieval.hits import grouped_hits
-from intently.retrieval.public import PublicSnapshot
-from intently.retrieval.snapshot import Snapshot
-from intently.retrieval.statements import Said
-from intently.sources.kinds import restored
-from intently.sources.plan import catalogues_of
-from intently.store.activity import Activity
+from intently.retrieval.syntax import parse
 from intently.store.model import Model
 from intently.store.sealed import open_store
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from intently.answers.classes import Classes
+    from intently.answers.details import Wanted
+    from intently.answers.intent import Intent
+    from intently.answers.listed import Candidate
+    from intently.answers.questions import Inquiries
+    from intently.clicks.log import Log
+    from intently.concepts.teaching import Concepts
+    from intently.core.attributes import Classified
+    from intently.core.columns import Columns
+    from intently.core.insights import Insights
+    from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
+    from intently.core.trained import TrainReport
+    from intently.encoding.encoder import Encoder
+    from intently.retrieval.examples import Given
+    from intently.retrieval.filters import Where
+    from intently.retrieval.statements import Said
+    from intently.store.activity import Activity
 
 
 class Index:
@@ -68,7 +52,8 @@ class Index:
     `path` defaults to $INTENTLY_INDEX, or else to the user's data folder. `model` is a SigLIP checkpoint's
     name or folder; an index remembers its own. `progress` is called as long tasks advance. Candidates'
     URLs are fetched only from public addresses, and from `allowed_hosts`. A snapshot opens read-only, and
-    keeps its log and its caches in the folder `visits`.
+    keeps its log and its caches in the folder `visits`. Given the `first_query`, the model loads while the
+    index opens.
     """
 
     def __init__(
@@ -81,9 +66,16 @@ class Index:
         create: bool = True,
         allowed_hosts: Collection[str] = (),
         visits: str | Path | None = None,
+        first_query: str = "",
     ) -> None:
         self._store, self._progress = open_store(path, create, visits), progress
         self._model = Model(self._store.catalogue, model, recipe, progress)
+        self._model.encode_ahead(parse(first_query).words)
+        # Not later, as a package that imports its own files can deadlock threads that all ask for it first.
+        import_module("intently.ranking")
+        from intently.ingest.outside import Outside
+        from intently.retrieval.snapshot import Snapshot
+
         hosts = self._allowed_hosts = (
             (allowed_hosts,) if isinstance(allowed_hosts, str) else tuple(allowed_hosts)
         )
@@ -91,6 +83,8 @@ class Index:
         self._inquiries: Inquiries | None = None
         self._activity, self._visits = self._store.activity, self._store.visits
         self._when: int | None = None
+        self._totals = Recent[object, tuple[int, int]](1)
+        self._status = Recent[int, Status](1)
 
     @classmethod
     def restore(cls, snapshot: str | Path, path: str | Path | None = None, **settings: Any) -> Self:
@@ -124,11 +118,15 @@ class Index:
     @property
     def log(self) -> Log:
         """The click log: recording, settings, forgetting and export."""
+        from intently.clicks.log import Log
+
         return Log(self._visits, self._activity, lambda: self._current().crowd.things, self._store.cache)
 
     @property
     def concepts(self) -> Concepts:
         """The concepts: teaching, labelling, links from keywords, export and import."""
+        from intently.concepts.teaching import Concepts
+
         return Concepts(self._current)
 
     def add(
@@ -149,6 +147,9 @@ class Index:
         effect, but pictures are left to the next call. `ray` is the address of a Ray cluster, which then
         reads, decodes and embeds.
         """
+        from intently.core.options import Options
+        from intently.ingest.adding import add
+
         said = Options.of(self._allowed_hosts, columns=columns, **options)
         if said.are_for_a_source and not sources:
             raise SourceError("options are remembered for each source; name the one that these are for")
@@ -195,6 +196,8 @@ class Index:
 
     def remove(self, *targets: str | Path) -> int:
         """Take out sources, paths, URLs or pictures (by id), and return the number of places touched."""
+        from intently.ingest.removing import remove
+
         return remove(self._store, targets)
 
     def hide(self, *targets: str | Path) -> int:
@@ -202,10 +205,14 @@ class Index:
 
         A target is a picture's id, a path or URL with all below it, or "COLUMN=VALUE".
         """
+        from intently.ingest.hiding import hide
+
         return hide(self._store, targets)
 
     def unhide(self, *targets: str | Path) -> int:
         """Undo `hide`, and return how many pictures show again."""
+        from intently.ingest.hiding import unhide
+
         return unhide(self._store, targets)
 
     def search(
@@ -228,6 +235,10 @@ class Index:
         `sort` may put the "newest" or "oldest" matches first. For a later page, pass the first one's
         `query_id` as `after`, so that clicks made since do not reorder the results.
         """
+        from intently.answers.intent import inquiry_of
+        from intently.answers.pages import page
+        from intently.ranking import method_named
+
         if limit < 0 or offset < 0:
             raise QueryError("limit and offset cannot be negative")
         chosen, inquiries = method_named(method), self._current()
@@ -253,6 +264,11 @@ class Index:
 
         With `candidates`, which are as for `rerank`, it groups those, and its hits are `Ranked`.
         """
+        from intently.answers.questions import Question
+        from intently.answers.reranking import Offer, senses_among
+        from intently.answers.senses import senses_of
+        from intently.ranking import grouper_named
+
         if limit is not None and limit < 0:
             raise QueryError("limit cannot be negative")
         grouper, inquiries, question = (
@@ -285,6 +301,10 @@ class Index:
         that are not embedded within `deadline` seconds keep their places, and are embedded afterwards.
         Turn `paths` off for strings from others, so that none can name a local file.
         """
+        from intently.answers.questions import Question
+        from intently.answers.reranking import Offer, rerank
+        from intently.ranking import method_named
+
         question = Question(query or "", like, unlike, attributes=attributes, concept=concept)
         return rerank(self._current(), question, method_named(method), Offer(candidates, deadline, paths))
 
@@ -297,6 +317,10 @@ class Index:
         **intent: Unpack[Intent],
     ) -> dict[str, list[Count]]:
         """Count a search's matches by "year", "folder", "site", "orientation" or any of `columns()`."""
+        from intently.answers.counting import counts_of
+        from intently.answers.intent import asked
+        from intently.ranking import method_named
+
         (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
         return counts_of(self._current(), question, method_named(method), sense, names)
 
@@ -312,11 +336,18 @@ class Index:
         limit: int = 5,
     ) -> list[Hit]:
         """The pictures whose like or dislike would tell most, less those whose ids are in `skip`."""
+        from intently.answers.asking import asker_named, questions_of
+        from intently.answers.questions import Question
+
         question = Question(query or "", like, unlike, where)
         return questions_of(self._current(), question, asker_named(method), skip, limit)
 
     def attributes(self, query: str | None = "", *, limit: int = 6, **intent: Unpack[Intent]) -> list[str]:
         """Attributes worth asking for more or less of: trained ones, and those in which matches differ."""
+        from intently.answers.intent import inquiry_of
+        from intently.answers.offers import offers
+        from intently.ranking import method_named
+
         return offers(inquiry_of(self._current(), method_named("auto"), query, intent), limit)
 
     def classify(
@@ -326,6 +357,8 @@ class Index:
 
         `classes` maps names to attributes, the most striking first, or is a table of class and attributes.
         """
+        from intently.answers.classes import classified
+
         return classified(self._current(), classes, where, ordered)
 
     def columns(self) -> list[str]:
@@ -334,14 +367,20 @@ class Index:
 
     def suggest(self, typed: str, limit: int = 8) -> list[str]:
         """Complete a query with past ones that several people made, and with the collection's words."""
+        from intently.answers.completing import completions
+
         return completions(self._current(), typed, max(limit, 0))
 
     def insights(self, *queries: str, days: int | None = None, limit: int = 20) -> Insights:
         """Sum up the click log, or its last `days`. Named queries get their own figures and goals."""
+        from intently.answers.insights import insights_of
+
         return insights_of(self._current(), queries, days, limit)
 
     def look_up(self, *pictures: Wanted) -> list[Hit]:
         """The hits for ids. Where products share a photo, a pair of id and key says which is meant."""
+        from intently.answers.details import looked_up
+
         return looked_up(self._current().snapshot, pictures)
 
     def details(
@@ -353,6 +392,10 @@ class Index:
         **intent: Unpack[Intent],
     ) -> Details:
         """One picture as this search judges it, with its reasons and its near-copies."""
+        from intently.answers.details import details_of
+        from intently.answers.intent import inquiry_of
+        from intently.ranking import method_named
+
         chosen, inquiries = method_named(method), self._current()
         inquiry = inquiry_of(inquiries, chosen, query, intent)
         return details_of(inquiry, inquiries.order(inquiry, chosen), picture)
@@ -371,12 +414,19 @@ class Index:
         **intent: Unpack[Intent],
     ) -> ExportReport:
         """Write every match: as a manifest (.csv, .tsv, .jsonl), vectors (.npz), or files in a folder."""
+        from intently.answers.export import export
+        from intently.answers.intent import inquiry_of
+        from intently.core.locations import location_of
+        from intently.ranking import method_named
+
         chosen = method_named(method)
         inquiry = inquiry_of(self._current(), chosen, query, intent)
         return export(inquiry, chosen, Path(location_of(target)), copies, self._progress)
 
     def prepare(self, *keywords: str) -> dict[str, tuple[str, ...]]:
         """Learn these keywords' signatures ahead of their first use, and return their reference classes."""
+        from intently.answers.preparing import prepare
+
         return prepare(self._current(), keywords, self._progress)
 
     def prepare_regions(self) -> int:
@@ -384,6 +434,8 @@ class Index:
 
         It is optional, may be stopped at any time, and goes on from there. It returns how many were new.
         """
+        from intently.answers.preparing import prepare_regions
+
         self._store.require_writable()
         return prepare_regions(self._current().snapshot, self._progress)
 
@@ -392,6 +444,9 @@ class Index:
 
         `where` narrows the pictures. With `against`, only copies between the two sides count.
         """
+        from intently.retrieval.copies import copy_groups
+        from intently.retrieval.hits import grouped_hits
+
         inquiries = self._current()
         snapshot = inquiries.snapshot
         here = snapshot.allowed_places(inquiries.conditions(where))
@@ -400,34 +455,46 @@ class Index:
 
     def status(self) -> Status:
         """Say what the index holds, what is still to be read, and what was skipped."""
-        catalogue = self._store.catalogue
-        sources, counts = [restored(*source) for source in catalogue.sources()], catalogue.source_counts()
-        return Status(
-            path=str(self.path),
-            format_version=catalogue.db.version,
-            model=space.model if (space := catalogue.space) else None,
-            pictures=catalogue.picture_count(),
-            pending=catalogue.pending_count(),
-            sources=[
-                SourceStatus(
-                    each.location, each.kind, catalogues_of(each), *counts.get(each.location, (0, 0, 0))
-                )
-                for each in sources
-            ],
-            skipped=catalogue.problems(),
-            hidden=catalogue.hidden_rules(),
-            snapshot_time=self._store.snapshot_time,
-        )
+        from intently.answers.status import status_of
 
-    def warm_up(self) -> None:
-        """Fetch, build and load what a search by words needs, so that the first one is as quick as any."""
+        return self._status.get(self._store.catalogue.db.edition, lambda: status_of(self._store))
+
+    def check(self) -> None:
+        """Raise an error unless the index can be searched."""
+        self._current()
+
+    def totals(self) -> tuple[int, int]:
+        """How many results an empty query lists, and how many places are pending. It is cheap to repeat."""
+
+        def count() -> tuple[int, int]:
+            listing = self.search(limit=0)
+            return listing.total, listing.pending
+
+        return self._totals.get((self._store.revision().number, self._store.catalogue.db.edition), count)
+
+    @property
+    def preloading(self) -> Future[Any] | None:
+        """The work on the first query, if any. It fails if the model has still to be fetched or built."""
+        return self._model.ahead
+
+    def prepare_model(self) -> None:
+        """Fetch, build and load what words need."""
         self._model.text_vector("")
         self._model.vocabulary()
+
+    def warm_up(self) -> None:
+        """Prepare the model and load the index, so that the first search by words is as quick as any."""
+        from intently.answers.preparing import load
+
+        self.prepare_model()
         self.search("picture")
         load(self._current().snapshot)
 
     def expect_clicks(self, query: str, where: Where | None = None) -> None:
         """Fit the query's space now, so that the first like is as quick as later ones."""
+        from intently.answers.preparing import expect_clicks
+        from intently.answers.questions import Question
+
         expect_clicks(self._current(), Question(query, where=where))
 
     def forget_orders(self) -> None:
@@ -436,6 +503,8 @@ class Index:
 
     def for_visitors(self) -> Self:
         """A view whose answers hold no paths, and that cannot filter by them or by private columns."""
+        from intently.retrieval.public import PublicSnapshot
+
         view = copy(self)
         view._view, view._inquiries = PublicSnapshot, None
         return view
@@ -447,6 +516,9 @@ class Index:
         return view
 
     def _current(self) -> Inquiries:
+        from intently.answers.questions import Inquiries
+        from intently.clicks.crowd import Crowd
+
         revision, inquiries = self._store.revision(), self._inquiries
         if inquiries is None or inquiries.snapshot.revision is not revision:
             snapshot = self._view(self._store, revision, self._progress)

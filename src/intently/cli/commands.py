@@ -7,13 +7,6 @@ from click import argument
 
 import intently
 from intently.cli import output
-from intently.cli.classify import classify
-from intently.cli.concepts import concept
-from intently.cli.duplicates import duplicates
-from intently.cli.evaluate import evaluate
-from intently.cli.insights import insights
-from intently.cli.logs import learn, log
-from intently.cli.methods import methods
 from intently.cli.options import (
     adding_options,
     flag,
@@ -22,16 +15,20 @@ from intently.cli.options import (
     model_options,
     opened,
 )
-from intently.cli.rerank import rerank
-from intently.cli.searching import export, prepare, questions, search, senses
-from intently.cli.serve import serve
-from intently.cli.snapshots import restore, snapshot
-from intently.cli.suggest import suggest
+from intently.cli.starting import Commands
 from intently.cli.terminal import say
-from intently.cli.train import train
+
+_ELSEWHERE = Commands(
+    {name: name for name in ("serve", "suggest", "rerank", "duplicates", "insights", "evaluate", "train")}
+    | {"classify": "classify", "methods": "methods", "concept": "concepts", "learn": "logs", "log": "logs"}
+    | dict.fromkeys(("search", "senses", "questions", "export", "prepare"), "searching")
+    | dict.fromkeys(("snapshot", "restore"), "snapshots")
+)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=_ELSEWHERE, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @index_option
 @click.version_option(intently.__version__, message="%(prog)s %(version)s")
 @click.pass_context
@@ -110,27 +107,3 @@ def unhide(targets: tuple[str, ...], path: str | None) -> None:
         shown, rules = index.unhide(*targets), index.status().hidden
     left = f" Still in force: {output.counted(len(rules), 'rule')}." if rules else ""
     say(f"Unhid {output.counted(shown, 'picture')}.{left}")
-
-
-for command in (
-    serve,
-    search,
-    senses,
-    suggest,
-    questions,
-    rerank,
-    export,
-    duplicates,
-    learn,
-    log,
-    snapshot,
-    restore,
-    insights,
-    concept,
-    evaluate,
-    train,
-    classify,
-    prepare,
-    methods,
-):
-    app.add_command(command)

@@ -1,8 +1,10 @@
 """The commands that search, group and export."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click import argument, option
@@ -24,10 +26,13 @@ from intently.cli.options import (
     sheet_option,
     steering,
 )
-from intently.cli.rerank import group_listed
+from intently.cli.starting import hurrying
 from intently.cli.terminal import harmless, say
 from intently.core.errors import IntentlyError
 from intently.core.results import SORTS
+
+if TYPE_CHECKING:
+    from intently.index import Index
 
 
 @click.command()
@@ -70,7 +75,7 @@ def search(
         from intently.cli import sheets
 
         sheets.check_target(sheet)
-    with refreshed(asked.sources, **settings) as index:
+    with _searched(asked, method, settings) as index:
         results = index.search(
             asked.query, method=method, sort=sort, limit=limit, offset=offset, explain=explain, **intent
         )
@@ -117,13 +122,15 @@ def senses(
     if listing:
         if sheet or asked.where:
             raise IntentlyError("--from cannot be used with --sheet, --in or --where")
+        from intently.cli.rerank import group_listed
+
         group_listed(asked, method, listing, as_json, settings)
         return
     if sheet:
         from intently.cli import sheets
 
         sheets.check_target(sheet)
-    with refreshed(asked.sources, **settings) as index:
+    with _searched(asked, method, settings) as index:
         found = index.senses(asked.query, like=asked.like, where=asked.where, method=method, limit=limit)
     if sheet:
         sheets.write(sheet, sheets.of_senses(found), asked.query)
@@ -232,3 +239,12 @@ def questions(
         output.print_json(hits)
     else:
         output.print_questions(hits)
+
+
+@contextmanager
+def _searched(asked: Asked, method: str, settings: dict[str, Any]) -> Iterator["Index"]:
+    """Open the index for one search. Another method may have no use for the model."""
+    first = asked.query if method == "auto" else ""
+    pace = nullcontext() if asked.sources else hurrying()  # indexing may take long
+    with pace, refreshed(asked.sources, first_query=first, **settings) as index:
+        yield index

@@ -3,8 +3,8 @@
 import os
 import sys
 import threading
-from contextlib import suppress
-from typing import Any
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any
 
 import click
 from click import argument, option
@@ -19,9 +19,13 @@ from intently.cli.options import (
 )
 from intently.cli.output import tell_report
 from intently.cli.snapshots import visits_option
+from intently.cli.starting import hurrying
 from intently.cli.terminal import progress_line, say
 from intently.core.errors import IntentlyError
 from intently.core.reports import AddReport
+
+if TYPE_CHECKING:
+    from intently.sources.engine import Engine
 
 
 @click.command()
@@ -73,12 +77,12 @@ def serve(
     recipe: str | None,
 ) -> None:
     """Serve the search page and the HTTP API, and index these sources meanwhile."""
+    started = click.get_current_context().with_resource(ExitStack())
+    started.enter_context(hurrying())
     from intently.index import Index
     from intently.server.access import Access
     from intently.server.running import address_of, listening, owners_link, server_for
-    from intently.server.service import Service, Settings
     from intently.server.worker import Job, Workplace
-    from intently.sources.engine import Engine
     from intently.sources.plan import checked_locations
     from intently.store.folder import chosen_folder, index_folder, is_sealed
 
@@ -98,15 +102,19 @@ def serve(
             )
     elif read_only:
         raise IntentlyError(f"there is no snapshot in {folder}; take one with: intently snapshot TARGET")
-    engine = Engine(upstream) if upstream else None
+    engine = _engine(upstream) if upstream else None
     access = Access(host, urls, token, public)
     with listening(host, port) as listener:
         folder = index_folder(folder, create=True)
         if engine:  # its pictures must not get among the owner's own
             Index(folder).close()
             folder = index_folder(folder / "upstream", create=True)
+        place = Workplace(folder, model, recipe, allowed_hosts, visits)
+        index = place.open_to_serve()
+        from intently.server.service import Service, Settings  # while the model loads
+
         settings = Settings(
-            Workplace(folder, model, recipe, allowed_hosts, visits),
+            place,
             access,
             Job(locations, options | {"allowed_hosts": allowed_hosts}) if locations else None,
             60 * refresh,
@@ -117,7 +125,9 @@ def serve(
             logs=not no_log,
             regions=regions,
         )
-        service = Service(settings)
+        if locations:  # their tables may be read at once, which makes much garbage
+            started.close()
+        service = Service(settings, index)
         server, address = server_for(service), address_of(listener, access)
         link = owners_link(address, access)
         # A token that was given is known already, and would only end up in a log.
@@ -131,9 +141,16 @@ def serve(
             import webbrowser
 
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        started.close()
         with suppress(KeyboardInterrupt):
             server.run([listener])
     progress_line.clear()
+
+
+def _engine(url: str) -> "Engine":
+    from intently.sources.engine import Engine
+
+    return Engine(url)
 
 
 def _tell(outcome: AddReport | IntentlyError) -> None:

@@ -3,14 +3,16 @@
 import errno
 import socket
 from contextlib import suppress
+from typing import TYPE_CHECKING
 from urllib.parse import quote
-
-import uvicorn
 
 from intently.core.errors import IntentlyError
 from intently.server.access import Access
-from intently.server.app import create_app
-from intently.server.service import Service
+
+if TYPE_CHECKING:
+    import uvicorn
+
+    from intently.server.service import Service
 
 USUAL_PORT = 8420
 _PORTS_TRIED = 10
@@ -54,8 +56,12 @@ def owners_link(address: str, access: Access) -> str:
     return f"{address}#token={quote(access.token, safe='')}"
 
 
-def server_for(service: Service) -> uvicorn.Server:
+def server_for(service: "Service") -> "uvicorn.Server":
     """There is no access log, since queries are private."""
+    import uvicorn  # late, so that the model can load meanwhile
+
+    from intently.server.app import create_app
+
     config = uvicorn.Config(
         create_app(service),
         http="h11",  # it limits the size of headers

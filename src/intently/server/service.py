@@ -6,12 +6,14 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from fastapi import HTTPException
 from threadpoolctl import threadpool_limits
 
 from intently.core.errors import IntentlyError, QueryError, ReadOnlyError
 from intently.core.reports import AddReport, OnProgress, silently
+from intently.index import Index
 from intently.retrieval.facets import FACETS
 from intently.server.access import Access, Role
 from intently.server.actions import Actions
@@ -19,10 +21,12 @@ from intently.server.background import Background, Outcome
 from intently.server.lanes import Lanes
 from intently.server.metrics import Metrics
 from intently.server.thumbnails import Thumbnails
-from intently.server.upstream import Upstream
-from intently.server.worker import PREPARING, REGIONS, TIMED_REFRESH, Job, Workplace
-from intently.sources.engine import Engine
+from intently.server.worker import GRACE_SECONDS, PREPARING, REGIONS, TIMED_REFRESH, Job, Workplace
 from intently.sources.tables.table import plain_name
+
+if TYPE_CHECKING:
+    from intently.server.upstream import Upstream
+    from intently.sources.engine import Engine
 
 TIDY_SECONDS = 3600
 
@@ -33,7 +37,7 @@ class Settings:
     access: Access
     first_job: Job | None = None
     refresh_seconds: float = 0  # between one look for changes and the next, or 0 for none
-    engine: Engine | None = None
+    engine: "Engine | None" = None
     facets: Sequence[str] = ()  # the columns by which the page counts, until the searcher chooses others
     on_progress: OnProgress = silently
     on_outcome: Callable[[Outcome], None] = lambda outcome: None
@@ -42,12 +46,16 @@ class Settings:
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    """`index` is the workplace's, if that has been opened already."""
+
+    def __init__(self, settings: Settings, index: Index | None = None) -> None:
         place, self.settings, self.access = settings.workplace, settings, settings.access
-        self.index, self._is_closing = place.open(), threading.Event()
-        self.upstream = (
-            Upstream(settings.engine, self.index, place.allowed_hosts) if settings.engine else None
-        )
+        self.index, self._is_closing = index or place.open_to_serve(), threading.Event()
+        self.upstream: Upstream | None = None
+        if settings.engine:
+            from intently.server import upstream  # an HTTP client is slow to load
+
+            self.upstream = upstream.Upstream(settings.engine, self.index, place.allowed_hosts)
         if (job := settings.first_job) and (columns := job.options.get("columns")) and columns.private:
             # An index that had these columns in the open would show them until the job came to them.
             self.index.add(*job.sources, reads=False, **job.options)
@@ -61,12 +69,16 @@ class Service:
         self.lanes, self.metrics, self.thumbnails = Lanes(), Metrics(), Thumbnails()
         self.indexing = Background(place, settings.on_progress, self._indexed)
         self.preparing = Background(place, settings.on_progress, self._prepared)
+        self._starting = threading.Thread(target=self._prepare, daemon=True)
         self.body_bytes = 0  # of the requests in hand
 
     def start(self) -> None:
         # Requests share the cores already, and BLAS's idle threads spin on those that the model needs.
         threadpool_limits(1, "blas")
-        self.preparing.submit(PREPARING)
+        if self.index.preloading:
+            self._starting.start()
+        else:
+            self.preparing.submit(PREPARING)
         threading.Thread(target=self._tidy_now_and_then, daemon=True).start()
         if self.index.is_read_only:
             return
@@ -80,6 +92,8 @@ class Service:
     def close(self) -> None:
         self._is_closing.set()
         self.lanes.close()
+        if self._starting.is_alive():
+            self._starting.join(GRACE_SECONDS)
         self.preparing.close()
         self.indexing.close()
         if self.upstream:
@@ -100,8 +114,8 @@ class Service:
     def require_model_for(self, words: str) -> None:
         """Until some picture is read, words are looked for in text alone."""
         if self.preparing.progress and words.strip():
-            listing = self.index.search(limit=0)
-            if listing.total > listing.pending:
+            results, pending = self.index.totals()
+            if results > pending:
                 self.require_model()
 
     def counts_for(self, role: Role) -> list[str]:
@@ -150,13 +164,23 @@ class Service:
                 return
         self.settings.on_outcome(outcome)
 
+    def _prepare(self) -> None:
+        """To build the model takes gigabytes and the interpreter's lock, so a child does that."""
+        if self.index.preloading and not self.index.preloading.exception():
+            self._warm_up()
+        else:
+            self.preparing.submit(PREPARING)
+
     def _prepared(self, job: Job, outcome: Outcome) -> None:
         if isinstance(outcome, IntentlyError):
             self.settings.on_outcome(outcome)
         else:
-            with suppress(IntentlyError):  # the first search will say it
-                self.index.warm_up()
-                if self.access.without_token >= Role.VISITOR:
-                    self.public_index.warm_up()
-            gc.collect()
-            gc.freeze()  # or now and then a request would wait while all that is loaded is looked through
+            self._warm_up()
+
+    def _warm_up(self) -> None:
+        with suppress(IntentlyError):  # the first search will say it
+            self.index.warm_up()
+            if self.access.without_token >= Role.VISITOR and not self._is_closing.is_set():
+                self.public_index.warm_up()
+        gc.collect()
+        gc.freeze()  # or now and then a request would wait while all that is loaded is looked through

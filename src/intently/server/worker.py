@@ -46,7 +46,7 @@ class Workplace:
     allowed_hosts: Sequence[str] = ()
     visits: str | Path | None = None
 
-    def open(self, progress: OnProgress = silently) -> Index:
+    def open(self, progress: OnProgress = silently, first_query: str = "") -> Index:
         return Index(
             self.path,
             model=self.model,
@@ -54,7 +54,12 @@ class Workplace:
             progress=progress,
             allowed_hosts=self.allowed_hosts,
             visits=self.visits,
+            first_query=first_query,
         )
+
+    def open_to_serve(self) -> Index:
+        """The model begins to load at once."""
+        return self.open(first_query="picture")
 
 
 def main() -> None:
@@ -88,7 +93,7 @@ def _do(workplace: Workplace, job: Job, progress: OnProgress) -> AddReport:
                 return index.add(*job.sources, **job.options)
             except BusyError:
                 progress(Progress("Waiting for another process to finish writing the index"))
-        index.warm_up()
+        index.prepare_model()
         return AddReport()
 
 

@@ -77,6 +77,11 @@ class Database:
     def version(self) -> int:
         return int(self.value("PRAGMA user_version"))
 
+    @property
+    def edition(self) -> int:
+        """It changes whenever another connection has committed."""
+        return int(self.value("PRAGMA data_version"))
+
     @contextmanager
     def _using(self) -> Iterator[None]:
         try:

@@ -1,13 +1,15 @@
 """An index's model, which is loaded only when something has to be encoded."""
 
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 from intently.core.arrays import Floats
 from intently.core.errors import ModelError
-from intently.core.reports import OnProgress
+from intently.core.memo import Recent
+from intently.core.reports import OnProgress, Progress
 from intently.core.vocabulary import Vocabulary
 from intently.encoding.encoder import Encoder, Space
 from intently.encoding.recipes import DEFAULT_MODEL, recipe_named, statistics_path
@@ -15,6 +17,8 @@ from intently.encoding.siglip import SiglipEncoder, model_name
 from intently.encoding.vocabulary import FILE, read_vocabulary
 from intently.store.catalogue import Catalogue
 from intently.store.writer import Writer
+
+_AHEAD = "intently-ahead"
 
 
 class Model:
@@ -31,7 +35,18 @@ class Model:
         self._asked = model_name(asked) if isinstance(asked, str | Path) else asked
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
-        self.text_vector = lru_cache(1024)(self._text_vector)
+        self._vectors = Recent[str, Floats](1024)
+        self.ahead: Future[Floats] | None = None  # whoever next needs the model meets its error again
+
+    def text_vector(self, text: str) -> Floats:
+        return self._vectors.get(text, lambda: self.encoder().encode_text(text))
+
+    def encode_ahead(self, text: str) -> None:
+        """Load the model and encode a text on another thread, unless anything must be fetched or built."""
+        if text and isinstance(self._asked, str | None) and self._catalogue.space:
+            beside = ThreadPoolExecutor(1, _AHEAD)
+            self.ahead = beside.submit(self.text_vector, text)
+            beside.shutdown(wait=False)
 
     def encoder(self) -> Encoder:
         stored = self._catalogue.space
@@ -39,8 +54,9 @@ class Model:
             if self._encoder is None:
                 remembered = self._catalogue.setting("space") or {"model": DEFAULT_MODEL}
                 chosen = self._asked or remembered["model"]
+                report = partial(_unless_ahead, self._progress)
                 self._encoder = (
-                    SiglipEncoder(chosen, self._recipe, self._progress) if isinstance(chosen, str) else chosen
+                    SiglipEncoder(chosen, self._recipe, report) if isinstance(chosen, str) else chosen
                 )
             encoder = self._encoder
         if stored and stored.id != encoder.space.id:
@@ -67,7 +83,12 @@ class Model:
         writer.set("space", asdict(self.encoder().space))
 
     def close(self) -> None:
+        wait([self.ahead] if self.ahead else [])
         self._encoder = None
 
-    def _text_vector(self, text: str) -> Floats:
-        return self.encoder().encode_text(text)
+
+def _unless_ahead(progress: OnProgress, step: Progress) -> None:
+    """An encoder reports before all long work. That must not begin where Ctrl-C cannot reach it."""
+    if threading.current_thread().name.startswith(_AHEAD):
+        raise ModelError("the model has not been built yet")
+    progress(step)

@@ -55,7 +55,7 @@ class Activity:
 @anyone.get("/health", response_model=Health)
 async def health(call: Calling) -> Response:
     """Answers 200 if the index can be read, and 503 if not."""
-    await call.service.lanes.pictures.run(call.service.index.search, limit=0)
+    await call.service.lanes.pictures.run(call.service.index.check)
     return answer(Health("ok"))
 
 
@@ -93,7 +93,7 @@ async def columns(call: Calling) -> Response:
 async def activity(call: Calling) -> Response:
     """What is going on in the background."""
     service = call.service
-    listing = await service.lanes.searches.run(service.index.search, limit=0)
+    results, pending = await service.lanes.searches.run(service.index.totals)
     both = (service.indexing, service.preparing)
     # One of the two may only be waiting for the other's download.
     chosen = next((each for each in both if (step := each.progress) and step.total), None)
@@ -106,8 +106,8 @@ async def activity(call: Calling) -> Response:
             step.total,
             chosen.seconds_left,
             any(isinstance(outcome, IntentlyError) for each in both for outcome in each.outcomes.values()),
-            listing.total,
-            listing.pending,
+            results,
+            pending,
             call.role is Role.OWNER,
         )
     )
@@ -117,8 +117,8 @@ async def activity(call: Calling) -> Response:
 async def metrics(call: Calling) -> Response:
     """Figures in Prometheus's text format."""
     service = call.service
-    listing = await service.lanes.pictures.run(service.index.search, limit=0)
-    text = service.metrics.text(listing.total, listing.pending, service.indexing.is_working)
+    results, pending = await service.lanes.pictures.run(service.index.totals)
+    text = service.metrics.text(results, pending, service.indexing.is_working)
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
