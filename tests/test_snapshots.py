@@ -91,6 +91,12 @@ def test_reading_a_snapshot_writes_nothing_in_it(used, tmp_path, encoder):
     assert tree(folder) == before
 
 
+def test_a_reader_need_not_read_every_place_for_the_usual_filters(shop, tmp_path, monkeypatch):
+    with Index(shop.snapshot(tmp_path / "snapshot")) as copy:
+        monkeypatch.delattr("intently.store.catalogue.Catalogue.measured")
+        assert copy.counts(where="date>2000")["year"][0].count == 4 and copy.columns() == ["sku"]
+
+
 def test_a_snapshot_works_on_a_read_only_mount(used, tmp_path):
     folder = used.snapshot(tmp_path / "snapshot")
     mounted = ["unshare", "-rm", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', str(folder)]

@@ -145,7 +145,7 @@ def _page(sections: Sections, title: str) -> str:
 
 def _figure(rank: int, hit: Hit) -> str:
     name, caption = escape(_name(hit)), escape(harmless(hit.caption))
-    original = hit.location if is_url(hit.location) else Path(hit.location).as_uri()
+    original = path.as_uri() if (path := Path(hit.location)).is_absolute() else hit.location
     record = f' · <a href="{escape(harmless(hit.link))}">record</a>' if hit.link and is_url(hit.link) else ""
     return (
         f'<figure><a href="{escape(harmless(original))}"><img alt="{caption or name}" '

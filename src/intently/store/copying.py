@@ -32,6 +32,8 @@ from intently.store.store import Store
 
 _STAGE = ".intently-partial-"
 _KEYPOINTS = f"{CACHE}/{keypoints.FILE}"  # the rest of the cache tells of searchers, and stays behind
+# A reader cannot keep what it works out, so each would read every place for these whenever it starts.
+_ASKED_BY_THE_PAGE = ("fields", "private", "year", "folder", "site", "first day", "last day")
 
 
 def take_snapshot(
@@ -45,6 +47,9 @@ def take_snapshot(
             progress(Progress("Waiting for another process to finish writing the index"))
             writer = turn.enter_context(store.writing(max(patience, 0)))
         store.publish(writer)
+        for measure in _ASKED_BY_THE_PAGE:
+            progress(Progress("Preparing filters"))
+            store.revision().measures.table(writer, measure)
         seal = make_seal()
         with store.activity.alone():  # or it might hold half of an import
             _copy_databases(store.folder, copy, copy_database, progress, ACTIVITY)

@@ -10,7 +10,7 @@ from intently.core.errors import StoreError
 from intently.store.activity import Activity, SharedDatabase
 from intently.store.cache import Cache
 from intently.store.database import outdated
-from intently.store.derived import Derived, Revision
+from intently.store.derived import Derived, Published
 from intently.store.folder import (
     CACHE,
     DERIVED,
@@ -24,7 +24,6 @@ from intently.store.folder import (
 from intently.store.keypoints import KeptKeypoints
 from intently.store.seal import Seal
 from intently.store.store import Store
-from intently.store.words import WordReader
 
 _ADVICE = "choose another folder with --visits or $INTENTLY_VISITS"
 
@@ -56,7 +55,7 @@ class SealedStore(Store):
         if self._links:
             self._links.cleanup()
 
-    def revision(self) -> Revision[WordReader]:
+    def revision(self) -> Published:
         with self._switching:
             self._revision = self._revision or self._linked().read()
         if self._revision is None:

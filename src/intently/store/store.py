@@ -14,13 +14,12 @@ from intently.store.activity import Activity
 from intently.store.cache import Cache
 from intently.store.catalogue import Catalogue
 from intently.store.database import Database
-from intently.store.derived import Derived, Revision
+from intently.store.derived import Derived, Published
 from intently.store.folder import ACTIVITY, CACHE, CATALOGUE, DERIVED, PREVIEWS, index_folder, is_sealed
 from intently.store.hiding import Rules
 from intently.store.keypoints import KeptKeypoints
 from intently.store.memory import Memory
 from intently.store.previews import Previews
-from intently.store.words import WordReader
 from intently.store.writer import Writer
 
 _PATIENCE_SECONDS = 5.0
@@ -46,7 +45,7 @@ class Store:
         self.palettes = Memo[int, Floats](_MOST_PALETTES)  # by picture, so they outlive a revision
         self._derived = Derived(self.folder / DERIVED)
         self._switching = threading.Lock()
-        self._revision: Revision[WordReader] | None = None
+        self._revision: Published | None = None
         self._stamp: object = None
         self._publish_at = 0.0
 
@@ -103,7 +102,7 @@ class Store:
             self.publish(writer)
             self._publish_at = now + max(_PUBLISH_SECONDS, (time.monotonic() - now) / _PUBLISH_SHARE)
 
-    def revision(self) -> Revision[WordReader]:
+    def revision(self) -> Published:
         """The newest finished revision. If a writer left one unfinished, finish it first."""
         with self._switching:
             revision = self._published()
@@ -124,7 +123,7 @@ class Store:
             self.previews.drop(id)
         self.keypoints.drop(ids)
 
-    def _published(self) -> Revision[WordReader] | None:
+    def _published(self) -> Published | None:
         stamp = self._derived.stamp()
         if self._revision is None or stamp != self._stamp:
             self._revision, self._stamp = self._derived.read() or self._revision, stamp

@@ -18,8 +18,9 @@ byId("show-privacy").addEventListener("click", () => {
 
 forget.addEventListener("click", async () => {
   try {
-    const here = (await forgetMe()) ? "Your searches and clicks have been deleted." : "The log holds none of yours.";
-    outcome.textContent = session.is_read_only ? "This server now holds none of your new searches. Other copies go when the collection is next updated." : here;
+    const visits = await forgetMe();
+    if (session.is_read_only) outcome.textContent = "Your latest searches here have been deleted. The rest go when the collection is next updated.";
+    else outcome.textContent = visits ? "Your searches and clicks have been deleted." : "The log holds none of yours.";
   } catch (error) {
     outcome.textContent = `${error.message}.`;
   }
