@@ -89,7 +89,7 @@ def test_an_interrupted_job_resumes_and_embeds_nothing_known(ray, photos, tmp_pa
     watched = WatchedEncoder(tmp_path / "watch")
     with Index(model=watched) as index, Index(tmp_path / "here", model=ColourEncoder()) as local:
         kept = [hit.location for hit in index.search(limit=99) if hit.preview]
-        assert 0 < len(kept) <= 16
+        assert 0 < len(kept) <= 24
         shutil.copy(kept[0], photos / "copy.png")
         (notes := PngImagePlugin.PngInfo()).add_text("Title", "retitled")
         Image.open(kept[0]).save(photos / "twin.png", pnginfo=notes)

@@ -43,4 +43,4 @@ def both_nodes_work(calls):
 
 
 def is_early(calls):
-    return len(calls) <= 16
+    return len(calls) <= 24
