@@ -260,7 +260,7 @@ def test_a_statement_is_said_of_the_last_like_or_else_of_the_usual_match(index, 
 
 
 def test_the_words_are_not_blamed_for_a_statements_doubts(index, ids, monkeypatch):
-    monkeypatch.setattr("intently.retrieval.search.outlook", lambda *_: Outlook(difficulty=0.9))
+    monkeypatch.setattr("intently.retrieval.judges.outlook", lambda *_: Outlook(difficulty=0.9))
     assert index.search("blue").difficulty == 0.9
     assert index.search("blue", attributes="redder").difficulty is None
 

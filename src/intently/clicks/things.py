@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from intently.core.arrays import Ints
-from intently.core.locations import is_url
+from intently.core.locations import is_remote
 from intently.core.memo import Memo
 from intently.core.results import Hit, Ranked
 from intently.core.visits import Thing
@@ -68,7 +68,7 @@ class Things:
             return places
         if is_among_many and hash(_last_part(name)) not in self._last_parts:
             return ()
-        if is_url(name) or os.path.isabs(name):
+        if is_remote(name) or os.path.isabs(name):
             return snapshot.places_at(name)
         if not os.path.splitext(name)[1]:
             return ()

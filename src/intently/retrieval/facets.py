@@ -10,7 +10,7 @@ import numpy as np
 
 from intently.core.arrays import Floats, Ints, Mask
 from intently.core.errors import QueryError
-from intently.core.locations import is_url
+from intently.core.locations import is_object, is_url
 from intently.core.results import SORTS, Count
 from intently.retrieval.field import Field
 from intently.retrieval.filters import BUILT_IN, Condition
@@ -140,8 +140,13 @@ def _years(periods: list[str]) -> list[Sequence[str]]:
 def _subfolders(folders: list[str]) -> list[Sequence[str]]:
     """Merge the folders into the branches of the deepest one that holds all. Its own files get none."""
     shared = os.path.commonprefix([folder for folder in folders if not is_url(folder)])  # noqa: RUF071
-    start = shared.rfind(os.sep) + 1
-    branches = ("" if is_url(each) else each[: max(each.find(os.sep, start), 0)] for each in folders)
+    start = max(shared.rfind("/"), shared.rfind(os.sep)) + 1
+
+    def branch(folder: str) -> str:
+        separator, least = ("/", len("s3://")) if is_object(folder) else (os.sep, 1)
+        return "" if is_url(folder) else folder[: max(folder.find(separator, max(start, least)), 0)]
+
+    branches = map(branch, folders)
     # A name that is not valid text could not be sent back as a filter.
     return [[each] if each.encode(errors="replace").decode() == each else [] for each in branches]
 

@@ -18,7 +18,7 @@ from intently.store.words import Texts
 _FILTERS = [name for name in BUILT_IN if name not in ("in", "folder")]
 _SUFFIXES = "|".join(suffix[1:] for suffix in PICTURE_SUFFIXES if suffix)
 _PATH = re.compile(
-    rf"^~?/\S|[\s\"'(=]~?/[^\s/]+/|\\\\|\b[a-z]:\\|\b[a-z]:/[^/]|\bfile:/|\S\.(?:{_SUFFIXES})\b", re.I
+    rf"^~?/\S|[\s\"'(=]~?/[^\s/]+/|\\\\|\b[a-z]:\\|\b[a-z]:/[^/]|\b(?:file|s3):/|\S\.(?:{_SUFFIXES})\b", re.I
 )
 _KINDS_OF_TEXT = [kind for kind in TEXT_WEIGHTS if kind not in FROM_PATHS]
 

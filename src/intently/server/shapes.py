@@ -70,6 +70,7 @@ class Results:
     hits: list[Hit]
     total: int
     matches: int
+    is_estimate: bool
     pending: int
     synonyms: dict[str, list[str]]
     added_words: tuple[str, ...]

@@ -25,6 +25,10 @@ from intently.store.records import (
 )
 
 _LEAST_ID_CHARS = 8
+# Only such places can be pending or have a problem, and indexes find them.
+_IS_UNSETTLED = (
+    "row IN (SELECT row FROM places WHERE picture IS NULL UNION SELECT row FROM places WHERE is_due)"
+)
 
 # A place's first and last possible day: as its row says, else as the camera did, else when the file changed.
 _DAY = "coalesce(json_extract(description, '$.date[{}]'), taken, json_extract(description, '$.modified'), '')"
@@ -79,15 +83,21 @@ class Catalogue:
     def source_counts(self) -> dict[str, tuple[int, int, int]]:
         """By source, how many places have a picture, are pending, and have a problem."""
         rows = self.db.rows(
-            f"SELECT sources.location, count(picture), total({IS_PENDING}), count(problem) "
-            "FROM sources LEFT JOIN places ON source = sources.row GROUP BY sources.row"
+            "SELECT sources.location, (SELECT count(*) FROM places WHERE source = sources.row) "
+            f"- count(places.row) + count(picture), total({IS_PENDING}), count(problem) "
+            f"FROM sources LEFT JOIN (SELECT * FROM places WHERE {_IS_UNSETTLED} LIMIT -1) places "
+            "ON source = sources.row GROUP BY sources.row"
         )
         return {
             os.fsdecode(location): (read, int(pending), failed) for location, read, pending, failed in rows
         }
 
     def picture_count(self) -> int:
-        return int(self.db.value("SELECT count(DISTINCT picture) FROM places WHERE NOT is_hidden"))
+        sql = (  # from the indexes alone
+            "SELECT (SELECT count(DISTINCT picture) FROM places) - count(DISTINCT picture) FROM places hidden "
+            "WHERE is_hidden AND NOT EXISTS (SELECT 1 FROM places WHERE picture = hidden.picture AND NOT is_hidden)"
+        )
+        return int(self.db.value(sql))
 
     def hidden_rules(self) -> list[HiddenRule]:
         rows = self.db.rows(
@@ -100,7 +110,9 @@ class Catalogue:
         return int(self.db.value(f"SELECT count(*) FROM places WHERE {IS_PENDING}"))
 
     def problems(self) -> list[Skipped]:
-        rows = self.db.rows("SELECT DISTINCT location, problem FROM places WHERE problem NOT NULL ORDER BY 1")
+        rows = self.db.rows(
+            f"SELECT DISTINCT +location, problem FROM places WHERE {_IS_UNSETTLED} AND problem NOT NULL ORDER BY 1"
+        )
         return [Skipped(os.fsdecode(location), problem) for location, problem in rows]
 
     def places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:

@@ -4,6 +4,12 @@ export const number = (value) => value.toLocaleString("en");
 
 export const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 
+/** An estimate is cut to two digits, so that it does not pass for a count. */
+export const rounded = (value, isEstimate) => (isEstimate ? Number(value.toPrecision(2)) : value);
+
+export const matchesIn = ({ matches, is_estimate }) =>
+  (is_estimate ? "About " : "") + counted(rounded(matches, is_estimate), "match", "matches");
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -2,7 +2,7 @@
 
 import { get, latestOnly, remembered, session } from "../api.js";
 import { button, byId, choice, element, fill, icon } from "../dom.js";
-import { capitalised, lastPart, number } from "../format.js";
+import { capitalised, lastPart, number, rounded } from "../format.js";
 import { go, intent, state, toggled } from "../state.js";
 import { ordering } from "./attributes.js";
 import { loadConcepts, picker } from "./picker.js";
@@ -83,7 +83,7 @@ function group(name, values, redraw) {
   );
 }
 
-function value(name, { value, count, filter }) {
+function value(name, { value, count, filter, is_estimate }) {
   // A folder leads further down, and so takes the place of the one above it.
   const kept = name === "folder" ? state.where.filter((each) => !/^(picture\.)?folder=/.test(each)) : state.where;
   const isChosen = state.where.includes(filter);
@@ -93,7 +93,7 @@ function value(name, { value, count, filter }) {
     element("span.box", {}, icon("tick")),
     element("span.name", {}, name === "folder" ? lastPart(value) : value),
     " ",
-    element("span.size", {}, number(count)),
+    element("span.size", {}, (is_estimate ? "~" : "") + number(rounded(count, is_estimate))),
   );
 }
 

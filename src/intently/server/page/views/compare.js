@@ -2,7 +2,7 @@
 
 import { get, latestOnly, RETRY_PAUSE } from "../api.js";
 import { byId, choice, element, fill } from "../dom.js";
-import { capitalised, counted } from "../format.js";
+import { capitalised, matchesIn } from "../format.js";
 import { Grid } from "../parts/grid.js";
 import { identity } from "../parts/selection.js";
 import { go, intent, isAsked, state } from "../state.js";
@@ -52,7 +52,7 @@ async function showSide({ parameter, usual, label, head, problem, grid, node }, 
   node.setAttribute("aria-busy", true);
   try {
     const results = await get("search", { ...intent(), method, limit: DEPTH, log: false }, signal);
-    figures.textContent = [counted(results.matches, "match", "matches"), ...results.notes].join(" · ");
+    figures.textContent = [matchesIn(results), ...results.notes].join(" · ");
     grid.show(results.hits);
   } catch (error) {
     if (signal.aborted) return;

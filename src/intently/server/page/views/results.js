@@ -2,7 +2,7 @@
 
 import { latestOnly, RETRY_PAUSE, session } from "../api.js";
 import { button, byId, element, fill, icon } from "../dom.js";
-import { counted } from "../format.js";
+import { counted, matchesIn } from "../format.js";
 import { activity, caughtUp, watchActivity } from "../parts/activity.js";
 import { showFilters } from "../parts/filters.js";
 import { Grid } from "../parts/grid.js";
@@ -95,7 +95,7 @@ function took(own, page) {
 }
 
 function draw(results) {
-  const total = isAsked() ? counted(results.matches, "match", "matches") : counted(results.matches, "picture");
+  const total = isAsked() ? matchesIn(results) : counted(results.matches, "picture");
   fill(byId("total"), total);
   fill(message, !results.matches && emptiness(results));
   const synonyms = Object.values(results.synonyms).flat();
