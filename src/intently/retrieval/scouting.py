@@ -40,6 +40,6 @@ class Scout:
             # How far the model is blind to the words is not known yet, so both ends are provided for.
             for blindness in (0, 1) if share.min(initial=1) < share.max() else (0,):
                 fused = hopes + share**2 * text_weight(share * self.focus[at], blindness)
-                promising.append(at[highest(fused, depth // 2)])
+                promising.append(at[highest(fused, depth // (1 + blindness))])
             strata = [is_best, is_held, *strata]
         return Field.around(promising, among, strata, sample)

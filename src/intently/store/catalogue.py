@@ -94,8 +94,9 @@ class Catalogue:
 
     def picture_count(self) -> int:
         sql = (  # from the indexes alone
-            "SELECT (SELECT count(DISTINCT picture) FROM places) - count(DISTINCT picture) FROM places hidden "
-            "WHERE is_hidden AND NOT EXISTS (SELECT 1 FROM places WHERE picture = hidden.picture AND NOT is_hidden)"
+            "SELECT (SELECT count(DISTINCT picture) FROM places) - count(DISTINCT picture) "
+            "FROM places hidden WHERE is_hidden "
+            "AND NOT EXISTS (SELECT 1 FROM places WHERE picture = hidden.picture AND NOT is_hidden)"
         )
         return int(self.db.value(sql))
 
