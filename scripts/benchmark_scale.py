@@ -8,6 +8,10 @@ new to the process, but its words are encoded beforehand. Exact searches judge e
 
 import argparse
 import random
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
@@ -16,9 +20,13 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmark_server import Client, private_megabytes, running
 from generate_index import DAYS, FOLDERS, ROOT, SHELVES
 from intently import Index
+from intently.answers.order import Order
+from intently.answers.questions import Question
 from intently.core import limits
+from intently.ranking import method_named
 
 FILTERS = {
     "a column (1 in 40)": lambda pick: f"shelf=shelf {pick(SHELVES)}",
@@ -97,28 +105,78 @@ def recalls(folder: Path, queries: list[str]) -> dict[str, list[float]]:
 
 
 def first_hundred(index: Index, query: str, method: str = "auto", where=None) -> tuple[set[int], int]:
-    from intently.answers.order import Order
-    from intently.answers.questions import Question
-    from intently.ranking import method_named
-
     inquiry = index._current().open(Question(query, where=where), method_named(method))
     matches = Order(inquiry.search, inquiry.pool, inquiry.pool.prior).matches
     return set(inquiry.pool.candidates[:100].tolist()), matches
 
 
-def measure(folder: Path, count: int, seed: int = 0) -> dict[str, str]:
-    with Index(folder, create=False) as index:
-        index.warm_up()
-        timings(index, queries_of(index, 20, seed + 1000))  # so that tables are read, and files are mapped
-        queries = queries_of(index, count, seed)
-        times = timings(index, queries)
-    figures = {
+def served(folder: Path, queries: list[str]) -> dict[str, str]:
+    """What the page asks for each query, through the HTTP API. This includes encoding the words."""
+    start, times = time.perf_counter(), defaultdict(list)
+    with running(folder, "--no-log") as (port, process):
+        (client := Client(port)).call("/api/v1/session")
+        opened, _ = time.perf_counter() - start, client.search("a lighthouse")
+        answered, peak = time.perf_counter() - start, 0
+        time.sleep(8)  # until it has read ahead
+        for query in queries:
+            hits = client.search(query)
+            times["search for 60"].append(client.milliseconds)
+            for name in ("senses", "counts"):
+                client.call(f"/api/v1/{name}", q=query)
+                times[name].append(client.milliseconds)
+            client.search(query, like=hits[0]["id"])
+            times["click"].append(client.milliseconds)
+            peak = max(peak, private_megabytes(process))
+    return {
+        "server: first answer / first search, s": f"{opened:.2f} / {answered:.2f}",
+        **{f"HTTP {name}": figure for name, figure in quantiles(times).items()},
+        "server's private memory at its most, MB": f"{peak:,}",
+    }
+
+
+def changes(folder: Path, photos: list[Path]) -> dict[str, str]:
+    """Whole commands. The time of adding includes embedding."""
+    with tempfile.TemporaryDirectory() as source:
+        for photo in photos:
+            shutil.copy(photo, source)
+        command = [sys.executable, "-m", "intently", "--index", folder]
+        added, removed, status = (
+            seconds(command + words) for words in (["add", source], ["remove", source], ["status"])
+        )
+    return {
+        f"add / remove {len(photos)} pictures, s": f"{added:.1f} / {removed:.1f}",
+        "status, s": f"{status:.2f}",
+    }
+
+
+def seconds(command: list, **options) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True, **options)
+    return time.perf_counter() - start
+
+
+def kilobytes(path: Path) -> float:
+    """As the disk has them."""
+    return sum(each.stat().st_blocks for each in [path, *path.rglob("*")]) * 512 / 1000
+
+
+def quantiles(times: dict[str, list[float]]) -> dict[str, str]:
+    return {
         f"{name}, ms: median / p95": "{:.0f} / {:.0f}".format(*np.quantile(each, [0.5, 0.95]))
         for name, each in times.items()
     }
-    return figures | {
-        name: f"{np.mean(each):.3f}" for name, each in recalls(folder, queries[: count // 2]).items()
-    }
+
+
+def measure(folder: Path, photos: list[Path], count: int, seed: int = 0) -> dict[str, str]:
+    with Index(folder, create=False) as index:
+        index.warm_up()
+        timings(index, queries_of(index, 20, seed + 1000))  # so that tables are read, and files are mapped
+        queries, pictures = queries_of(index, count, seed), index.status().pictures
+        figures = quantiles(timings(index, queries))
+    figures |= {name: f"{np.mean(each):.3f}" for name, each in recalls(folder, queries[: count // 2]).items()}
+    sizes = (kilobytes(folder / name) / pictures for name in ("catalogue.db", "derived"))
+    figures["disk for a picture: catalogue / derived, KB"] = "{:.1f} / {:.1f}".format(*sizes)
+    return figures | served(folder, queries) | (changes(folder, photos) if photos else {})
 
 
 if __name__ == "__main__":
@@ -127,5 +185,5 @@ if __name__ == "__main__":
     parser.add_argument("--queries", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    for name, figure in measure(arguments.index, arguments.queries, arguments.seed).items():
+    for name, figure in measure(arguments.index, [], arguments.queries, arguments.seed).items():
         print(f"{name:64}{figure:>12}")

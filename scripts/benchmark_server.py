@@ -51,34 +51,31 @@ class Client:
 
 
 @contextmanager
-def serving(index, *sources):
-    folder = tempfile.TemporaryDirectory()
-    command = [
-        sys.executable,
-        "-m",
-        "intently",
-        "serve",
-        *sources,
-        "--index",
-        shutil.copytree(index, f"{folder.name}/index"),
-        "--port",
-        "0",
-        "--no-open",
-        "--refresh",
-        "0",
-        "--token",
-        TOKEN,
-    ]
-    with (
-        folder,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process,
-    ):
+def running(index, *more):
+    """A server's port and process, as soon as it says where it is."""
+    command = [sys.executable, "-m", "intently", "serve", *more, "--index", index, "--token", TOKEN]
+    command += ["--port", "0", "--no-open", "--refresh", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
-            port = urlsplit(process.stdout.readline().split()[-1]).port
-            time.sleep(8)  # until the model is loaded
-            yield port, psutil.Process(process.pid)
+            yield urlsplit(process.stdout.readline().split()[-1]).port, psutil.Process(process.pid)
         finally:
             process.terminate()
+
+
+@contextmanager
+def serving(index, *sources):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running(shutil.copytree(index, f"{folder}/index"), *sources) as server,
+    ):
+        time.sleep(8)  # until the model is loaded
+        yield server
+
+
+def private_megabytes(process):
+    """Less the files that it maps, which the system can drop at any time."""
+    memory = process.memory_info()
+    return (memory.rss - getattr(memory, "shared", 0)) // 10**6
 
 
 def report(name, times):
@@ -152,9 +149,9 @@ def load(port, server, queries, seconds):
         runs, memory = clients.map(run, range(CLIENTS)), []
         for _ in range(6):
             time.sleep(seconds / 6)
-            memory.append(server.memory_info().rss >> 20)
+            memory.append(private_megabytes(server))
         report(f"{RATE} a second from {CLIENTS} clients", [each for times in runs for each in times])
-    print(f"  done in {time.perf_counter() - start:.1f} s; resident MB along the way: {memory}")
+    print(f"  done in {time.perf_counter() - start:.1f} s; private MB along the way: {memory}")
 
 
 if __name__ == "__main__":
