@@ -39,7 +39,7 @@ from intently.store.trained import Shelf
 
 # About what a pool takes with its space, and what its first stage takes for each place.
 _POOL_BYTES, _SEARCH_BYTES = 8 << 20, 10
-_MOST_BYTES, _FEWEST_KEPT = 300 << 20, 4
+_MOST_BYTES, _FEWEST_KEPT = 200 << 20, 4
 _WHOLE_ORDERS = 2
 _MOST_PAGING = 1000
 _TELLING_MATCHES = 200

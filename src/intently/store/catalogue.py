@@ -111,9 +111,8 @@ class Catalogue:
         return int(self.db.value(f"SELECT count(*) FROM places WHERE {IS_PENDING}"))
 
     def problems(self) -> list[Skipped]:
-        rows = self.db.rows(
-            f"SELECT DISTINCT +location, problem FROM places WHERE {_IS_UNSETTLED} AND problem NOT NULL ORDER BY 1"
-        )
+        sql = f"SELECT DISTINCT +location, problem FROM places WHERE {_IS_UNSETTLED} AND problem NOT NULL"
+        rows = self.db.rows(f"{sql} ORDER BY 1")
         return [Skipped(os.fsdecode(location), problem) for location, problem in rows]
 
     def places(self, rows: Iterable[int]) -> dict[int, StoredPlace]:
