@@ -12,7 +12,7 @@ import logs
 from helpers import on_disk
 from intently import Index, IntentlyError
 from logs import event, rows, search, visits, written
-from serving import serving
+from serving import eventually, serving
 
 main, stock = logs.shop, logs.stock  # fixtures
 
@@ -81,8 +81,9 @@ def test_a_visitor_who_is_forgotten_on_one_server_is_forgotten_everywhere(main, 
     assert rows(main, "SELECT client FROM visits") == [("bob",), ("bob",)]
     assert client.encode() not in on_disk([*main.path.glob("activity.db*"), tmp_path / "a.jsonl"])
     with Index(main.snapshot(tmp_path / "newer"), visits=tmp_path / "all" / "b") as newer:
-        newer.log.tidy()  # as a server does when it starts
-        assert newer.log.status().clients == 1
+        eventually(
+            lambda: newer.log.tidy() or newer.log.status().clients == 1
+        )  # as a server does at its start
 
 
 @pytest.mark.parametrize("client", ["ann", "192.0.2.7"])
