@@ -11,7 +11,8 @@ from intently.core.limits import MAX_PIXELS
 from intently.imaging.bitmaps import bitmap_format, open_bitmap
 from intently.imaging.jxl import JXL_SIGNATURES, open_jxl
 from intently.imaging.metadata import read_metadata
-from intently.imaging.opened import LEAST_LONG_SIDE, LEAST_SHORT_SIDE, LONGEST_SIDE, Opened
+from intently.imaging.mpf import camera_copy
+from intently.imaging.opened import LONGEST_SIDE, Opened, load_reduced
 from intently.imaging.raw import RAW_SIGNATURE, is_raw_tiff, open_raw
 from intently.imaging.srgb import eight_bit, opaque_srgb
 from intently.imaging.svg import is_svg, open_svg
@@ -53,7 +54,8 @@ def decode(data: bytes, most_pixels: int = MAX_PIXELS, detail: int = 1) -> Decod
     Image.MAX_IMAGE_PIXELS = most_pixels // 2  # Pillow refuses at twice its limit
     try:
         read = open_raw if name == "TIFF" and is_raw_tiff(data) else _READERS.get(name, open_bitmap)
-        return _reduced(read(data), detail)
+        opened = read(data)
+        return _reduced((detail == 1 and camera_copy(opened, data)) or opened, detail)
     except Image.DecompressionBombError as error:
         raise TooLargeError(f"larger than the limit of {most_pixels // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
@@ -73,9 +75,7 @@ def reduced(image: Image.Image, detail: int = 1) -> Decoded:
 def _reduced(opened: Opened, detail: int) -> Decoded:
     image, longest = opened.image, detail * LONGEST_SIDE
     short_side, long_side = sorted(opened.size or image.size)
-    scale = detail * max(LEAST_LONG_SIDE / max(image.size), LEAST_SHORT_SIDE / min(image.size))
-    image.draft(None, (round(image.width * scale), round(image.height * scale)))
-    image.load()
+    load_reduced(image, detail)
     (taken, embedded), info = read_metadata(image, opened.exif), image.info
     small = eight_bit(image)
     if max(small.size) > longest:

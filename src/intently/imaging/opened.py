@@ -19,6 +19,13 @@ class Opened:
     exif: Image.Exif | None = None
 
 
+def load_reduced(image: Image.Image, detail: int = 1) -> None:
+    """Decode no more finely than is needed, where the format allows that."""
+    scale = detail * max(LEAST_LONG_SIDE / max(image.size), LEAST_SHORT_SIDE / min(image.size))
+    image.draft(None, (round(image.width * scale), round(image.height * scale)))
+    image.load()
+
+
 def check_pixels(width: int, height: int) -> None:
     """Pillow's own check, for the formats that it does not open."""
     if Image.MAX_IMAGE_PIXELS and width * height > 2 * Image.MAX_IMAGE_PIXELS:
