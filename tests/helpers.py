@@ -25,6 +25,8 @@ VOCABULARY = Vocabulary.of(THINGS, COLOURS, np.tile(np.eye(6, 7, dtype=np.float3
 class ColourEncoder:
     """A picture is its shares of six colours. A text is the colours that it names, if any."""
 
+    pictures_in_flight = 0
+
     def __init__(self, space_id="colours", seconds_each=0.0):
         self.space = Space(space_id, space_id, 7, 16, Image.Resampling.NEAREST, 20.0, -15.0)
         self.average_text = np.zeros(7, np.float32)

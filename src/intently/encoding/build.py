@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
+from intently.core.errors import ModelError
 from intently.core.machine import usable_cores
 from intently.encoding import skipping
 from intently.encoding.checkpoint import TOKEN_TABLE, Checkpoint
+from intently.encoding.corrections import Corrections, corrections_file, read_corrections
 from intently.encoding.graph import Graph
+from intently.encoding.half import HalfLayers
 from intently.encoding.layers import Layers, Peaks
-from intently.encoding.recipes import FLOAT32, LEAST_AGREEMENT, Recipe, statistics_path
+from intently.encoding.recipes import FLOAT32, GPU, LEAST_TEXT_AGREEMENT, Recipe, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.tokens import Tokens
 from intently.encoding.towers import picture_tower, text_tower
@@ -53,9 +56,12 @@ def write_graph(
     """Write the "picture" or "text" tower. With `tap`, it also outputs the activations that are named."""
     graph = Graph(path)
     shape = checkpoint.picture_tower if tower == "picture" else checkpoint.text_tower
-    layers = Layers(graph, checkpoint, shape, peaks if recipe.quantised else None)
+    layers = (HalfLayers if recipe.on_gpu else Layers)(
+        graph, checkpoint, shape, peaks if recipe.quantised else None, _corrections(checkpoint, tower, recipe)
+    )
     if tower == "picture":
-        vector = picture_tower(layers, recipe.merges)
+        merges = recipe.merges if layers.corrections else ()
+        vector = picture_tower(layers, merges, batch=["pictures"] if recipe.on_gpu else [])
     else:
         plans = statistics_path(checkpoint.space.id, skipping.FILE)
         vector = text_tower(layers, skipping.Plans.read(plans) if recipe.skips and plans.exists() else None)
@@ -71,13 +77,11 @@ def build_tower(checkpoint: Checkpoint, tower: str, recipe: Recipe, tokens: Toke
         with np.load(statistics) as stored:
             peaks = {name: values.astype(np.float32) for name, values in stored.items()}
         probes = _probe_pictures(checkpoint.space.side) if tower == "picture" else _probe_texts(tokens)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            write_graph(checkpoint, tower, Path(scratch, path.name), FLOAT32)
-            exact = _embed(Path(scratch, path.name), probes)
+        exact = _exact(checkpoint, tower, probes, path.parent)
         while recipe.safer:
             write_graph(checkpoint, tower, path, recipe, peaks)
             agreement = float(np.vecdot(exact, _embed(path, probes)).mean())
-            if agreement >= LEAST_AGREEMENT[tower]:
+            if agreement >= (recipe.least_agreement if tower == "picture" else LEAST_TEXT_AGREEMENT):
                 return
             log.warning(
                 "the %s tower's recipe %s agrees with float32 by only %.3f here; trying %s",
@@ -85,6 +89,30 @@ def build_tower(checkpoint: Checkpoint, tower: str, recipe: Recipe, tokens: Toke
             )
             recipe = recipe.safer
     write_graph(checkpoint, tower, path, FLOAT32)
+
+
+def build_half_tower(checkpoint: Checkpoint, path: Path, provider: str) -> None:
+    """Write the picture tower for a GPU. If it disagrees with float32, nothing stands in for it."""
+    probes = _probe_pictures(checkpoint.space.side)
+    exact = _exact(checkpoint, "picture", probes, path.parent)
+    write_graph(checkpoint, "picture", path, GPU)
+    agreement = np.vecdot(exact, Tower(path, provider=provider).embed_batch(np.stack(probes))).mean()
+    if not agreement >= GPU.least_agreement:  # an overflow gives NaN
+        raise ModelError(
+            f"in half precision {checkpoint.model} agrees with float32 by only {agreement:.3f}; "
+            "use the recipe merged"
+        )
+
+
+def _corrections(checkpoint: Checkpoint, tower: str, recipe: Recipe) -> Corrections:
+    path = statistics_path(checkpoint.space.id, corrections_file(recipe.name))
+    return read_corrections(path) if tower == "picture" and recipe.merges and path.exists() else {}
+
+
+def _exact(checkpoint: Checkpoint, tower: str, probes: list[NDArray[Any]], folder: Path) -> NDArray[Any]:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        write_graph(checkpoint, tower, path := Path(scratch, "exact.onnx"), FLOAT32)
+        return _embed(path, probes)
 
 
 def _embed(path: Path, probes: list[NDArray[Any]]) -> NDArray[Any]:

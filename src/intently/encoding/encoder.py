@@ -32,11 +32,15 @@ class Encoder(Protocol):
     def average_text(self) -> Floats:
         """The mean vector of varied texts, less its part along the mean picture. Zeros if it is not known."""
 
+    @property
+    def pictures_in_flight(self) -> int:
+        """How many calls of `encode_picture` should wait for a GPU at once. Zero if each uses a core."""
+
     def vocabulary(self, build: bool = False) -> Vocabulary:
         """The general vocabulary in this space. It is empty until it is built, which may take minutes."""
 
     def encode_picture(self, square: Image.Image) -> Floats:
-        """Embed an RGB picture that is already squashed as the space says. Uses one core."""
+        """Embed an RGB picture that is already squashed as the space says."""
 
     def encode_text(self, text: str) -> Floats:
         """Embed a text, cut to the length that the model takes."""

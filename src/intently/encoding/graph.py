@@ -12,7 +12,7 @@ from onnx.external_data_helper import set_external_data
 Value = str  # the name of a tensor in the graph
 Operand = Value | NDArray[Any] | np.generic
 
-_CONTRIBUTED = {"DynamicQuantizeMatMul", "FastGelu", "FusedMatMul"}
+_CONTRIBUTED = {"DynamicQuantizeMatMul", "FastGelu", "FusedMatMul", "MultiHeadAttention"}
 _INLINE_BYTES = 4096
 _ALIGNMENT = 4096  # so that the runtime can map weights where they lie
 
@@ -32,7 +32,8 @@ class Graph:
         self._inputs: list[onnx.ValueInfoProto] = []
         self._constants: list[onnx.TensorProto] = []
 
-    def input(self, dtype: type, *shape: int) -> Value:
+    def input(self, dtype: type, *shape: int | str) -> Value:
+        """A length that varies is given a name."""
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self._inputs.append(helper.make_tensor_value_info("input", kind, shape))
         return "input"

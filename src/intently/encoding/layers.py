@@ -11,6 +11,7 @@ import numpy as np
 
 from intently.core.arrays import Floats
 from intently.encoding.checkpoint import Checkpoint, TowerShape
+from intently.encoding.corrections import Corrections
 from intently.encoding.graph import Graph, Value, ints
 
 Peaks = Mapping[str, Floats]
@@ -24,9 +25,16 @@ _FLOAT_CHANNELS = 64
 class Layers:
     """Adds one tower's layers to a graph. Values are matrices of tokens by channels."""
 
-    def __init__(self, graph: Graph, checkpoint: Checkpoint, shape: TowerShape, peaks: Peaks | None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        checkpoint: Checkpoint,
+        shape: TowerShape,
+        peaks: Peaks | None = None,
+        corrections: Corrections | None = None,
+    ) -> None:
         self.graph, self.shape = graph, shape
-        self.checkpoint, self._peaks = checkpoint, peaks
+        self.checkpoint, self._peaks, self.corrections = checkpoint, peaks, corrections or {}
         self.width = len(self.tensor("encoder.layers.0.layer_norm1.bias"))
         self.taps: dict[str, Value] = {}  # the activations that calibration measures
 
@@ -35,10 +43,23 @@ class Layers:
 
     def affine(self, name: str) -> tuple[Floats, Floats]:
         """A layer's weight, as inputs by outputs, and its bias."""
-        return self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias")
+        weight, bias = self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias")
+        if f"{name}.bias" not in self.corrections:
+            return weight, bias
+        inputs, outputs, shift = (
+            self.corrections[f"{name}.{part}"] for part in ("inputs", "outputs", "bias")
+        )
+        return weight + inputs.T @ outputs, bias + shift
 
     def linear(self, x: Value, weight: Floats, bias: Floats) -> Value:
         return self.graph.op("Add", self.graph.op("MatMul", x, weight), bias)
+
+    def fast_linear(self, x: Value, weight: Floats, bias: Floats) -> Value:
+        if not self._peaks:
+            return self.linear(x, weight, bias)
+        step = np.maximum(np.abs(weight).max(axis=0), 1e-8) / _WEIGHT_RANGE
+        levels = np.round(weight / step).astype(np.int8)
+        return self.graph.op("DynamicQuantizeMatMul", x, levels, step, np.zeros(len(step), np.int8), bias)
 
     def norm(self, x: Value, gain: Floats, shift: Floats) -> Value:
         return self.graph.op("LayerNormalization", x, gain, shift, epsilon=self.shape.epsilon)
@@ -51,11 +72,11 @@ class Layers:
 
     def attention(
         self, x: Value, projections: Sequence[Value], layer: int, sizes: Value | None = None
-    ) -> tuple[Value, Value]:
-        """Return the tokens after attention, and its probabilities as heads by queries by keys.
+    ) -> Value:
+        """Return the tokens after attention.
 
         There is a query for each token of `x`, but there may be more keys and values.
-        `sizes` says how many patches each token stands for; it draws attention in proportion.
+        `sizes` says how many patches each token stands for; a larger one draws more attention.
         """
         graph, name, heads = self.graph, f"encoder.layers.{layer}", self.shape.heads
         # Tokens by heads by channels. The products below read them by head without a copy.
@@ -65,14 +86,13 @@ class Layers:
         scale = (self.width / heads) ** -0.5
         logits = graph.op("FusedMatMul", queries, keys, transBatchA=1, transBatchB=1, transB=1, alpha=scale)
         if sizes:
-            logits = graph.op("Add", logits, graph.op("Reshape", graph.op("Log", sizes), ints(-1)))
+            powers = self.corrections[f"{name}.self_attn.size_powers"][:, None, None]
+            logarithms = graph.op("Reshape", graph.op("Log", sizes), ints(-1))
+            logits = graph.op("Add", logits, graph.op("Mul", logarithms, powers))
         self.taps[f"{name}.attention"] = probabilities = graph.op("Softmax", logits)
         by_head = graph.op("FusedMatMul", probabilities, values, transBatchB=1)
-        mixed = graph.op("Transpose", by_head, perm=[1, 0, 2])
-        update = self._fast_linear(
-            graph.op("Reshape", mixed, ints(0, -1)), *self.affine(f"{name}.self_attn.out_proj")
-        )
-        return graph.op("Add", x, update), probabilities
+        mixed = graph.op("Reshape", graph.op("Transpose", by_head, perm=[1, 0, 2]), ints(0, -1))
+        return self._updated(x, mixed, *self.affine(f"{name}.self_attn.out_proj"))
 
     def mlp(self, x: Value, layer: int) -> Value:
         graph, name = self.graph, f"encoder.layers.{layer}"
@@ -88,7 +108,10 @@ class Layers:
             large, hidden = graph.split(hidden, _FLOAT_CHANNELS, len(down) - _FLOAT_CHANNELS, axis=1)
             x = graph.op("Add", x, graph.op("MatMul", large, down[:_FLOAT_CHANNELS]))
             down = down[_FLOAT_CHANNELS:]
-        return graph.op("Add", x, self._fast_linear(hidden, down, down_bias))
+        return self._updated(x, hidden, down, down_bias)
+
+    def _updated(self, x: Value, hidden: Value, weight: Floats, bias: Floats) -> Value:
+        return self.graph.op("Add", x, self.fast_linear(hidden, weight, bias))
 
     def _normed_linears(self, x: Value, norm: str, *affines: tuple[Floats, Floats]) -> list[Value]:
         """One layer norm, and the layers that read it."""
@@ -98,11 +121,4 @@ class Layers:
             weight_peaks = np.abs(np.hstack([weight for weight, _ in affines])).max(axis=1).clip(1e-4)
             smoothing = activation_peaks**_SMOOTHING / weight_peaks ** (1 - _SMOOTHING)
         self.taps[norm] = normed = self.norm(x, gain / smoothing, shift / smoothing)
-        return [self._fast_linear(normed, weight * smoothing[:, None], bias) for weight, bias in affines]
-
-    def _fast_linear(self, x: Value, weight: Floats, bias: Floats) -> Value:
-        if not self._peaks:
-            return self.linear(x, weight, bias)
-        step = np.maximum(np.abs(weight).max(axis=0), 1e-8) / _WEIGHT_RANGE
-        levels = np.round(weight / step).astype(np.int8)
-        return self.graph.op("DynamicQuantizeMatMul", x, levels, step, np.zeros(len(step), np.int8), bias)
+        return [self.fast_linear(normed, weight * smoothing[:, None], bias) for weight, bias in affines]

@@ -1,13 +1,13 @@
 """Recipes: ways to approximate a space faster than float32 does."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from intently.core.errors import ModelError
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
-LEAST_AGREEMENT = {"picture": 0.94, "text": 0.99}  # a recipe's mean cosine to float32, on the probes
+LEAST_TEXT_AGREEMENT = 0.99
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,15 +18,23 @@ class Recipe:
     quantised: bool = False
     merges: tuple[int, ...] = ()  # picture tokens merged away after each layer's attention
     skips: bool = False  # whether a short text runs on only some of its positions
+    on_gpu: bool = False  # for pictures; a text is quicker to run than a GPU is to start
+    least_agreement: float = 0.94  # the picture tower's mean cosine to float32, on the probes
     safer: "Recipe | None" = None
 
 
 FLOAT32 = Recipe("float32")
 INT8 = Recipe("int8", quantised=True, safer=FLOAT32)
+# Corrections bear small changes to their schedule. After a larger one, run scripts/fit_merging.py.
 MERGED = Recipe(
-    "merged", quantised=True, merges=(0, 0, 20, 22, 22, 20, 16, 13, 11, 9, 8, 0), skips=True, safer=INT8
+    "merged", quantised=True, merges=(0, 8, 30, 30, 24, 18, 12, 8, 6, 6, 6, 0), skips=True, safer=INT8
 )
-RECIPES = {recipe.name: recipe for recipe in (MERGED, INT8, FLOAT32)}
+FAST = replace(
+    MERGED, name="fast", merges=(40, 40, 28, 20, 14, 10, 6, 4, 4, 2, 2, 0), least_agreement=0.88, safer=MERGED
+)
+GPU = Recipe("gpu", skips=True, on_gpu=True, least_agreement=0.99)
+AUTO = replace(MERGED, name="auto")  # the encoder takes GPU where one works, and otherwise MERGED
+RECIPES = {recipe.name: recipe for recipe in (AUTO, GPU, FAST, MERGED, INT8, FLOAT32)}
 
 
 def statistics_path(space_id: str, name: str) -> Path:
@@ -35,7 +43,7 @@ def statistics_path(space_id: str, name: str) -> Path:
 
 
 def recipe_named(name: str | None) -> Recipe:
-    name = name or os.environ.get("INTENTLY_RECIPE") or MERGED.name
+    name = name or os.environ.get("INTENTLY_RECIPE") or AUTO.name
     if name not in RECIPES:
         raise ModelError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
     return RECIPES[name]

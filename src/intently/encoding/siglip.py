@@ -21,9 +21,11 @@ from intently.core.errors import ModelError
 from intently.core.machine import usable_cores
 from intently.core.reports import OnProgress, Progress, silently
 from intently.core.vocabulary import Vocabulary
+from intently.encoding import gpu
+from intently.encoding.batching import Batcher
 from intently.encoding.encoder import Space
-from intently.encoding.recipes import Recipe, recipe_named, statistics_path
-from intently.encoding.runtime import Tower
+from intently.encoding.recipes import AUTO, GPU, MERGED, Recipe, recipe_named, statistics_path
+from intently.encoding.runtime import CUDA, Tower
 from intently.encoding.tokens import Tokens
 from intently.encoding.vocabulary import FILE, no_vocabulary, read_vocabulary, write_vocabulary
 
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from intently.encoding.checkpoint import Checkpoint
 
 _THINGS_BUILT = 2000  # for a model whose vocabulary does not ship; all would take three times as long
-_BUILD_VERSION = 2  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
+_BUILD_VERSION = 3  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
 
 
 def model_name(model: str | Path) -> str:
@@ -47,6 +49,18 @@ class SiglipEncoder:
         self._model, self._recipe, self._progress = model, recipe_named(recipe), progress
         self._folder = _cache_folder(model)
         self._loading = threading.RLock()
+
+    def __reduce__(self) -> tuple[type["SiglipEncoder"], tuple[str, str]]:
+        """Another machine builds its own parts, and finds its own GPU."""
+        return SiglipEncoder, (self._model, self._recipe.name)
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self._recipe.on_gpu
+
+    @property
+    def pictures_in_flight(self) -> int:
+        return 2 * gpu.BATCH if self._picture_recipe.on_gpu else 0  # one batch gathers while another runs
 
     @cached_property
     def space(self) -> Space:
@@ -70,23 +84,35 @@ class SiglipEncoder:
                 raise ModelError(f"cannot write {path}: {error.strerror}") from error
         return read_vocabulary(path, self.space) if path.exists() else no_vocabulary(self.space)
 
-    def encode_picture(self, square: Image.Image) -> Floats:
+    def load_picture_tower(self) -> Tower | Batcher:
         with self._loading:
-            tower = self._picture_tower
-        return tower.embed(np.asarray(square))
+            return self._picture_tower
+
+    def encode_picture(self, square: Image.Image) -> Floats:
+        return self.load_picture_tower().embed(np.asarray(square))
 
     def encode_text(self, text: str) -> Floats:
         with self._loading:
             tokens, tower = self._text_parts
         return tower.embed(tokens.rows(text))
 
+    @property
+    def _picture_recipe(self) -> Recipe:
+        if self._recipe != AUTO:
+            return self._recipe
+        with self._loading:
+            return GPU if gpu.has_gpu() else MERGED
+
     @cached_property
-    def _picture_tower(self) -> Tower:
-        return Tower(self._graph("picture", self._recipe))
+    def _picture_tower(self) -> Tower | Batcher:
+        if not (recipe := self._picture_recipe).on_gpu:
+            return Tower(self._graph("picture", recipe))
+        gpu.check_gpu()
+        return Batcher(Tower(self._graph("picture", recipe), provider=CUDA).embed_batch, gpu.BATCH)
 
     @cached_property
     def _text_parts(self) -> tuple[Tokens, Tower]:
-        graph = self._graph("text", self._recipe)
+        graph = self._graph("text", MERGED if self._recipe.skips else self._recipe)  # those share one
         with ThreadPoolExecutor(1) as beside:  # each takes a good part of a cold search
             tokens = beside.submit(Tokens, self._tokens_folder)
             tower = Tower(graph, usable_cores())
@@ -105,9 +131,12 @@ class SiglipEncoder:
         tokens_folder = self._tokens_folder
 
         def make(folder: Path) -> None:
-            from intently.encoding.build import build_tower
+            from intently.encoding.build import build_half_tower, build_tower
 
-            build_tower(self._checkpoint, tower, recipe, Tokens(tokens_folder), folder / "tower.onnx")
+            if recipe.on_gpu:
+                build_half_tower(self._checkpoint, folder / "tower.onnx", CUDA)
+            else:
+                build_tower(self._checkpoint, tower, recipe, Tokens(tokens_folder), folder / "tower.onnx")
 
         return self._part(f"{tower}-{recipe.name}", make) / "tower.onnx"
 

@@ -1,4 +1,4 @@
-"""SigLIP's picture and text towers as ONNX graphs that take one input at a time."""
+"""SigLIP's picture and text towers as ONNX graphs."""
 
 from collections.abc import Sequence
 
@@ -9,21 +9,18 @@ from intently.encoding.layers import Layers
 from intently.encoding.merging import merge_tokens
 from intently.encoding.skipping import Plans, Skipping
 
-_COMPARED_CHANNELS = 256  # a third of them tells tokens apart as well as all do
 
+def picture_tower(layers: Layers, merges: Sequence[int] = (), batch: Sequence[str] = ()) -> Value:
+    """From a square of RGB bytes to its vector, or with a `batch` axis from many to theirs.
 
-def picture_tower(layers: Layers, merges: Sequence[int] = ()) -> Value:
-    """From a square of RGB bytes to its vector. `merges` gives the tokens to merge away, by layer."""
-    x, count = _patches(layers)
+    `merges` gives the tokens to merge away, by layer.
+    """
+    x, count = _patches(layers, batch)
     sizes = layers.graph.op("Identity", np.ones((count, 1), np.float32))
     for layer in range(layers.shape.layers):
-        x, attention = layers.attention(
-            x, layers.projections(x, layer), layer, sizes if any(merges[:layer]) else None
-        )
+        x = layers.attention(x, layers.projections(x, layer), layer, sizes if any(merges[:layer]) else None)
         if merges and merges[layer]:
-            normed = layers.norm(x, *layers.affine(f"encoder.layers.{layer}.layer_norm2"))
-            looks = layers.graph.op("Slice", normed, ints(0), ints(_COMPARED_CHANNELS), ints(1))
-            x, sizes = merge_tokens(layers.graph, x, sizes, looks, attention, count, merges[layer])
+            x, sizes = merge_tokens(layers, x, sizes, layer, count, merges[layer])
             count -= merges[layer]
         x = layers.mlp(x, layer)
     return _pooling_head(layers, layers.norm(x, *layers.affine("post_layernorm")), sizes)
@@ -42,20 +39,20 @@ def text_tower(layers: Layers, plans: Plans | None = None) -> Value:
             keys, values = skipping.infer(keys, values, layer)
         if layer == layers.shape.layers - 1:
             x, queries = (graph.op("Gather", each, ints(-1)) for each in (x, queries))
-        x, _ = layers.attention(x, (queries, keys, values), layer)
+        x = layers.attention(x, (queries, keys, values), layer)
         x = layers.mlp(x, layer)
     return layers.linear(layers.norm(x, *layers.affine("final_layer_norm")), *layers.affine("head"))
 
 
-def _patches(layers: Layers) -> tuple[Value, int]:
+def _patches(layers: Layers, batch: Sequence[str]) -> tuple[Value, int]:
     op, side = layers.graph.op, layers.checkpoint.space.side
     kernel = layers.tensor("embeddings.patch_embedding.weight")
     patch = kernel.shape[-1]
     across = side // patch
-    pixels = layers.graph.input(np.uint8, side, side, 3)
-    pixels = op("Slice", pixels, ints(0, 0), ints(across * patch, across * patch))
-    grid = op("Transpose", op("Reshape", pixels, ints(across, patch, across, -1)), perm=[0, 2, 1, 3])
-    rows = op("Cast", op("Reshape", grid, ints(across**2, -1)), to=1)
+    pixels = layers.graph.input(np.uint8, *batch, side, side, 3)
+    pixels = op("Slice", pixels, ints(0, 0), ints(across * patch, across * patch), ints(-3, -2))
+    grid = op("Transpose", op("Reshape", pixels, ints(-1, patch, across, 3 * patch)), perm=[0, 2, 1, 3])
+    rows = op("Cast", op("Reshape", grid, ints(*[-1] * len(batch), across**2, 3 * patch**2)), to=1)
     mean, deviation = (np.tile(values, patch**2) for values in layers.checkpoint.pixel_scaling)
     weight = kernel.transpose(2, 3, 1, 0).reshape(-1, layers.width) / deviation[:, None]
     bias = layers.tensor("embeddings.patch_embedding.bias") + layers.tensor(
@@ -71,9 +68,9 @@ def _pooling_head(layers: Layers, x: Value, sizes: Value) -> Value:
     query_bias, _, value_bias = layers.tensor("head.attention.in_proj_bias").reshape(3, heads, -1)
     query = (to_query @ layers.tensor("head.probe").ravel() + query_bias) * (width / heads) ** -0.5
     logits = op("Add", op("MatMul", x, np.einsum("hd,hdw->wh", query, to_key)), op("Log", sizes))
-    pooled = op("MatMul", op("Softmax", op("Transpose", logits)), x)
-    values = op("MatMul", op("Unsqueeze", pooled, ints(1)), to_value.transpose(0, 2, 1))
-    values = op("Add", op("Reshape", values, ints(1, width)), value_bias.ravel())
+    pooled = op("FusedMatMul", op("Softmax", logits, axis=-2), x, transA=1)
+    values = op("MatMul", op("Unsqueeze", pooled, ints(-2)), to_value.transpose(0, 2, 1))
+    values = op("Add", op("Reshape", values, ints(-1, width)), value_bias.ravel())
     y = layers.linear(values, *layers.affine("head.attention.out_proj"))
     hidden = layers.linear(layers.norm(y, *layers.affine("head.layernorm")), *layers.affine("head.mlp.fc1"))
     return op("Add", y, layers.linear(op("FastGelu", hidden), *layers.affine("head.mlp.fc2")))
