@@ -5,6 +5,7 @@ there can reach further than this machine, whatever their settings.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,8 +29,8 @@ SETTINGS = {
 
 
 def run_confined(name, home):
-    unshare = ["unshare", "-n" if sys.platform != "linux" or os.geteuid() == 0 else "-rn"]
-    if not os.environ.get("CI") and subprocess.call(" ".join([*unshare, "true"]), shell=True):
+    unshare = ["unshare", "-n" if shutil.which("unshare") and os.geteuid() == 0 else "-rn"]
+    if not os.environ.get("CI") and (not shutil.which("unshare") or subprocess.call([*unshare, "true"])):
         pytest.skip("this system gives no network namespace")
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     inherited = {
@@ -44,21 +45,11 @@ def run_confined(name, home):
             [str(TESTS / "confined"), *filter(None, sys.path)]
         ),  # for Ray's workers too
     }
-    chosen = os.environ.get("CONFINED", "")
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "--durations=8",
-        "-k",
-        chosen,
-        f"--basetemp={home / 'tests'}",
-    ]
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", f"--basetemp={home / 'tests'}"]
     done = subprocess.run(
         [*unshare, *command, "-p", "no:cacheprovider", TESTS / "confined" / name],
         env=inherited | SETTINGS | places,
-        timeout=1500,
+        timeout=900,
     )
     assert done.returncode == 0
 

@@ -5,6 +5,7 @@ import pickle
 import signal
 import sqlite3
 import sys
+import threading
 from contextlib import closing
 
 import psutil
@@ -14,6 +15,7 @@ import benchmark_writer
 from helpers import ColourEncoder, drawn, encoded, names, save
 from intently import Index, IntentlyError
 from intently.core.errors import MissingError, UnavailableError
+from intently.core.machine import usable_cores
 from intently.core.version import VERSION
 from intently.ingest import decoder
 from intently.ingest.cluster import driver, job
@@ -79,6 +81,20 @@ def test_a_decoder_that_was_killed_from_outside_costs_no_picture(encoder):
         os.kill(pid := one._process.pid, signal.SIGSTOP)
         one._process.stdin.flush = lambda: psutil.pid_exists(pid) and os.kill(pid, signal.SIGKILL)
         assert one.prepare(encoded(drawn()), encoder.space).width == 32
+
+
+def test_an_encoder_that_gathers_batches_gets_more_pictures_at_once_than_there_are_cores(photos):
+    gathered = threading.Barrier(count := usable_cores() + 6, timeout=60)
+
+    class Batching(ColourEncoder):
+        pictures_in_flight = count
+
+        def encode_picture(self, square):
+            gathered.wait()
+            return super().encode_picture(square)
+
+    with Index(model=Batching()) as index:
+        assert index.add(*(save(photos / f"{number}.png") for number in range(count))).embedded == count
 
 
 def test_the_benchmark_feeds_every_picture_through_and_cleans_up(index, photos):

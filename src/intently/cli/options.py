@@ -151,7 +151,7 @@ def adding_options(command: Command) -> Command:
 
 
 def model_options(command: Command) -> Command:
-    choices = f"From fastest to most exact: {', '.join(RECIPES)}."
+    choices = f"One of {', '.join(RECIPES)}. The default, auto, uses a GPU if there is one."
     recipe = option("--recipe", metavar="NAME", help=choices)
     model = option("--model", metavar="NAME", help="A SigLIP checkpoint's name or folder, for a new index.")
     return model(recipe(command))

@@ -54,6 +54,7 @@ class Lanes:
         self, known: Known, encoder: Encoder, cores: int, keep: Callable[[Mapping[str, bytes]], None]
     ) -> None:
         self._known, self._encoder, self._keep_previews = known, encoder, keep
+        self._in_flight: int = getattr(encoder, "pictures_in_flight", 0)
         self._waiting, self._threads = deque[str](), list[threading.Thread]()
         self._results: SimpleQueue[Reading | BaseException] = SimpleQueue()
         self._claims: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
@@ -78,7 +79,7 @@ class Lanes:
         cores = len(self._decoders)
         spare = _SPARE_LANES + _SPARE_LANES_A_CORE * cores * any(map(is_far, locations[:1]))
         holding = threading.Semaphore(cores + spare)  # a file's bytes, which may be many
-        count = min(cores + spare + getattr(self._encoder, "pictures_in_flight", 0), len(locations))
+        count = min(cores + spare + self._in_flight, len(locations))
         self._waiting.extend(locations)
         lanes = [threading.Thread(target=self._run, args=[holding], daemon=True) for _ in range(count)]
         self._threads = [*filter(threading.Thread.is_alive, self._threads), *lanes]
@@ -136,7 +137,7 @@ class Lanes:
             else:
                 prepared = held.enter_context(self._core()).prepare(data, self._encoder.space)
                 del data
-                if getattr(self._encoder, "pictures_in_flight", 0):  # it waits for a device
+                if self._in_flight:  # it waits for a device
                     held.close()
                 reading = reading._replace(picture=self._picture(prepared, size))
                 held.close()

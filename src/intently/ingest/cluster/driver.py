@@ -59,8 +59,12 @@ def connected(job: Job) -> Reader:
         )
         yield from rows.iter_rows()
 
+    needs_gpu = job.needs_gpu
+
     class _Actor(Worker):
         def __init__(self, version: str, space: str, encoder: bytes, cores: int, known: Any) -> None:
+            if not needs_gpu:  # or the default recipe would take one that Ray has given to others
+                os.environ["CUDA_VISIBLE_DEVICES"] = ""
             super().__init__(version, space, encoder, cores, ray.get(known))  # a node's workers share it
 
     return read
