@@ -163,9 +163,19 @@ def test_an_example_finds_its_nearest_anywhere(both, words):
 def test_senses_come_from_all_depths_and_can_be_chosen(built):
     with Index(built, model=WideEncoder()) as index:
         senses = index.senses("thing")
-        chosen = index.search("thing", sense=senses[-1], limit=2000)
-    assert len(senses) >= 4 and not chosen.is_estimate
-    assert {hit.id for hit in chosen if hit.is_match} == {*ids(senses[-1].hits)}
+        chosen = [index.search("thing", sense=sense, limit=COUNT) for sense in senses]
+        matches = {hit.id for hit in index.search("thing", limit=COUNT) if hit.is_match}
+    members = [{hit.id for hit in hits if hit.is_match} for hits in chosen]
+    assert len(senses) >= 4 and sum(map(len, members)) == len(matches) and set().union(*members) == matches
+    for sense, own, hits in zip(senses, members, chosen, strict=True):
+        assert {*ids(sense.hits)} <= own and sense.is_estimate
+        assert [sense.size, hits.matches] == pytest.approx([len(own)] * 2, rel=0.4, abs=150)
+
+
+def test_statements_leave_only_the_matches_that_they_judged(built):
+    with Index(built, model=WideEncoder()) as index:
+        hits = index.search("thing", attributes="more blue", limit=COUNT)
+    assert not hits.is_estimate and 0 < hits.matches == sum(hit.is_match for hit in hits) < COUNT / 2
 
 
 def test_a_picture_beyond_the_field_has_its_details(built):

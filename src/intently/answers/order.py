@@ -32,16 +32,22 @@ class Order:
     ) -> None:
         self.added_words, self.notes = reranked.added_words, reranked.notes
         self.outlines = reranked.outlines
+        self._is_closed = (
+            reranked.is_closed or self.outlines is not None
+        )  # an object is looked for in the pool
         self.marks = Recent[tuple[int, int], Ints](4)  # of near-copies, by page
         self._search, self._reranked, self._pooled = search, reranked, (reranked.pool or pool).candidates
         self._wholes, every = wholes, search.snapshot.candidates
         candidates, ranking = self._line = self._lined_up(search.field.candidates)
         self.best_evidence = float(ranking.evidence.max(initial=-np.inf))
         self.total = every.count_groups(search.is_eligible | every.mask(self._pooled))
-        self._matching = search.field.part(candidates[ranking.matches])
+        matching = candidates[ranking.matches]
+        self._matching = (
+            Field(matching, np.ones(len(matching))) if self._is_closed else search.field.part(matching)
+        )
         is_listing = search.request.stage is Stage.LISTING and bool(np.isposinf(ranking.evidence).all())
         self._all_match = is_listing and search.field.size >= self.total
-        self.is_estimate = not self._all_match and bool((self._matching.weights > 1).any())
+        self.is_estimate = not self._all_match and self._matching.is_estimate
         self.matches = self.total if self._all_match else self._matching.count_groups(every.groups)
 
     @property
@@ -91,7 +97,7 @@ class Order:
         reranked = self._reranked
         others = candidates[~self._search.snapshot.candidates.mask(self._pooled)[candidates]]
         rest = self._search.first_stage(others)
-        if reranked.is_closed or self.outlines is not None:  # the object was not looked for in these
+        if self._is_closed:
             rest = Ranking(rest.scores, np.minimum(rest.evidence, -1))
         scores = rest.scores.astype(np.float64)
         for verdict in (True, False):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from intently.ranking import grouper_named, is_grouper
 from intently.ranking.groups import cover_of
 from intently.ranking.method import Grouper, Method, Need
 from intently.ranking.naming import names_of
+from intently.retrieval.choice import Choice
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.examples import Stored
 from intently.retrieval.hits import hits_of, originals_of
@@ -32,9 +34,14 @@ def senses_of(inquiry: Inquiry[Snapshot], grouper: Grouper, limit: int | None) -
     for group, name in zip(*named_groups(inquiry, grouper), strict=True):
         members, cover = group[:limit], np.array([cover_of(group, search)])
         hits = hits_of(search, members, search.first_stage(members), originals_of(search.snapshot, members))
+        own = search.matching.part(group)
         for hit in hits_of(search, cover, search.first_stage(cover)):  # unless it was removed a moment ago
-            senses.append(Sense(sense_id(grouper, hit.id), name, inquiry.text, len(group), hit, tuple(hits)))
-    return senses
+            senses.append(
+                Sense(
+                    sense_id(grouper, hit.id), name, inquiry.text, own.size, hit, tuple(hits), own.is_estimate
+                )
+            )
+    return senses if search.is_whole else sorted(senses, key=lambda sense: -sense.size)
 
 
 def sense_id(grouper: Grouper, cover: str) -> str:
@@ -52,17 +59,19 @@ def inquire(
         return inquiry
     if len(chosen) > MAX_EXAMPLES:
         raise QueryError(f"a search takes at most {MAX_EXAMPLES} senses")
-    groups = [_members(inquiries, inquiry, each) for each in chosen]
+    groups, partitions = zip(*(_members(inquiries, inquiry, each) for each in chosen), strict=True)
+    members = frozenset(np.concatenate(groups).tolist())
+    others = frozenset(np.concatenate([*chain(*partitions)]).tolist()) - members
     covers = inquiry.search.snapshot.candidates.pictures[
         [cover_of(group, inquiry.search) for group in groups]
     ]
     ticked: list[Example] = [Stored(inquiries.snapshot, picture) for picture in covers.tolist() if picture]
-    inquiry = inquiries.vary(inquiry, only=frozenset(np.concatenate(groups).tolist()))
+    inquiry = inquiries.vary(inquiry, only=Choice(members, others))
     return replace(inquiry, query=replace(inquiry.query, ticked=tuple(ticked)))
 
 
-def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -> Ints:
-    """Look among the senses within the filters first, since those are what the searcher will have seen."""
+def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -> tuple[Ints, list[Ints]]:
+    """With all senses' members. It looks within the filters first, as the searcher will have seen those."""
     if not isinstance(chosen, Sense | str):
         raise QueryError(f"a sense is a Sense, its id or its name, not {type(chosen).__name__}")
     text = chosen.id if isinstance(chosen, Sense) else chosen
@@ -76,7 +85,7 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
         groups = _groups(Query(words, clicks=inquiry.query.clicks), pool, grouper)
         if is_id:
             found = [group for group in groups if (snapshot.candidates.pictures[group] == picture).any()]
-            holding += found
+            holding += [(group, groups) for group in found]
             found = [
                 each
                 for each in found
@@ -90,7 +99,7 @@ def _members(inquiries: Inquiries, inquiry: Inquiry[Snapshot], chosen: object) -
                 if name.casefold() == text.strip().casefold()
             ]
         if found:
-            return found[0]
+            return found[0], groups
     if holding:  # the collection has changed, and its cover with it
         return holding[0]
     known = f"; choose from {', '.join(dict.fromkeys(names))}" if names else ""

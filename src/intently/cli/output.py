@@ -86,8 +86,12 @@ def print_questions(hits: list[Hit]) -> None:
         say("There is nothing left to ask about.")
 
 
+def size_of(sense: Sense[Hit]) -> str:
+    return f"{'~' * sense.is_estimate}{sense.size:,}"
+
+
 def print_senses(senses: list[Sense[Hit]]) -> None:
-    rows = [(f"{sense.size:,}", sense.name, sense.id, sense.cover.location) for sense in senses]
+    rows = [(size_of(sense), sense.name, sense.id, sense.cover.location) for sense in senses]
     rows = [("size", "name", "id", "cover"), *rows] if rows else []
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for size, name, id, cover in rows:

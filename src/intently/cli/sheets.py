@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from intently.cli.output import weak_heading
+from intently.cli.output import size_of, weak_heading
 from intently.cli.terminal import harmless
 from intently.core.errors import IntentlyError
 from intently.core.files import check_replaceable, replacing
@@ -62,7 +62,7 @@ def of_results(results: Results, offset: int) -> Sections:
 
 
 def of_senses(senses: list[Sense[Hit]]) -> Sections:
-    return {harmless(f"{sense.name} ({sense.size:,})"): list(enumerate(sense.hits, 1)) for sense in senses}
+    return {harmless(f"{sense.name} ({size_of(sense)})"): list(enumerate(sense.hits, 1)) for sense in senses}
 
 
 def write(path: Path, sections: Sections, query: str) -> None:

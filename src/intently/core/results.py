@@ -109,6 +109,7 @@ class Sense(Generic[Member]):
     size: int
     cover: Member
     hits: tuple[Member, ...]
+    is_estimate: bool = False  # its size is, and its hits are only the best members and a sample of the rest
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ def refined(query: Query, pool: Pool, base: Ranking) -> Ranking:
         evidence=ranking.evidence,
         pool=ranking.pool or base.pool,
         notes=base.notes + ranking.notes,
+        is_closed=ranking.is_closed,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from intently.core import limits
-from intently.core.arrays import Floats, Ints, Mask, highest
+from intently.core.arrays import Floats, Ints, Mask, highest, positions_among
 
 _STEPS = (97, 89)  # primes, so that no regular pattern in a table is sampled in step
 _SPARE = 1.25
@@ -42,15 +42,29 @@ class Field:
         """How many it stands for."""
         return round(float(self.weights.sum()))
 
+    @property
+    def is_estimate(self) -> bool:
+        return bool((self.weights > 1).any())
+
     def count_groups(self, groups: Ints) -> int:
         """The share of distinct groups among its own is taken to hold for those that they stand for."""
         return round(self.size * len(np.unique(groups[self.candidates])) / max(len(self.candidates), 1))
 
+    def thinned(self, whole: int, most: int) -> "Field":
+        """Keep its first ones, and at `most` so many of the rest, evenly among all that those stand for."""
+        if len(further := self.candidates[whole:]) <= most:
+            return self
+        depths = self.weights[whole:].cumsum()
+        at, times = np.unique(
+            depths.searchsorted((np.arange(most) + 0.5) * depths[-1] / most), return_counts=True
+        )
+        weights = np.append(self.weights[:whole], times * depths[-1] / most)
+        return Field(np.append(self.candidates[:whole], further[at]), weights)
+
     def part(self, candidates: Ints) -> "Field":
-        """Those that it lacks stand for themselves alone. Its own must be in ascending order."""
-        at = self.candidates.searchsorted(candidates)
-        is_own = np.append(self.candidates, -1)[at] == candidates
-        return Field(candidates, np.where(is_own, np.append(self.weights, 1)[at], 1))
+        """Those that it lacks stand for themselves alone."""
+        at = positions_among(candidates, np.append(self.candidates, -1))
+        return Field(candidates, np.append(self.weights, 1)[at])
 
 
 def is_few(among: Mask) -> bool:

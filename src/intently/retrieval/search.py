@@ -18,6 +18,7 @@ from intently.core.vocabulary import Vocabulary
 from intently.core.words import Text, stems_of
 from intently.retrieval.bm25 import TextQuery
 from intently.retrieval.by_concept import odds_in, rough_with_concept, with_concept
+from intently.retrieval.choice import Choice, Chosen
 from intently.retrieval.corpus import Corpus
 from intently.retrieval.field import Field, best_among, is_few
 from intently.retrieval.filters import Condition
@@ -30,6 +31,7 @@ from intently.store.analysis import runs_of
 from intently.store.model import Model
 
 _SAMPLE_SIZE = 500
+_OTHER_SENSE = 20.0  # what lying among those that were not chosen takes from a hope
 _SURVEYED = 3000
 _DEEP_MATCHES = 300  # that stand for those beyond the pool, in a large index
 
@@ -45,7 +47,7 @@ class Request:
     stage: Stage
     thesaurus: Thesaurus
     examples: tuple[Example, ...] = ()  # only if there are no words
-    only: frozenset[int] | None = None  # the candidates that may match, if senses were chosen
+    only: Choice | None = None  # the senses whose members alone may match
     concept: Concept | None = None  # the one that the searcher chose
 
 
@@ -71,7 +73,8 @@ class Search(Generic[Searched]):
         self._by_text = ByText(snapshot, self.text, judged_places)
         is_judged = self._judged_among(judged_places)
         self.is_eligible: Mask = is_judged & is_allowed
-        self._only = None if request.only is None else np.fromiter(request.only, np.int64)
+        self._is_scouted = snapshot.is_large and not is_few(is_judged)
+        self._chosen = request.only and Chosen(snapshot, request.only, self._is_scouted)
         self._judge = self._chosen_judge(is_judged)
         self.field = self._first_field(is_judged)
         self.outlook = self._judge.outlook
@@ -88,7 +91,7 @@ class Search(Generic[Searched]):
 
     def survey(self) -> Field:
         """A field with far larger samples, by which matches can be counted in parts."""
-        return self._toward_concept(self._judge.scout()).field(self.is_eligible, _SURVEYED)
+        return self._steered(self._judge.scout()).field(self.is_eligible, _SURVEYED)
 
     def pool(self) -> Pool:
         depth = None if self.request.stage is Stage.EVERYTHING else POOL_SIZE
@@ -148,26 +151,22 @@ class Search(Generic[Searched]):
         return self._sight.resemblance(examples, vectors)
 
     def matches(self) -> Ints:
+        return self.matching.candidates
+
+    @cached_property
+    def matching(self) -> Field:
+        """In a large index, a pool's worth of the best, and some that stand for all further ones."""
         matching = self.field.candidates[self._known.order()[: np.count_nonzero(self._known.matches)]]
-        matching = matching[firsts_of(self.snapshot.candidates.groups[matching])]
-        if self.is_whole:
-            return matching
-        # The further ones are taken as they lie among all matches, of which the field has the best.
-        further = matching[POOL_SIZE:]
-        depths = self.field.part(further).weights.cumsum()
-        wanted = np.linspace(0, depths.max(initial=0), min(_DEEP_MATCHES, len(further)))
-        is_all = len(further) <= _DEEP_MATCHES
-        return (
-            matching
-            if is_all
-            else np.append(matching[:POOL_SIZE], further[np.unique(depths.searchsorted(wanted))])
-        )
+        every = self.field.part(matching[firsts_of(self.snapshot.candidates.groups[matching])])
+        return every if self.is_whole else every.thinned(POOL_SIZE, _DEEP_MATCHES)
 
     def nearest(self, vectors: Floats, count: int, least_evidence: float) -> Ints:
         able, snapshot = self.field.candidates, self.snapshot
         if not self.is_whole:
             rough, depth = snapshot.roughly_nearest(vectors), min(max(count, POOL_SIZE), limits.SHORTLIST)
-            able = np.union1d(self.matches(), best_among(rough, self.is_eligible, depth))
+            able = np.union1d(
+                able if count > POOL_SIZE else self.matches(), best_among(rough, self.is_eligible, depth)
+            )
         able = able[snapshot.has_picture[able] & (self.first_stage(able).evidence >= least_evidence)]
         return able[best_first(snapshot.cosines(vectors, able), count)]
 
@@ -216,33 +215,28 @@ class Search(Generic[Searched]):
         return Fused(self._sight, words, self._by_text, is_judged)
 
     def _first_field(self, is_judged: Mask) -> Field:
-        """The judge learns from a field that no filter or concept has shaped."""
-        is_scouted = self.snapshot.is_large and not is_few(is_judged)
-        if not is_scouted or self.request.stage is Stage.EVERYTHING:
+        """The judge learns from a field that no filter, sense or concept has shaped."""
+        if not self._is_scouted or self.request.stage is Stage.EVERYTHING:
             self._judge.learn(Field.whole(is_judged))
             return Field.whole(self.is_eligible)
         self._judge.learn(field := (scout := self._judge.scout()).field(is_judged))
-        if self._only is not None:  # none but these can match, so none stands for others that do
-            chosen = self._is_chosen & self.is_eligible
-            chosen[best_among(scout.hopes, self.is_eligible, POOL_SIZE)] = True
-            return Field.whole(chosen)
-        is_same = not self.request.concept and np.array_equal(is_judged, self.is_eligible)
-        return field if is_same else self._toward_concept(scout).field(self.is_eligible)
+        steered = self._steered(scout)
+        is_same = steered is scout and np.array_equal(is_judged, self.is_eligible)
+        return field if is_same else steered.field(self.is_eligible)
 
-    def _toward_concept(self, scout: Scout) -> Scout:
-        if not self.request.concept:
-            return scout
-        odds = odds_in(self.snapshot, self.request.concept)
-        return replace(scout, hopes=rough_with_concept(scout.hopes, odds, self._is_wordless))
+    def _steered(self, scout: Scout) -> Scout:
+        if self.request.concept:
+            odds = odds_in(self.snapshot, self.request.concept)
+            scout = replace(scout, hopes=rough_with_concept(scout.hopes, odds, self._is_wordless))
+        if self._chosen:
+            hopes = scout.hopes + _OTHER_SENSE * self._chosen.leaning()
+            hopes[self._chosen.members] = np.inf
+            scout = replace(scout, hopes=hopes)
+        return scout
 
     @property
     def _is_wordless(self) -> bool:
         return not (self.request.parsed.words or self.request.examples)
-
-    @cached_property
-    def _is_chosen(self) -> Mask:
-        assert self._only is not None
-        return self.snapshot.candidates.with_their_groups(self.snapshot.candidates.mask(self._only))
 
     def _first_stage(self, candidates: Ints) -> Ranking:
         return self._judge(candidates)
@@ -252,6 +246,7 @@ class Search(Generic[Searched]):
         if self.request.concept:
             odds = odds_in(self.snapshot, self.request.concept)[candidates]
             ranking = with_concept(ranking, odds, self._is_wordless)
-        if self._only is None:
+        if not self._chosen:
             return ranking
-        return Ranking(ranking.scores, np.where(self._is_chosen[candidates], ranking.evidence, -np.inf))
+        is_chosen = self._chosen.among(candidates, ranking.matches)
+        return Ranking(ranking.scores, np.where(is_chosen, ranking.evidence, -np.inf))

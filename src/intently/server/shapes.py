@@ -92,12 +92,20 @@ class Sense:
     id: str
     name: str
     size: int
+    is_estimate: bool
     cover: Hit
     hits: list[Hit]
 
     @classmethod
     def of(cls, sense: results.Sense[results.Hit]) -> "Sense":
-        return cls(sense.id, sense.name, sense.size, Hit.of(sense.cover), list(map(Hit.of, sense.hits)))
+        return cls(
+            sense.id,
+            sense.name,
+            sense.size,
+            sense.is_estimate,
+            Hit.of(sense.cover),
+            list(map(Hit.of, sense.hits)),
+        )
 
 
 @dataclass(frozen=True, slots=True)

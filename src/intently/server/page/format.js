@@ -5,7 +5,9 @@ export const number = (value) => value.toLocaleString("en");
 export const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 
 /** An estimate is cut to two digits, so that it does not pass for a count. */
-export const rounded = (value, isEstimate) => (isEstimate ? Number(value.toPrecision(2)) : value);
+const rounded = (value, isEstimate) => (isEstimate ? Number(value.toPrecision(2)) : value);
+
+export const amount = (value, isEstimate) => (isEstimate ? "~" : "") + number(rounded(value, isEstimate));
 
 export const matchesIn = ({ matches, is_estimate }) =>
   (is_estimate ? "About " : "") + counted(rounded(matches, is_estimate), "match", "matches");

@@ -2,7 +2,7 @@
 
 import { get, latestOnly, remembered, session } from "../api.js";
 import { button, byId, choice, element, fill, icon } from "../dom.js";
-import { capitalised, lastPart, number, rounded } from "../format.js";
+import { amount, capitalised, lastPart } from "../format.js";
 import { go, intent, state, toggled } from "../state.js";
 import { ordering } from "./attributes.js";
 import { loadConcepts, picker } from "./picker.js";
@@ -93,7 +93,7 @@ function value(name, { value, count, filter, is_estimate }) {
     element("span.box", {}, icon("tick")),
     element("span.name", {}, name === "folder" ? lastPart(value) : value),
     " ",
-    element("span.size", {}, (is_estimate ? "~" : "") + number(rounded(count, is_estimate))),
+    element("span.size", {}, amount(count, is_estimate)),
   );
 }
 

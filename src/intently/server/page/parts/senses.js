@@ -2,7 +2,7 @@
 
 import { get, latestOnly } from "../api.js";
 import { button, byId, element, fill, icon, iconButton } from "../dom.js";
-import { number } from "../format.js";
+import { amount } from "../format.js";
 import { go, report, state } from "../state.js";
 import { senseNames, showChips } from "./chips.js";
 
@@ -53,7 +53,7 @@ function chip(sense) {
     element("span.cover", {}, element("img", { src: sense.cover.thumbnail, alt: "" }), icon("tick")),
     element("span.name", {}, sense.name),
     " ",
-    element("span.size", {}, number(sense.size)),
+    element("span.size", {}, amount(sense.size, sense.is_estimate)),
   );
 }
 
