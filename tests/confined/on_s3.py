@@ -48,6 +48,7 @@ def test_a_refresh_reads_only_what_changed(index, bucket):
     index.add(f"{bucket.url}/p")
     bucket.put("p/a.bmp", encoded(drawn("blue"), "BMP"))  # of the same size, and perhaps in the same second
     bucket.delete("p/b.bmp"), bucket.put("p/new + old/d%20.png", png("lime")), bucket.read()
+    assert index.add(crawls=False).added == 0 and bucket.requests == []
     report = index.add()
     assert (report.added, report.updated, report.removed, report.unchanged) == (1, 1, 1, 1)
     assert bucket.read() == ["p/a.bmp", "p/new + old/d%20.png"]
@@ -71,6 +72,15 @@ def test_a_manifest_of_objects_does_not_ask_about_each(index, bucket, photos):
     assert report.embedded == 30 and [method for method, _ in bucket.requests].count("HEAD") < 10
     assert len(report.skipped) == 2 and "secret" not in repr(report) + repr(index.status())
     assert index.search("row7")[0].location == f"{bucket.url}/7.png"
+
+
+def test_a_listing_goes_on_past_its_first_page(index, bucket, monkeypatch):
+    monkeypatch.setenv("MOTO_S3_DEFAULT_MAX_KEYS", "2")
+    for key in ("a.png", "b/c.png", "d.png", "e/f.png", "g.png"):
+        bucket.put(key, png())
+    bucket.read()
+    assert index.add(bucket.url, reads=False).added == 5
+    assert bucket.requests.count(("GET", f"/{bucket.name}")) > 5
 
 
 def test_large_archives_and_shards_are_read_in_few_requests(index, bucket, tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from intently.core.errors import PictureError, SourceError
-from intently.core.locations import is_url, location_of
+from intently.core.locations import is_remote, is_url, location_of
 from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
 from intently.ingest.absences import staying
@@ -91,7 +91,7 @@ def _refresh(
     """Scan each source by itself, so that no table is joined to a folder, and no failure stops the others."""
     due, sources = [], _sources(writer)
     for source in sources:
-        if crawls or not (source.kind == "crawl" or is_url(source.location)):
+        if crawls or not (source.kind == "crawl" or is_remote(source.location)):
             try:
                 _require_present(writer, source.location)
                 for task in plan_refresh(source, options, sources):

@@ -45,6 +45,6 @@ def embed_on_cluster(
     left, sent = list(filter(is_paced, locations)), list(filterfalse(is_paced, locations))
     if sent:
         readings = readings_from(address, writer, store.previews, encoder, sent)
-        with store.previews.receiving(), closing(readings):
+        with store.previews.receiving(), writer.in_bulk(), closing(readings):
             left += save_all(store, writer, readings, len(sent), report, progress)
     return left

@@ -60,7 +60,8 @@ class _Listing:
             name = each["Prefix"][len(prefix) : -1]
             self.entries[name] = Entry(name, f"{self.folder}/{name}")
         self.is_whole = not page.get("IsTruncated")
-        self._next = {"ContinuationToken": page.get("NextContinuationToken", "")}
+        if not self.is_whole:
+            self._next = {"ContinuationToken": page["NextContinuationToken"]}
 
 
 _listings: dict[str, _Listing] = {}

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from intently.core.arrays import Floats
@@ -33,11 +34,7 @@ _NOTE_LEFT = (
     f"WHERE NOT EXISTS (SELECT 1 FROM settings WHERE name = '{_LEFT}' || old.picture); END"
 )
 _PREPARATIONS = (
-    # Ids are random, so each new one changes a page of its own in a large index. These keep the pages at
-    # hand, and let several commits change one before it is copied from the log.
-    "PRAGMA cache_size = -200000",
-    "PRAGMA wal_autocheckpoint = 50000",
-    f"PRAGMA journal_size_limit = {1 << 28}",
+    "PRAGMA cache_size = -200000",  # ids are random, so in a large index each new one has a page of its own
     "PRAGMA temp_store = MEMORY",
     f"CREATE TEMP TRIGGER IF NOT EXISTS place_left AFTER DELETE ON places {_NOTE_LEFT}",
     f"CREATE TEMP TRIGGER IF NOT EXISTS place_turned AFTER UPDATE OF picture ON places {_NOTE_LEFT}",
@@ -66,6 +63,16 @@ class Writer(Catalogue):
         super().__init__(db)
         for statement in _PREPARATIONS:
             db.rows(statement)
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """Let several commits change a page before it is copied from the log, which shrinks afterwards."""
+        self.db.rows("PRAGMA wal_autocheckpoint = 50000")
+        try:
+            yield
+        finally:
+            self.db.rows("PRAGMA wal_autocheckpoint = 1000")
+            self.db.rows(f"PRAGMA journal_size_limit = {1 << 23}")
 
     def set(self, name: str, value: Any) -> None:
         self.db.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
