@@ -89,7 +89,9 @@ def test_every_part_of_an_intent_is_taken(api):
 
 def test_counts_suggestions_methods_and_details(api):
     counts = api.visitor.get("/counts", params={"q": "scarf", "by": ["year", "title"]}).json()
-    assert counts["title"] == [{"value": "wool scarf", "count": 2, "filter": "title=wool scarf"}]
+    assert counts["title"] == [
+        {"value": "wool scarf", "count": 2, "filter": "title=wool scarf", "is_estimate": False}
+    ]
     assert api.visitor.get("/suggestions", params={"q": "wo"}).json() == ["wool", "wool scarf"]
     assert api.visitor.get("/columns").json() == ["date", "id", "title"]
     methods = {(each["name"], each["kind"]): each for each in api.visitor.get("/methods").json()}

@@ -264,12 +264,12 @@ def test_previews_that_a_kill_left_without_a_picture_are_dropped(filled, photos)
 
 def test_close_releases_files_and_processes(tmp_path, photos, encoder):
     me = psutil.Process()
-    index = Index(model=encoder)
+    others, index = {*me.children()}, Index(model=encoder)
     index.add(save(photos / "a.png"))
     assert names(index.search("red", like=save(tmp_path / "outside.png"))) == ["a.png"]
     index.close()
     held = [each.path for each in (*me.open_files(), *me.memory_maps())]
-    assert me.children() == [] and not [path for path in held if path.startswith(str(index.path))]
+    assert {*me.children()} <= others and not [path for path in held if path.startswith(str(index.path))]
 
 
 @pytest.mark.parametrize("can_write", [True, False])
