@@ -15,6 +15,7 @@ from intently.encoding.checkpoint import Checkpoint
 from intently.encoding.merging import CANDIDATES_PER_MERGE, SIZE_POWER
 
 RANK = 8
+TRUST = 0.7  # in full, changes to the weights suit the pictures that taught them better than others
 STEP = 0.3  # a parameter of one moves a value by about this share of its usual spread
 
 
@@ -67,6 +68,7 @@ class Student:
 
     def corrections(self) -> dict[str, Tensor]:
         learned = {name: self._learned(name) for name in self.parameters if not name.endswith(".weight")}
+        learned |= {name: TRUST * learned[name] for name in learned if name.endswith((".outputs", ".bias"))}
         for layer in range(self.shape.layers):
             learned[f"encoder.layers.{layer}.merging.probes"] = self._probes(layer)
             learned[f"encoder.layers.{layer}.self_attn.size_powers"] += 1

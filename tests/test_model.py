@@ -23,11 +23,13 @@ from helpers import names
 from intently import Index, IntentlyError
 from intently.encoding import build, skipping
 from intently.encoding.checkpoint import Checkpoint
-from intently.encoding.recipes import DEFAULT_MODEL, MERGED
+from intently.encoding.corrections import write_corrections
+from intently.encoding.recipes import DEFAULT_MODEL, MERGED, Recipe
 from intently.encoding.runtime import Tower
 from intently.encoding.siglip import SiglipEncoder
 from intently.encoding.tokens import Tokens
 from samples import sample_photos
+from student import Student
 
 TEXTS = [
     "A dog on a beach.",
@@ -91,8 +93,10 @@ class TestDefaultModel:
         for mine, theirs in zip(ours, reference_vectors(folder, sample_photos()[4:7], TEXTS), strict=True):
             assert np.vecdot(mine, theirs).min() > 0.9999
 
-    @pytest.mark.parametrize(("recipe", "least"), [("int8", 0.985), ("merged", 0.96)])
-    def test_a_recipe_agrees_with_float32_and_is_not_float32(self, recipe, least, tmp_path):
+    @pytest.mark.parametrize(
+        ("recipe", "least", "most"), [("int8", 0.985, 0.9999), ("merged", 0.96, 0.985), ("fast", 0.88, 0.96)]
+    )
+    def test_a_recipe_agrees_with_float32_and_is_not_a_safer_one(self, recipe, least, most, tmp_path):
         # Mirrored, since the statistics were taken from these photos as they are.
         photos = [tmp_path / f"{number}.png" for number in range(8)]
         for photo, original in zip(photos, sample_photos()[::2], strict=True):
@@ -100,7 +104,7 @@ class TestDefaultModel:
         fast, exact = (
             vectors(SiglipEncoder(DEFAULT_MODEL, name), photos, TEXTS) for name in (recipe, "float32")
         )
-        assert least < np.vecdot(fast[0], exact[0]).mean() < 0.9999
+        assert least < np.vecdot(fast[0], exact[0]).mean() < most
         assert 0.995 < np.vecdot(fast[1], exact[1]).min() < 0.99999
 
     def test_a_recipe_that_disagrees_gives_way_to_a_safer_one(self, tmp_path, monkeypatch, caplog):
@@ -115,6 +119,27 @@ class TestDefaultModel:
             Tower(tmp_path / "tower.onnx").embed(np.asarray(square)) @ encoder.encode_picture(square) > 0.9999
         )
         assert "trying int8" in caplog.text and "trying float32" in caplog.text
+
+    def test_the_merging_graph_computes_what_was_trained(self, tmp_path, monkeypatch):
+        checkpoint = Checkpoint.find(DEFAULT_MODEL)
+        pictures = torch.tensor(np.stack(squares(checkpoint.space, sample_photos()[4:7])))
+        torch.manual_seed(0)
+        student = Student(checkpoint)
+        student.probes = list(torch.randn(12, 9, 768) / 28)
+        student.start(pictures)
+        monkeypatch.setattr("student.TRUST", 1)
+        merges = (0, 0, 0, 0, 40, *[0] * 7)  # one round, since rounding may change which tokens merge
+        with torch.no_grad():
+            untrained = student(pictures, merges)[0].numpy()
+            for values in student.parameters.values():
+                values += 0.2 * torch.randn_like(values)
+            trained = student(pictures, merges)[0].numpy()
+            corrections = {name: values.numpy() for name, values in student.corrections().items()}
+        write_corrections(tmp_path / "corrections.npz", corrections)
+        monkeypatch.setattr(build, "statistics_path", lambda *_: tmp_path / "corrections.npz")
+        build.write_graph(checkpoint, "picture", tmp_path / "tower.onnx", Recipe("any", merges=merges))
+        ours = np.stack(list(map(Tower(tmp_path / "tower.onnx").embed, pictures.numpy())))
+        assert np.vecdot(ours, untrained).mean() < 0.98 and np.vecdot(ours, trained).mean() > 0.998
 
     def test_only_a_short_text_skips_positions_and_it_stays_near_float32(self):
         texts = [" ".join(WORDS[:length]) for length in range(len(WORDS) + 1)]

@@ -12,7 +12,13 @@ from onnx.external_data_helper import set_external_data
 Value = str  # the name of a tensor in the graph
 Operand = Value | NDArray[Any] | np.generic
 
-_CONTRIBUTED = {"DynamicQuantizeMatMul", "FastGelu", "FusedMatMul", "MultiHeadAttention"}
+_CONTRIBUTED = {
+    "DynamicQuantizeMatMul",
+    "FastGelu",
+    "FusedMatMul",
+    "MatMulIntegerToFloat",
+    "MultiHeadAttention",
+}
 _INLINE_BYTES = 4096
 _ALIGNMENT = 4096  # so that the runtime can map weights where they lie
 

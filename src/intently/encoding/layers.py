@@ -38,6 +38,10 @@ class Layers:
         self.width = len(self.tensor("encoder.layers.0.layer_norm1.bias"))
         self.taps: dict[str, Value] = {}  # the activations that calibration measures
 
+    @property
+    def is_quantised(self) -> bool:
+        return bool(self._peaks)
+
     def tensor(self, name: str) -> Floats:
         return self.checkpoint[f"{self.shape.prefix}.{name}"]
 
@@ -60,6 +64,18 @@ class Layers:
         step = np.maximum(np.abs(weight).max(axis=0), 1e-8) / _WEIGHT_RANGE
         levels = np.round(weight / step).astype(np.int8)
         return self.graph.op("DynamicQuantizeMatMul", x, levels, step, np.zeros(len(step), np.int8), bias)
+
+    def pixel_linear(self, pixels: Value, weight: Floats, bias: Floats) -> Value:
+        """A linear layer on rows of RGB bytes."""
+        op, middle = self.graph.op, np.uint8(128)
+        bias = bias + middle * weight.sum(axis=0)
+        if not self._peaks:
+            return self.linear(op("Sub", op("Cast", pixels, to=1), np.float32(middle)), weight, bias)
+        step = np.maximum(np.abs(weight).max(axis=0), 1e-8) / (_WEIGHT_RANGE - 1)
+        # Each rounding error is carried to the next pixel, which is much the same, so that they cancel.
+        sums = np.round((weight / step).reshape(-1, 3, len(step)).cumsum(axis=0))
+        levels = np.diff(sums, axis=0, prepend=0).reshape(weight.shape).astype(np.int8)
+        return op("Add", op("MatMulIntegerToFloat", pixels, levels, np.float32(1), step, middle), bias)
 
     def norm(self, x: Value, gain: Floats, shift: Floats) -> Value:
         return self.graph.op("LayerNormalization", x, gain, shift, epsilon=self.shape.epsilon)

@@ -52,13 +52,13 @@ def _patches(layers: Layers, batch: Sequence[str]) -> tuple[Value, int]:
     pixels = layers.graph.input(np.uint8, *batch, side, side, 3)
     pixels = op("Slice", pixels, ints(0, 0), ints(across * patch, across * patch), ints(-3, -2))
     grid = op("Transpose", op("Reshape", pixels, ints(-1, patch, across, 3 * patch)), perm=[0, 2, 1, 3])
-    rows = op("Cast", op("Reshape", grid, ints(*[-1] * len(batch), across**2, 3 * patch**2)), to=1)
+    rows = op("Reshape", grid, ints(*[-1] * len(batch), across**2, 3 * patch**2))
     mean, deviation = (np.tile(values, patch**2) for values in layers.checkpoint.pixel_scaling)
     weight = kernel.transpose(2, 3, 1, 0).reshape(-1, layers.width) / deviation[:, None]
     bias = layers.tensor("embeddings.patch_embedding.bias") + layers.tensor(
         "embeddings.position_embedding.weight"
     )
-    return layers.linear(op("Sub", rows, mean), weight, bias), across**2
+    return layers.pixel_linear(rows, weight, bias - mean @ weight), across**2
 
 
 def _pooling_head(layers: Layers, x: Value, sizes: Value) -> Value:
@@ -71,6 +71,7 @@ def _pooling_head(layers: Layers, x: Value, sizes: Value) -> Value:
     pooled = op("FusedMatMul", op("Softmax", logits, axis=-2), x, transA=1)
     values = op("MatMul", op("Unsqueeze", pooled, ints(-2)), to_value.transpose(0, 2, 1))
     values = op("Add", op("Reshape", values, ints(-1, width)), value_bias.ravel())
-    y = layers.linear(values, *layers.affine("head.attention.out_proj"))
-    hidden = layers.linear(layers.norm(y, *layers.affine("head.layernorm")), *layers.affine("head.mlp.fc1"))
-    return op("Add", y, layers.linear(op("FastGelu", hidden), *layers.affine("head.mlp.fc2")))
+    linear = layers.fast_linear if layers.is_quantised else layers.linear
+    y = linear(values, *layers.affine("head.attention.out_proj"))
+    hidden = linear(layers.norm(y, *layers.affine("head.layernorm")), *layers.affine("head.mlp.fc1"))
+    return op("Add", y, linear(op("FastGelu", hidden), *layers.affine("head.mlp.fc2")))
