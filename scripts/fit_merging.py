@@ -2,7 +2,7 @@
 
     python scripts/fit_merging.py FOLDER... [--model MODEL] [--pictures N] [--passes N]
 
-It needs PyTorch, 6 GB of memory and no labels. Each folder is drawn from equally often, so name one twice to
+It needs PyTorch, 7 GB of memory and no labels. Each folder is drawn from equally often, so name one twice to
 stress it. Pictures are cropped at random, and cut-outs are pasted on other pictures. The results go into the
 package's data. docs/models.md names the pictures behind those that ship.
 """

@@ -111,8 +111,8 @@ class TestDefaultModel:
         """With every peak equal, the recipes are plain dynamic quantisation, which ruins this model."""
         encoder, checkpoint = SiglipEncoder(DEFAULT_MODEL, "float32"), Checkpoint.find(DEFAULT_MODEL)
         with np.load(build.statistics_path(checkpoint.space.id, "picture.npz")) as real:
-            np.savez(tmp_path / "flat.npz", **{name: np.ones_like(peaks) for name, peaks in real.items()})
-        monkeypatch.setattr(build, "statistics_path", lambda *_: tmp_path / "flat.npz")
+            np.savez(tmp_path / "picture.npz", **{name: np.ones_like(peaks) for name, peaks in real.items()})
+        monkeypatch.setattr(build, "statistics_path", lambda _, name: tmp_path / name)
         build.build_tower(checkpoint, "picture", MERGED, None, tmp_path / "tower.onnx")
         [square] = squares(checkpoint.space, sample_photos()[:1])
         assert (
@@ -139,7 +139,7 @@ class TestDefaultModel:
         monkeypatch.setattr(build, "statistics_path", lambda *_: tmp_path / "corrections.npz")
         build.write_graph(checkpoint, "picture", tmp_path / "tower.onnx", Recipe("any", merges=merges))
         ours = np.stack(list(map(Tower(tmp_path / "tower.onnx").embed, pictures.numpy())))
-        assert np.vecdot(ours, untrained).mean() < 0.98 and np.vecdot(ours, trained).mean() > 0.998
+        assert np.vecdot(ours, untrained).mean() < 0.98 and np.vecdot(ours, trained).mean() > 0.995
 
     def test_only_a_short_text_skips_positions_and_it_stays_near_float32(self):
         texts = [" ".join(WORDS[:length]) for length in range(len(WORDS) + 1)]

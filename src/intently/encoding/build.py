@@ -20,13 +20,14 @@ from intently.encoding.corrections import Corrections, corrections_file, read_co
 from intently.encoding.graph import Graph
 from intently.encoding.half import HalfLayers
 from intently.encoding.layers import Layers, Peaks
-from intently.encoding.recipes import FLOAT32, GPU, LEAST_TEXT_AGREEMENT, Recipe, statistics_path
+from intently.encoding.recipes import FLOAT32, GPU, LEAST_AGREEMENT, Recipe, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.tokens import Tokens
 from intently.encoding.towers import picture_tower, text_tower
 
 _PROBE_TEXTS = ("a lighthouse at dusk", "zwei Kinder spielen im Schnee", "红色的自行车", "teapot")
 _TABLE_ROWS_AT_ONCE = 8192
+_LEAST_HALF_AGREEMENT = 0.99
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +82,7 @@ def build_tower(checkpoint: Checkpoint, tower: str, recipe: Recipe, tokens: Toke
         while recipe.safer:
             write_graph(checkpoint, tower, path, recipe, peaks)
             agreement = float(np.vecdot(exact, _embed(path, probes)).mean())
-            if agreement >= (recipe.least_agreement if tower == "picture" else LEAST_TEXT_AGREEMENT):
+            if agreement >= LEAST_AGREEMENT[tower]:
                 return
             log.warning(
                 "the %s tower's recipe %s agrees with float32 by only %.3f here; trying %s",
@@ -97,7 +98,7 @@ def build_half_tower(checkpoint: Checkpoint, path: Path, provider: str) -> None:
     exact = _exact(checkpoint, "picture", probes, path.parent)
     write_graph(checkpoint, "picture", path, GPU)
     agreement = np.vecdot(exact, Tower(path, provider=provider).embed_batch(np.stack(probes))).mean()
-    if not agreement >= GPU.least_agreement:  # an overflow gives NaN
+    if not agreement >= _LEAST_HALF_AGREEMENT:  # an overflow gives NaN
         raise ModelError(
             f"in half precision {checkpoint.model} agrees with float32 by only {agreement:.3f}; "
             "use the recipe merged"

@@ -7,7 +7,7 @@ from pathlib import Path
 from intently.core.errors import ModelError
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
-LEAST_TEXT_AGREEMENT = 0.99
+LEAST_AGREEMENT = {"picture": 0.94, "text": 0.99}  # a recipe's mean cosine to float32, on the probes
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,6 @@ class Recipe:
     merges: tuple[int, ...] = ()  # picture tokens merged away after each layer's attention
     skips: bool = False  # whether a short text runs on only some of its positions
     on_gpu: bool = False  # for pictures; a text is quicker to run than a GPU is to start
-    least_agreement: float = 0.94  # the picture tower's mean cosine to float32, on the probes
     safer: "Recipe | None" = None
 
 
@@ -30,10 +29,8 @@ INT8 = Recipe("int8", quantised=True, safer=FLOAT32)
 MERGED = Recipe(
     "merged", quantised=True, merges=(0, 8, 28, 28, 24, 18, 12, 8, 6, 6, 6, 0), skips=True, safer=INT8
 )
-FAST = replace(
-    MERGED, name="fast", merges=(40, 40, 28, 20, 14, 10, 6, 4, 4, 2, 2, 0), least_agreement=0.88, safer=MERGED
-)
-GPU = Recipe("gpu", skips=True, on_gpu=True, least_agreement=0.99)
+FAST = replace(MERGED, name="fast", merges=(40, 40, 28, 20, 14, 10, 6, 4, 4, 2, 2, 0), safer=MERGED)
+GPU = Recipe("gpu", skips=True, on_gpu=True)
 AUTO = replace(MERGED, name="auto")  # the encoder takes GPU where one works, and otherwise MERGED
 RECIPES = {recipe.name: recipe for recipe in (AUTO, GPU, FAST, MERGED, INT8, FLOAT32)}
 
