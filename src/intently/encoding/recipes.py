@@ -27,7 +27,7 @@ INT8 = Recipe("int8", quantised=True, safer=FLOAT32)
 # Corrections bear small changes to their schedule. After a larger one, or one that makes the first layer
 # merge, run scripts/fit_merging.py.
 MERGED = Recipe(
-    "merged", quantised=True, merges=(0, 8, 28, 28, 24, 18, 12, 8, 6, 6, 6, 0), skips=True, safer=INT8
+    "merged", quantised=True, merges=(0, 0, 28, 28, 26, 20, 14, 8, 6, 6, 6, 0), skips=True, safer=INT8
 )
 FAST = replace(MERGED, name="fast", merges=(40, 40, 28, 20, 14, 10, 6, 4, 4, 2, 2, 0), safer=MERGED)
 GPU = Recipe("gpu", skips=True, on_gpu=True)

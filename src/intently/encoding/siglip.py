@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from intently.encoding.checkpoint import Checkpoint
 
 _THINGS_BUILT = 2000  # for a model whose vocabulary does not ship; all would take three times as long
-_BUILD_VERSION = 4  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
+_BUILD_VERSION = 5  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
 
 
 def model_name(model: str | Path) -> str:
