@@ -82,6 +82,8 @@ class Arrays:
     def resemblance(self, examples, vectors):
         return 20 * ((vectors @ examples.T).max(axis=1) - 0.75)
 
+    is_large = False
+
     def matches(self):
         return best_first(self.prior, int((self.prior >= 0).sum()))
 

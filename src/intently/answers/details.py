@@ -39,7 +39,7 @@ def _copies(snapshot: Snapshot, own: Ints) -> Ints:
         return own[:0]
     is_other = snapshot.has_picture & (snapshot.candidates.pictures != snapshot.candidates.pictures[own])
     vector = snapshot.features(VECTOR, own)
-    others = np.sort(best_among(snapshot.rough_cosines(vector[0]), is_other, POOL_SIZE))
+    others = np.sort(best_among(snapshot.rough_products(vector[0]), is_other, POOL_SIZE))
     nearest: Ints = others[best_first(snapshot.cosines(vector, others), _NEAREST)]
     return nearest[np.flatnonzero(first_copies(snapshot, np.concatenate([own, nearest]), 1) == 0)]
 

@@ -5,9 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from intently.core.machine import on_cores
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+_BLOCK = 1 << 16
 
 
 def unit(vectors: Floats) -> Floats:
@@ -18,17 +22,39 @@ def unit(vectors: Floats) -> Floats:
 
 def positions_of(values: Ints, ascending: Ints) -> Ints:
     """Where in an ascending array each of the values lies. Values that it lacks are left out."""
+    at, is_found = looked_up(values, ascending)
+    return at[is_found]
+
+
+def looked_up(values: Ints, ascending: Ints) -> tuple[Ints, Mask]:
+    """Where in an ascending array each of the values would lie, and whether it does."""
     at = np.searchsorted(ascending, values)
-    inside = at < len(ascending)
-    found: Ints = at[inside][ascending[at[inside]] == values[inside]]
+    return at, ascending.take(at, mode="clip") == values if len(ascending) else np.zeros(len(at), bool)
+
+
+def taken(values: NDArray[Any], at: Ints) -> NDArray[Any]:
+    """`values[at]` for very many positions that are known to be right, a block at a time on each core."""
+    found = np.empty(len(at), values.dtype)
+
+    def take(starts: range) -> None:
+        for block in (slice(start, start + _BLOCK) for start in starts):
+            values.take(at[block], out=found[block], mode="clip")
+
+    on_cores(take, range(0, len(at), _BLOCK))
     return found
 
 
-def positions_among(values: Ints, distinct: Ints) -> Ints:
-    """Where in an array, which is not empty, each of the values lies, or -1."""
-    order = np.argsort(distinct)
-    at = order[np.searchsorted(distinct, values, sorter=order).clip(max=len(distinct) - 1)]
-    return np.where(distinct[at] == values, at, -1)
+def distinct(*parts: Ints) -> Ints:
+    """Their values once each, in order. For some thousands, it is far quicker than `np.unique`."""
+    values = np.sort(np.concatenate(parts))
+    return np.append(values[:1], values[1:][values[1:] != values[:-1]])
+
+
+def positions_among(values: Ints, unlike: Ints) -> Ints:
+    """Where in an array of unlike values, which is not empty, each of the values lies, or -1."""
+    order = np.argsort(unlike)
+    at = order[np.searchsorted(unlike[order], values).clip(max=len(unlike) - 1)]
+    return np.where(unlike[at] == values, at, -1)
 
 
 def is_among(values: Ints, wanted: Ints) -> Mask:

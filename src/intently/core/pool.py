@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from intently.core.arrays import Floats, Ints, Mask
+from intently.core.arrays import Floats, Ints, Mask, looked_up
 from intently.core.query import VECTOR
 from intently.core.region import Points
 from intently.core.vocabulary import Vocabulary
@@ -23,6 +23,10 @@ class Collection(Protocol):
 
     @property
     def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its first stage is approximate, and has taken much of a search's time."""
 
     def text_vector(self, text: str) -> Floats: ...
 
@@ -103,6 +107,30 @@ class Ranking:
         scores, matches = self.scores.astype(np.float64), self.matches
         overlap = scores[~matches].max(initial=-np.inf) - scores[matches].min(initial=np.inf)
         return scores if overlap < 0 else scores - (overlap + 1e-6) * ~matches
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """The ranking of some candidates, which are in ascending order."""
+
+    candidates: Ints
+    ranking: Ranking
+
+    def of(self, wanted: Ints, judge: Callable[[Ints], Ranking]) -> Ranking:
+        """`judge` is asked about those that it lacks."""
+        if wanted is self.candidates:
+            return self.ranking
+        at, is_known = looked_up(wanted, self.candidates)
+        if is_known.all():
+            return self.ranking[at]
+        (scores, evidence), known, new = (
+            np.empty((2, len(at))),
+            self.ranking[at[is_known]],
+            judge(wanted[~is_known]),
+        )
+        scores[is_known], scores[~is_known] = known.scores, new.scores
+        evidence[is_known], evidence[~is_known] = known.evidence, new.evidence
+        return Ranking(scores, evidence)
 
 
 def by_rule(matches: Mask) -> Floats:

@@ -23,6 +23,7 @@ from intently.core.reports import OnProgress, Progress, silently
 from intently.core.vocabulary import Vocabulary
 from intently.encoding import gpu
 from intently.encoding.batching import Batcher
+from intently.encoding.calibration import average_text_of
 from intently.encoding.encoder import Space
 from intently.encoding.recipes import AUTO, GPU, MERGED, Recipe, recipe_named, statistics_path
 from intently.encoding.runtime import CUDA, Tower
@@ -69,9 +70,7 @@ class SiglipEncoder:
 
     @cached_property
     def average_text(self) -> Floats:
-        path = statistics_path(self.space.id, "average-text.npy")
-        average: Floats = np.load(path) if path.exists() else np.zeros(self.space.dimensions, np.float32)
-        return average
+        return average_text_of(self.space)
 
     def vocabulary(self, build: bool = False) -> Vocabulary:
         path = statistics_path(self.space.id, FILE)

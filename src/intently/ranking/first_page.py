@@ -9,6 +9,7 @@ from intently.ranking.senses import Senses
 
 _FIRST_SCREEN = 8
 _KINDS = 14
+_FEWER_LANDMARKS = 160  # they show the main kinds in a quarter of the time
 _SURE, _GAP = 6.5, 2.5  # results with this much evidence, this close to the best, are as good as each other
 _SHARPNESS = 3
 
@@ -18,7 +19,7 @@ def with_every_kind(pool: Pool) -> Ranking:
 
     The best of the nth sense comes no later than about 2n-th.
     """
-    senses = pool.once(Senses)
+    senses = Senses(pool, _FEWER_LANDMARKS) if pool.collection.is_large else pool.once(Senses)
     leaders = senses.leaders()
     typical = _typical(pool, senses, leaders)
     if len(leaders) < 2 and not len(typical):

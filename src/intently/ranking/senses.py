@@ -23,16 +23,16 @@ _LEAST_SPREAD = 0.02  # of the squared length of a meaning, so that two bursts o
 class Senses:
     """Finds groups that few paths in the query's space connect, and keeps those that differ enough."""
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, most: int = _LANDMARKS) -> None:
         collection = self._collection = pool.collection
         matches = collection.matches()
-        self.landmarks = evenly(matches[collection.has_picture(matches)], _LANDMARKS)
+        self.landmarks = evenly(matches[collection.has_picture(matches)], most)
         self._labels: Ints = np.zeros(len(self.landmarks), np.int64)
         self.space: QuerySpace | None = None
         if len(self.landmarks) > 2:
             self.space = QuerySpace(looks_of(Pool(collection, self.landmarks)))
             self._labels = _split(self.space, MOST_SENSES)
-            if len(self.landmarks) < _LANDMARKS:  # a sample is too thin for finer kinds
+            if len(self.landmarks) < most == _LANDMARKS:  # a sample is too thin for finer kinds
                 self._refine(self.space)
 
     def _refine(self, space: QuerySpace) -> None:

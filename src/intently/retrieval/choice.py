@@ -46,5 +46,7 @@ class Chosen:
             return 0.0
         own = vectors[is_chosen].mean(axis=0)
         way = own - vectors[~is_chosen].mean(axis=0)
-        leaning: Floats = np.minimum(self._corpus.rough_cosines(way) - own @ way, 0) / max(way @ way, 1e-6)
+        leaning: Floats = np.minimum(self._corpus.rough_products(way, -float(own @ way)), 0) / max(
+            way @ way, 1e-6
+        )
         return leaning

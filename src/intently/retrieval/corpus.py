@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from intently.core import limits
-from intently.core.arrays import Floats, Ints, Mask, evenly
+from intently.core.arrays import Floats, Ints, Mask, evenly, taken
+from intently.core.machine import keep_freed_memory, on_cores
 from intently.core.memo import Memo, Recent
 from intently.core.pool import Kept
 from intently.core.query import VECTOR
@@ -35,6 +36,8 @@ class Corpus(ABC):
     def __init__(self, revision: Revision[Words]) -> None:
         self.revision, self.candidates, self.bm25 = revision, Candidates(revision), Bm25(revision)
         self.has_picture: Mask = self.candidates.pictures != 0
+        if self.is_large:
+            keep_freed_memory()
         self._spreads: dict[str, Floats] = {}
         self._texts = Memo[int, Text](_MOST_TEXTS)
         self.odds = Recent[object, Floats](_MOST_CONCEPTS)  # by concept, each candidate's
@@ -75,29 +78,40 @@ class Corpus(ABC):
             return np.zeros(len(slots), np.float32)
         if len(slots) > len(vectors) / 4:  # reading straight through is quicker than picking
             return measure(vectors)[slots]
-        return np.concatenate(
-            [measure(vectors[slots[at : at + _PICKED]]) for at in range(0, len(slots), _PICKED)]
-        )
+        found = np.empty(len(slots), np.float32)
+
+        def pick(starts: range) -> None:
+            for at in starts:
+                found[at : at + _PICKED] = measure(vectors.take(slots[at : at + _PICKED], axis=0))
+
+        on_cores(pick, range(0, len(slots), _PICKED))
+        return found
 
     def cosines(self, vectors: Floats, candidates: Ints) -> Floats:
         """Each candidate's highest cosine to any of the vectors, or 0 if it has no picture."""
-        highest = self.of_vectors(lambda own: (vectors @ own.T).max(axis=0), candidates)
+        # BLAS would start threads of its own, which then spin on the cores that ours need.
+        alone = partial(np.vecdot, vectors[0]) if len(vectors) == 1 and self.revision.codes else None
+        highest = self.of_vectors(alone or (lambda own: (vectors @ own.T).max(axis=0)), candidates)
         return np.where(self.has_picture[candidates], highest, 0)
 
-    def rough_cosines(self, vector: Floats) -> Floats:
-        """The same for every candidate, from the codes if there are any."""
+    def rough_products(self, vector: Floats, level: float = 0.0) -> Floats:
+        """A vector's product with every candidate's, plus a level: from the codes, if there are any."""
         if not (codes := self.revision.codes):
-            return self.cosines(vector[None], np.arange(len(self.candidates)))
-        found = codes.products(vector, len(self.revision.slots)).take(self.candidates.slots)
-        found *= self.has_picture
+            return self.cosines(vector[None], np.arange(len(self.candidates))) + level
+        found = taken(codes.products(vector, len(self.revision.slots), level), self.candidates.slots)
+        found[self._unread] = level
         return found
+
+    @cached_property
+    def _unread(self) -> Ints:
+        return np.flatnonzero(self.candidates.exists & ~self.has_picture)
 
     def roughly_nearest(self, vectors: Floats, origin: Floats | None = None) -> Floats:
         """The highest of those, seen from an origin. Each costs a pass, so the earlier of many share some."""
         alone = _MOST_PASSES // 2 if len(vectors) > _MOST_PASSES else len(vectors)
         earlier = np.array_split(vectors[:-alone], _MOST_PASSES - alone) if alone < len(vectors) else []
         rough = (
-            self.rough_cosines(each) - (0 if origin is None else each @ origin)
+            self.rough_products(each, 0 if origin is None else -float(each @ origin))
             for each in [*vectors[-alone:], *(part.mean(axis=0) for part in earlier)]
         )
         return reduce(np.maximum, rough)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from intently.core import limits
-from intently.core.arrays import Floats, Ints, Mask, highest, positions_among
+from intently.core.arrays import Floats, Ints, Mask, distinct, highest, positions_among
 
 _STEPS = (97, 89)  # primes, so that no regular pattern in a table is sampled in step
-_SPARE = 1.25
+_SPARE = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class Field:
     @classmethod
     def around(cls, promising: Sequence[Ints], among: Mask, strata: Sequence[Mask], size: int) -> "Field":
         """With a sample of each stratum, less those before it, so that rare kinds are counted well."""
-        chosen, rest = [np.unique(np.concatenate(promising))], among.copy()
+        chosen, rest = [distinct(*promising)], among.copy()
         weights = [np.ones(len(chosen[0]))]
         rest[chosen[0]] = False
         for stratum in [*strata, among]:
@@ -48,7 +48,7 @@ class Field:
 
     def count_groups(self, groups: Ints) -> int:
         """The share of distinct groups among its own is taken to hold for those that they stand for."""
-        return round(self.size * len(np.unique(groups[self.candidates])) / max(len(self.candidates), 1))
+        return round(self.size * len(distinct(groups[self.candidates])) / max(len(self.candidates), 1))
 
     def thinned(self, whole: int, most: int) -> "Field":
         """Keep its first ones, and at `most` so many of the rest, evenly among all that those stand for."""
@@ -74,9 +74,9 @@ def is_few(among: Mask) -> bool:
 
 def best_among(hopes: Floats, among: Mask, count: int) -> Ints:
     """The `count` with the highest hopes, in no order. A bar from a sample spares a partition of all."""
-    able = np.flatnonzero(among & (hopes >= bar_of(hopes, among, _SPARE * count + 4 * _STEPS[0])))
-    if len(able) < count:
-        able = np.flatnonzero(among)
+    for about in (_SPARE * count + 4 * _STEPS[0], 10 * count, len(among)):
+        if len(able := np.flatnonzero(among & (hopes >= bar_of(hopes, among, about)))) >= count:
+            break
     return able[highest(hopes[able], count)]
 
 

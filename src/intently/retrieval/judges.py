@@ -4,10 +4,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from intently.core.arrays import Floats, Ints, Mask, in_proportion, positions_of, unit
-from intently.core.pool import Ranking, by_rule
+from intently.core.arrays import Floats, Ints, Mask, in_proportion, unit
+from intently.core.pool import Ranking, Remembered, by_rule
 from intently.core.query import VECTOR
 from intently.encoding.calibration import Calibration, calibration_of
+from intently.encoding.encoder import Space
 from intently.retrieval.bm25 import TextQuery
 from intently.retrieval.confidence import Outlook, mean_picture, outlook, resemblance, traits_of
 from intently.retrieval.corpus import Corpus
@@ -26,14 +27,23 @@ class Sight:
         self.corpus, self.model = corpus, model
 
     @cached_property
+    def space(self) -> Space:
+        return self.model.space()
+
+    @cached_property
     def calibration(self) -> Calibration:
-        return calibration_of(self.model.space().id)
+        return calibration_of(self.space.id)
+
+    def scout(self, vector: Floats) -> Scout:
+        """Rough log-odds. They are linear in the cosine, which spares two passes."""
+        level = float(log_odds_of(np.zeros(1), self.space)[0])
+        return Scout(self.corpus.rough_products(self.space.logit_scale * vector, level))
 
     def direction(self, words: str) -> Floats:
         return without_hubs(self.model.text_vector(words), self.model.encoder())
 
     def log_odds(self, words: str, candidates: Ints) -> Floats:
-        return log_odds_of(self.corpus.cosines(self.direction(words)[None], candidates), self.model.space())
+        return log_odds_of(self.corpus.cosines(self.direction(words)[None], candidates), self.space)
 
     def resemblance(self, examples: Floats, vectors: Floats) -> Floats:
         return resemblance(examples, vectors, self.calibration)
@@ -91,14 +101,14 @@ class ByText(Judge):
 class ByCosine(Judge):
     def __init__(self, sight: Sight, words: str) -> None:
         super().__init__(sight.corpus)
-        self._vector, self._space = sight.model.text_vector(words), sight.model.space()
+        self._sight, self._vector = sight, sight.model.text_vector(words)
 
     def scout(self) -> Scout:
-        return Scout(log_odds_of(self.corpus.rough_cosines(self._vector), self._space))
+        return self._sight.scout(self._vector)
 
     def __call__(self, candidates: Ints) -> Ranking:
         cosines = self.corpus.cosines(self._vector[None], candidates)
-        log_odds = log_odds_of(cosines, self._space)
+        log_odds = log_odds_of(cosines, self._sight.space)
         return Ranking(cosines, np.where(self.corpus.has_picture[candidates], log_odds, -np.inf))
 
 
@@ -127,8 +137,7 @@ class Fused(Judge):
         self._sight, self._words, self._by_text, self._is_judged = sight, words, by_text, is_judged
 
     def scout(self) -> Scout:
-        cosines = self.corpus.rough_cosines(self._sight.direction(self._words))
-        scout = Scout(log_odds_of(cosines, self._sight.model.space()))
+        scout = self._sight.scout(self._sight.direction(self._words))
         return scout.with_text(self.corpus, self._by_text.query, self._by_text.places)
 
     def learn(self, field: Field) -> None:
@@ -145,16 +154,17 @@ class Fused(Judge):
         self._fusion = Fusion(
             seen, has_picture, field.weights, self.outlook.answerable, texts, self._vectors_among(judged)
         )
-        self._field, self._known = judged, self._ranking(seen, has_picture, texts)
+        self._known = Remembered(judged, self._ranking(seen, has_picture, texts))
 
     def __call__(self, candidates: Ints) -> Ranking:
-        at = positions_of(candidates, self._field)
-        is_known, (scores, evidence) = np.isin(candidates, self._field[at]), np.zeros((2, len(candidates)))
-        scores[is_known], evidence[is_known] = self._known.scores[at], self._known.evidence[at]
-        if len(new := candidates[is_new := self._is_judged[candidates] & ~is_known]):
-            seen = self._sight.log_odds(self._words, new) + self.outlook.leniency
-            ranking = self._ranking(seen, self.corpus.has_picture[new], self._by_text.texts(new))
-            scores[is_new], evidence[is_new] = ranking.scores, ranking.evidence
+        return self._known.of(candidates, self._afresh)
+
+    def _afresh(self, candidates: Ints) -> Ranking:
+        is_judged, (scores, evidence) = self._is_judged[candidates], np.zeros((2, len(candidates)))
+        new = candidates[is_judged]
+        seen = self._sight.log_odds(self._words, new) + self.outlook.leniency
+        ranking = self._ranking(seen, self.corpus.has_picture[new], self._by_text.texts(new))
+        scores[is_judged], evidence[is_judged] = ranking.scores, ranking.evidence
         return Ranking(scores, evidence)
 
     def _ranking(self, seen: Floats, has_picture: Mask, texts: Texts) -> Ranking:

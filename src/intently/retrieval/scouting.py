@@ -12,6 +12,7 @@ from intently.retrieval.field import Field, bar_of, best_among, is_few
 from intently.retrieval.fusion import text_weight
 
 _SAMPLE = 200  # of each stratum
+_SHARE, _LEAST_DEPTH = 1 / 30, 1500  # among fewer, the best are less likely to be passed over
 _NEXT_BEST = 15  # shortlists' worth, among which most of the further matches lie
 
 
@@ -28,9 +29,9 @@ class Scout:
         return replace(self, coverage=coverage, focus=corpus.brevity * np.float32(len(text)))
 
     def field(self, among: Mask, sample: int = _SAMPLE) -> Field:
-        depth = limits.SHORTLIST
         if is_few(among):
             return Field.whole(among)
+        depth = min(max(int(np.count_nonzero(among) * _SHARE), _LEAST_DEPTH), limits.SHORTLIST)
         promising = [best_among(self.hopes, among, depth)]
         strata = [self.hopes >= bar_of(self.hopes, among, _NEXT_BEST * depth)]
         if self.coverage is not None and self.focus is not None and (coverage := self.coverage * among).any():

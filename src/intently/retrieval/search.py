@@ -8,11 +8,11 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from intently.core import limits
-from intently.core.arrays import Floats, Ints, Mask, best_first, evenly, firsts_of, positions_of
+from intently.core.arrays import Floats, Ints, Mask, best_first, distinct, evenly, firsts_of, highest
 from intently.core.concepts import Concept
 from intently.core.example import Example
 from intently.core.limits import MAX_QUERY_TERMS, POOL_SIZE
-from intently.core.pool import Kept, Pool, Ranking
+from intently.core.pool import Kept, Pool, Ranking, Remembered
 from intently.core.query import VECTOR, Stage
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import Text, stems_of
@@ -32,6 +32,7 @@ from intently.store.model import Model
 
 _SAMPLE_SIZE = 500
 _OTHER_SENSE = 20.0  # what lying among those that were not chosen takes from a hope
+_LOOKED_AT = 6  # by their codes, for each of the nearest that is wanted
 _SURVEYED = 3000
 _DEEP_MATCHES = 300  # that stand for those beyond the pool, in a large index
 
@@ -109,6 +110,10 @@ class Search(Generic[Searched]):
             for at in range(len(candidates))
         ]
 
+    @property
+    def is_large(self) -> bool:
+        return self.snapshot.is_large
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return self._model.vocabulary()
@@ -132,14 +137,7 @@ class Search(Generic[Searched]):
         return self.snapshot.texts(candidates)
 
     def first_stage(self, candidates: Ints) -> Ranking:
-        known = self.field.candidates
-        if len(at := positions_of(candidates, known)) == len(candidates):
-            return self._known[at]
-        is_new = ~np.isin(candidates, known[at])
-        new, (scores, evidence) = self._verdicts(candidates[is_new]), np.empty((2, len(candidates)))
-        scores[is_new], scores[~is_new] = new.scores, self._known.scores[at]
-        evidence[is_new], evidence[~is_new] = new.evidence, self._known.evidence[at]
-        return Ranking(scores, evidence)
+        return Remembered(self.field.candidates, self._known).of(candidates, self._verdicts)
 
     def word_scores(self, candidates: Ints) -> Ranking:
         return self._by_text(candidates)
@@ -161,14 +159,16 @@ class Search(Generic[Searched]):
         return every if self.is_whole else every.thinned(POOL_SIZE, _DEEP_MATCHES)
 
     def nearest(self, vectors: Floats, count: int, least_evidence: float) -> Ints:
-        able, snapshot = self.field.candidates, self.snapshot
+        def able(candidates: Ints) -> Ints:
+            is_able = self.first_stage(candidates).evidence >= least_evidence
+            return candidates[is_able & self.has_picture(candidates)]
+
+        found = able(self.field.candidates)
         if not self.is_whole:
-            rough, depth = snapshot.roughly_nearest(vectors), min(max(count, POOL_SIZE), limits.SHORTLIST)
-            able = np.union1d(
-                able if count > POOL_SIZE else self.matches(), best_among(rough, self.is_eligible, depth)
-            )
-        able = able[snapshot.has_picture[able] & (self.first_stage(able).evidence >= least_evidence)]
-        return able[best_first(snapshot.cosines(vectors, able), count)]
+            rough, depth = self.snapshot.roughly_nearest(vectors), min(_LOOKED_AT * count, limits.SHORTLIST)
+            near = able(np.sort(best_among(rough, self.is_eligible, depth)))
+            found = near if len(near) >= 2 * count else distinct(near, found[highest(rough[found], depth)])
+        return found[best_first(self.snapshot.cosines(vectors, found), count)]
 
     def allows(self, candidates: Ints) -> Mask:
         return self.is_eligible[candidates]

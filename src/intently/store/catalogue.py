@@ -62,6 +62,7 @@ class Catalogue:
 
     def __init__(self, db: Database) -> None:
         self.db = db
+        db.rows("PRAGMA cache_size = -32000")  # kilobytes, for the branches of a million pictures' trees
 
     def setting(self, name: str) -> Any:
         return json.loads(self.db.value("SELECT value FROM settings WHERE name = ?", name) or "null")

@@ -6,19 +6,25 @@ random rotation pictures are half whitened, the direction that all texts share i
 queries are changed to match, which leaves the products as they were.
 """
 
+from functools import reduce
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from intently.core.arrays import Floats, Ints, evenly, unit
-from intently.store.mapped import Mapped, write_mapped
+from intently.core.arrays import Floats, Ints, Mask, evenly, unit
+from intently.core.machine import on_cores
+from intently.store.mapped import Arrays, Mapped, write_mapped
 
 _FITTED_ON = 20_000
 _CENTRES, _ROUNDS = 256, 5
 _SHRINKAGE = 0.02  # of the mean variance, added to each, so that pictures of a new kind are coded well too
 _TEXT_STRETCH = 30.0  # a text has about this many times as much of the shared direction as of any other
-_PLANES, _STEP = 4, 0.335  # bits of each of a query's values, and their best step for a normal distribution
-_BLOCK = 1 << 15  # rows at a time, so that what is computed for them stays in the processor's cache
+_PLANES, _STEP = 3, 0.586  # bits of each of a query's values, and their best step for a normal distribution
+_PIECE = 64  # bytes
+_BLOCK = 1 << 16  # rows at a time, so that what is computed for them stays in the processor's cache
 
 
 class Codes:
@@ -26,10 +32,10 @@ class Codes:
 
     def __init__(self, path: Path) -> None:
         self.name, self._file = path.name, Mapped(path)
-        self._centres, self._coding, self._asking, self._bits, self._scales, self._cells = (
+        self._centres, self._coding, self._asking, self._scales, self._cells, *self._bits = (
             self._file.arrays.values()
         )
-        self.room = len(self._bits)
+        self.room = len(self._scales)
 
     @classmethod
     def fitted(cls, path: Path, vectors: Floats, used: Ints, average_text: Floats) -> "Codes":
@@ -41,12 +47,8 @@ class Codes:
         variances, axes = np.linalg.eigh(for_texts @ spread @ for_texts)
         rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(width, width))).Q
         coding = for_texts @ (axes / variances**0.25) @ rotation
-        fixed = {"centres": centres, "coding": coding, "asking": np.linalg.inv(coding).T}
-        by_slot = {
-            "bits": np.zeros((0, -(-width // 8)), np.uint8),
-            "scales": np.zeros(0, np.float32),
-            "cells": np.zeros(0, np.uint8),
-        }
+        fixed = {"centres": centres, "coding": coding, "asking": np.linalg.inv(coding)}
+        by_slot = _rows(np.zeros((0, width), np.float32), used[:0])
         arrays = {name: each.astype(np.float32) for name, each in fixed.items()} | by_slot
         write_mapped(path, None, arrays, dict.fromkeys(by_slot, 2 * len(vectors)))
         cls(path).put(vectors, used)
@@ -54,31 +56,60 @@ class Codes:
 
     def put(self, vectors: Floats, slots: Ints) -> None:
         """Code these slots' vectors. A wiped one leaves nothing."""
-        for start in range(0, len(slots), _BLOCK // 8):
-            given = vectors[batch := slots[start : start + _BLOCK // 8]]
+        for start in range(0, len(slots), _BLOCK // 16):
+            given = vectors[batch := slots[start : start + _BLOCK // 16]]
             cells = _nearest(given, self._centres)
             turned = (given - self._centres[cells]) @ self._coding * given.any(axis=1, keepdims=True)
-            scales = np.vecdot(turned, turned) / np.maximum(np.abs(turned).sum(axis=1), 1e-12)
-            self._file.put(batch, bits=np.packbits(turned > 0, axis=1), scales=scales, cells=cells)
+            self._file.put(batch, **_rows(turned, cells))
         self._file.flush()
 
-    def products(self, vector: Floats, count: int) -> Floats:
-        """About the vector's product with each of the first `count` slots."""
-        import numkong
+    def products(self, vector: Floats, count: int, level: float = 0.0) -> Floats:
+        """About the vector's product with each of the first `count` slots, plus a level."""
+        faiss: Any = import_module("faiss")  # its stubs leave the plain functions out
+        hammings, swig_ptr = faiss.hammings, faiss.swig_ptr
 
-        turned, worths = vector @ self._asking, 2 ** np.arange(_PLANES)
+        turned, worths = np.vecdot(self._asking, vector), 2 ** np.arange(_PLANES)
         step = _STEP * max(float(np.linalg.norm(turned)) / len(turned) ** 0.5, 1e-12)
         levels = np.floor(turned / step + worths[-1]).clip(0, worths.sum()).astype(np.int64)
-        planes = numkong.hammings_pack(np.packbits(levels & worths[:, None], axis=1))
+        planes = _packed(levels & worths[:, None] > 0)
         # A plane's product with a code is their length, less twice the number of bits in which they differ.
-        weights, most = (step * worths).astype(np.float32), float(step * worths.sum() * len(turned) / 2)
-        found, by_cell = np.empty(count, np.float32), (self._centres @ vector).astype(np.float32)
-        for start in range(0, count, _BLOCK):
-            block = slice(start, min(start + _BLOCK, count))
-            distances = np.asarray(numkong.hammings_packed(self._bits[block], planes)).view(np.int32)
-            own = (most - distances.astype(np.float32) @ weights) * self._scales[block]
-            np.add(own, by_cell.take(self._cells[block]), out=found[block])
+        # Nothing here calls BLAS, whose threads would spin on the cores that these need.
+        most = int(worths.sum() * len(turned) / 2)
+        found, by_cell = (
+            np.empty(count, np.float32),
+            (np.vecdot(self._centres, vector) + level).astype(np.float32),
+        )
+
+        def estimate(starts: range) -> None:
+            for start in starts:
+                block, size = slice(start, start + _BLOCK), min(_BLOCK, count - start)
+                distances = np.empty((len(planes), _PLANES, size), np.int32)
+                for own, bits, out in zip(planes, self._bits, distances, strict=True):
+                    pointers = map(swig_ptr, (own, bits[block]))
+                    hammings(*pointers, _PLANES, size, own.shape[1], swig_ptr(out))
+                *lower, total = reduce(np.add, distances)
+                for plane in reversed(lower):
+                    total += total
+                    total += plane
+                added = np.subtract(most, total, out=total).astype(np.float32)
+                added *= self._scales[block][:size]
+                added *= step
+                np.add(added, by_cell.take(self._cells[block][:size], mode="clip"), out=found[block])
+
+        on_cores(estimate, range(0, count, _BLOCK))
         return found
+
+
+def _rows(turned: Floats, cells: Ints) -> Arrays:
+    scales = np.vecdot(turned, turned) / np.maximum(np.abs(turned).sum(axis=1), 1e-12)
+    pieces = {f"bits{number}": piece for number, piece in enumerate(_packed(turned > 0))}
+    return {"scales": scales, "cells": cells.astype(np.int64), **pieces}
+
+
+def _packed(bits: Mask) -> list[NDArray[np.uint8]]:
+    """Each row in pieces of the sizes that faiss is quickest with."""
+    whole = np.packbits(np.pad(bits, ((0, 0), (0, -bits.shape[1] % (4 * _PIECE)))), axis=1)
+    return [whole[:, start : start + _PIECE].copy() for start in range(0, whole.shape[1], _PIECE)]
 
 
 def _centres_of(sample: Floats) -> Floats:

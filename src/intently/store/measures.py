@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from intently.core.arrays import Ints, Mask
+from intently.core.arrays import Ints, Mask, taken
 from intently.store.catalogue import Catalogue
 from intently.store.mapped import Mapped, write_mapped
 from intently.store.places import Places
@@ -65,7 +65,7 @@ class Table:
         """Those that have one of these values."""
         is_wanted = np.zeros(len(self.values), bool)
         is_wanted[codes] = True
-        return self.codes == codes[0] if len(codes) == 1 else is_wanted.take(self.codes)
+        return self.codes == codes[0] if len(codes) == 1 else taken(is_wanted, self.codes)
 
 
 @dataclass(frozen=True, slots=True)
