@@ -133,7 +133,7 @@ def compare_large(contest: Contest, real: Path, work: Path, sizes: list[int], ph
         if not (index := work / str(size)).exists():
             shutil.rmtree(unfinished := work / "unfinished", ignore_errors=True)
             generate(real, unfinished, size), unfinished.rename(index)
-        contest.fill_theirs(work.resolve(), size)
+        contest.fill_theirs(work.resolve(), size), benchmark_scale.into_page_cache(index)
         timers = (
             partial(contest.ours, "search", QUERY, index=index),
             partial(contest.theirs, work, "-n", QUERY),

@@ -56,13 +56,17 @@ def timings(index: Index, queries: list[str]) -> dict[str, list[float]]:
         yield
         times[name].append(1000 * (time.perf_counter() - start))
 
+    def search(query, where, name, part):
+        with timed(name):
+            with timed(part):
+                index._current().open(Question(query, where=where), method_named("auto"))
+            return index.search(query, where=where)
+
     for number, query in enumerate(queries):
         index._model.text_vector(query)
-        with timed("search"):
-            hits = index.search(query)
+        hits = search(query, None, "search", "its first stage alone")
         for name, where in FILTERS.items():
-            with timed(f"search, filtered by {name}"):
-                index.search(query, where=where(chance.randrange))
+            search(query, where(chance.randrange), f"search, filtered by {name}", "their first stages alone")
         with timed("next page"):
             index.search(query, offset=20)
         with timed("counts by year, folder and site"):
@@ -112,12 +116,14 @@ def first_hundred(index: Index, query: str, method: str = "auto", where=None) ->
 
 def served(folder: Path, queries: list[str]) -> dict[str, str]:
     """What the page asks for each query, through the HTTP API. This includes encoding the words."""
+    into_page_cache(folder)
     start, times = time.perf_counter(), defaultdict(list)
     with running(folder, "--no-log") as (port, process):
         (client := Client(port)).call("/api/v1/session")
         opened, _ = time.perf_counter() - start, client.search("a lighthouse")
         answered, peak = time.perf_counter() - start, 0
         time.sleep(8)  # until it has read ahead
+        client = Client(port)
         for query in queries:
             hits = client.search(query)
             times["search for 60"].append(client.milliseconds)
@@ -149,6 +155,14 @@ def changes(folder: Path, photos: list[Path]) -> dict[str, str]:
     }
 
 
+def into_page_cache(folder: Path) -> None:
+    """No index may be open in this process, or closing the catalogue here would drop its locks."""
+    for path in filter(Path.is_file, [folder / "catalogue.db", *(folder / "derived").rglob("*")]):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
+
+
 def seconds(command: list, **options) -> float:
     start = time.perf_counter()
     subprocess.run(command, check=True, capture_output=True, **options)
@@ -168,6 +182,7 @@ def quantiles(times: dict[str, list[float]]) -> dict[str, str]:
 
 
 def measure(folder: Path, photos: list[Path], count: int, seed: int = 0) -> dict[str, str]:
+    into_page_cache(folder)
     with Index(folder, create=False) as index:
         index.warm_up()
         timings(index, queries_of(index, 20, seed + 1000))  # so that tables are read, and files are mapped

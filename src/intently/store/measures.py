@@ -99,7 +99,8 @@ class Measures:
     def _read(self, path: Path) -> tuple[Table, int]:
         with suppress(OSError, ValueError):
             if (file := Mapped(path)).header["lineage"] == self.lineage:
-                return Table(file.header["values"], file.arrays["codes"]), file.header["edition"]
+                codes = file.arrays["codes"].copy()  # Windows cannot replace a file that is mapped
+                return Table(file.header["values"], codes), file.header["edition"]
         return Table([None], np.zeros(0, np.uint8)), -1
 
     def _write(self, path: Path, measure: str, table: Table) -> None:
