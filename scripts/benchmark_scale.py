@@ -130,8 +130,9 @@ def served(folder: Path, queries: list[str]) -> dict[str, str]:
             for name in ("senses", "counts"):
                 client.call(f"/api/v1/{name}", q=query)
                 times[name].append(client.milliseconds)
-            client.search(query, like=hits[0]["id"])
-            times["click"].append(client.milliseconds)
+            for name, hit in zip(("click right after the senses", "later click"), hits, strict=False):
+                client.search(query, like=hit["id"])
+                times[name].append(client.milliseconds)
             peak = max(peak, private_megabytes(process))
     return {
         "server: first answer / first search, s": f"{opened:.2f} / {answered:.2f}",

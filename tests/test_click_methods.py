@@ -260,7 +260,7 @@ def test_a_goal_can_be_chosen_and_follows_new_clicks_without_being_kept(shop):
         assert kind_of(goal.cover) == next(iter(audiences))
         chosen = shop.search(sense=goal, limit=36)
         assert {hit.id for hit in chosen if hit.is_match} == {hit.id for hit in goal.hits}
-        kept.append(len(goal_pool(shop)._computed))
+        kept.append(len(goal_pool(shop)._computed._slots))
     assert kept[0] == kept[1]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intently.core.arrays import Floats, Ints, Mask, looked_up
+from intently.core.memo import Recent
 from intently.core.query import VECTOR
 from intently.core.region import Points
 from intently.core.vocabulary import Vocabulary
@@ -16,6 +17,8 @@ from intently.core.words import Text, WordTable
 
 Kept = dict[str, NDArray[Any]]
 Computed = TypeVar("Computed")
+
+_MOST_COMPUTED = 200
 
 
 class Collection(Protocol):
@@ -144,16 +147,14 @@ class Pool:
     def __init__(self, collection: Collection, candidates: Ints) -> None:
         self.collection, self.candidates = collection, candidates
         self.prior = collection.first_stage(candidates)
-        self._computed: dict[Hashable, Any] = {}
+        self._computed = Recent[Hashable, Any](_MOST_COMPUTED)
 
     def __len__(self) -> int:
         return len(self.candidates)
 
     def once(self, compute: Callable[..., Computed], *arguments: Hashable) -> Computed:
         """Return `compute(pool, *arguments)`, which is kept as long as the pool is."""
-        if (key := (compute, *arguments)) not in self._computed:
-            self._computed[key] = compute(self, *arguments)
-        computed: Computed = self._computed[key]
+        computed: Computed = self._computed.get((compute, *arguments), lambda: compute(self, *arguments))
         return computed
 
     def features(self, family: str) -> Floats:

@@ -1,13 +1,16 @@
 """Searches, senses, counts, suggestions and details."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from fastapi import Query, Response
+from fastapi import HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.background import BackgroundTask
 
 from intently.answers.listing import Listed, listed_methods
 from intently.core import results
+from intently.core.errors import IntentlyError
 from intently.core.limits import MAX_EXAMPLES, MAX_FILTERS, MAX_PAGE_HITS, MAX_QUESTIONS
 from intently.core.results import Count
 from intently.core.spelling import written_box
@@ -141,10 +144,15 @@ async def senses(call: Calling, asked: Annotated[Grouped, Query()]) -> Response:
     def work() -> Response:
         found = call.index.senses(asked.q, **asked.options())
         call.service.actions.offer(asked.q, [sense.cover for sense in found])
-        call.index.expect_clicks(asked.q, asked.where)  # the searcher has results to look at meanwhile
         return answer(list(map(Sense.of, found)))
 
-    return await searching(call, asked, work)
+    async def expect_clicks() -> None:
+        with suppress(HTTPException, IntentlyError):  # the first like will do it then
+            await call.service.lanes.searches.run(call.index.expect_clicks, asked.q, asked.where)
+
+    response = await searching(call, asked, work)
+    response.background = BackgroundTask(expect_clicks)  # while the searcher looks at the results
+    return response
 
 
 @router.get("/questions", response_model=list[Hit])
