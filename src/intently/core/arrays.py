@@ -36,11 +36,10 @@ def taken(values: NDArray[Any], at: Ints) -> NDArray[Any]:
     """`values[at]` for very many positions that are known to be right, a block at a time on each core."""
     found = np.empty(len(at), values.dtype)
 
-    def take(starts: range) -> None:
-        for block in (slice(start, start + _BLOCK) for start in starts):
-            values.take(at[block], out=found[block], mode="clip")
+    def take(block: slice) -> None:
+        values.take(at[block], out=found[block], mode="clip")
 
-    on_cores(take, range(0, len(at), _BLOCK))
+    on_cores(take, len(at), _BLOCK)
     return found
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-_MOST_THREADS = 4
+_MOST_THREADS, _FEWEST_BLOCKS = 4, 8
 _LARGE_BLOCK = 30 << 20
 
 
@@ -20,14 +20,22 @@ def usable_cores() -> int:
     return cores
 
 
-def on_cores(work: Callable[[range], None], steps: range) -> None:
-    """Share out steps that release the interpreter's lock. Beyond a few threads, memory is the limit."""
-    count = max(min(usable_cores(), _MOST_THREADS, len(steps) // 4), 1)
-    with ThreadPoolExecutor(count) as threads:
-        others = [threads.submit(work, steps[first::count]) for first in range(1, count)]
-        work(steps[::count])
+def on_cores(work: Callable[[slice], None], length: int, block: int) -> None:
+    """Share out blocks whose work releases the interpreter's lock. Memory limits it to a few threads."""
+    starts = iter(range(0, length, block))
+
+    def take_turns() -> None:
+        for start in starts:
+            work(slice(start, min(start + block, length)))
+
+    if (blocks := length // block) < _FEWEST_BLOCKS:
+        return take_turns()
+    with ThreadPoolExecutor(_MOST_THREADS) as threads:
+        others = [threads.submit(take_turns) for _ in range(min(usable_cores(), _MOST_THREADS, blocks) - 1)]
+        take_turns()
     for each in others:
         each.result()
+    return None
 
 
 def keep_freed_memory() -> None:

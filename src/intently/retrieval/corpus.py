@@ -80,11 +80,10 @@ class Corpus(ABC):
             return measure(vectors)[slots]
         found = np.empty(len(slots), np.float32)
 
-        def pick(starts: range) -> None:
-            for at in starts:
-                found[at : at + _PICKED] = measure(vectors.take(slots[at : at + _PICKED], axis=0))
+        def pick(block: slice) -> None:
+            found[block] = measure(vectors.take(slots[block], axis=0))
 
-        on_cores(pick, range(0, len(slots), _PICKED))
+        on_cores(pick, len(slots), _PICKED)
         return found
 
     def cosines(self, vectors: Floats, candidates: Ints) -> Floats:

@@ -74,29 +74,26 @@ class Codes:
         planes = _packed(levels & worths[:, None] > 0)
         # A plane's product with a code is their length, less twice the number of bits in which they differ.
         # Nothing here calls BLAS, whose threads would spin on the cores that these need.
-        most = int(worths.sum() * len(turned) / 2)
+        most = int(worths.sum()) * len(turned) // 2
         found, by_cell = (
             np.empty(count, np.float32),
             (np.vecdot(self._centres, vector) + level).astype(np.float32),
         )
 
-        def estimate(starts: range) -> None:
-            for start in starts:
-                block, size = slice(start, start + _BLOCK), min(_BLOCK, count - start)
-                distances = np.empty((len(planes), _PLANES, size), np.int32)
-                for own, bits, out in zip(planes, self._bits, distances, strict=True):
-                    pointers = map(swig_ptr, (own, bits[block]))
-                    hammings(*pointers, _PLANES, size, own.shape[1], swig_ptr(out))
-                *lower, total = reduce(np.add, distances)
-                for plane in reversed(lower):
-                    total += total
-                    total += plane
-                added = np.subtract(most, total, out=total).astype(np.float32)
-                added *= self._scales[block][:size]
-                added *= step
-                np.add(added, by_cell.take(self._cells[block][:size], mode="clip"), out=found[block])
+        def estimate(block: slice) -> None:
+            distances = np.empty((len(planes), _PLANES, size := block.stop - block.start), np.int32)
+            for own, bits, out in zip(planes, self._bits, distances, strict=True):
+                hammings(swig_ptr(own), swig_ptr(bits[block]), _PLANES, size, own.shape[1], swig_ptr(out))
+            *lower, total = reduce(lambda one, other: np.add(one, other, out=one), distances)
+            for plane in reversed(lower):
+                total += total
+                total += plane
+            added = np.subtract(most, total, out=total).astype(np.float32)
+            added *= self._scales[block]
+            added *= step
+            np.add(added, by_cell.take(self._cells[block], mode="clip"), out=found[block])
 
-        on_cores(estimate, range(0, count, _BLOCK))
+        on_cores(estimate, count, _BLOCK)
         return found
 
 
