@@ -21,7 +21,8 @@ def embed(
     report: AddReport,
     progress: OnProgress,
 ) -> None:
-    cores, previews = min(usable_cores(), len(locations)), store.previews
+    # One more than there are fills the moments in which a picture passes between processes.
+    cores, previews = min(usable_cores() + 1, len(locations)), store.previews
     with previews.receiving(), closing(Lanes(store.catalogue, encoder, cores, previews.put)) as lanes:
         if writer.pending_count():  # or all have failed before, and may well need no model
             lanes.warm_up()
