@@ -209,3 +209,16 @@ def test_a_small_change_rewrites_no_large_file_and_is_found(built, tmp_path):
         for words in ("okapi", "black"):
             found = index.search(words, where="date>=2000", limit=5)
             assert {hit.location for hit in found} == {str(path.resolve()) for path in new}
+
+
+def test_places_that_are_not_read_yet_are_found_by_their_text(built, tmp_path):
+    folder = shutil.copytree(built, tmp_path / "copy", ignore=shutil.ignore_patterns("*.jpg"))
+    lines = ["url,caption", *(f"https://shop.test/{n}.png,acme{' thing' * (n >= 30)}" for n in range(3000))]
+    (tmp_path / "new.csv").write_text("\n".join(lines))
+    with Index(folder, model=WideEncoder()) as index:
+        index.add(tmp_path / "new.csv", reads=False)
+        quick = index.search("acme", limit=30)
+    with pytest.MonkeyPatch.context() as patch, Index(folder, model=WideEncoder()) as index:
+        patch.setattr(limits, "SHORTLIST", COUNT)
+        exact = index.search("acme", limit=30)
+    assert sum(hit.caption == "acme" for hit in exact) > 20 and len({*ids(quick)} & {*ids(exact)}) > 20

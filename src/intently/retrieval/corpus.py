@@ -98,11 +98,11 @@ class Corpus(ABC):
         if not (codes := self.revision.codes):
             return self.cosines(vector[None], np.arange(len(self.candidates))) + level
         found = taken(codes.products(vector, len(self.revision.slots), level), self.candidates.slots)
-        found[self._unread] = level
+        found[self.unread] = level
         return found
 
     @cached_property
-    def _unread(self) -> Ints:
+    def unread(self) -> Ints:
         return np.flatnonzero(self.candidates.exists & ~self.has_picture)
 
     def roughly_nearest(self, vectors: Floats, origin: Floats | None = None) -> Floats:

@@ -138,6 +138,7 @@ class Fused(Judge):
 
     def scout(self) -> Scout:
         scout = self._sight.scout(self._sight.direction(self._words))
+        scout.hopes[self.corpus.unread] = 0  # their text decides
         return scout.with_text(self.corpus, self._by_text.query, self._by_text.places)
 
     def learn(self, field: Field) -> None:
