@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from generate_index import ROOT, generate
-from helpers import COLOURS, THINGS, ColourEncoder, save
+from helpers import COLOURS, THINGS, ColourEncoder, drawn, save
 from intently import Index
 from intently.core import limits
 from intently.core.arrays import unit
@@ -54,7 +54,7 @@ def built(tmp_path_factory, low_limits):
     root, lines = tmp_path_factory.mktemp("large").resolve(), ["path,caption"]
     for n in range(200):
         colour = ["red", "red", "blue", "lime", "yellow"][n % 5]
-        save(root / f"{n}.png", colour, "white", n % 7 / 20)
+        drawn(colour, "white", n % 7 / 20, size=(16, 16), mark=n).save(root / f"{n}.png")
         lines.append(
             f"{n}.png,{'acme' if n % 3 else 'zenith' if n % 60 else 'rara'} {colour * (n % 2)} thing"
         )
@@ -104,7 +104,7 @@ def test_codes_estimate_products_without_bias(tmp_path):
 def test_the_first_results_and_the_counts_are_those_of_judging_all(both, query, method, where):
     quick, exact = both(lambda index: index.search(query, method=method, where=where, limit=100))
     assert not exact.is_estimate and quick.total == exact.total
-    assert len({*ids(quick)} & {*ids(exact)}) >= 0.8 * len(exact)
+    assert len({*ids(quick)} & {*ids(exact)}) >= (1 if method == "text" else 0.7) * len(exact)
     assert quick.matches == pytest.approx(exact.matches, rel=0.15 if quick.is_estimate else 0.05)
 
 

@@ -102,7 +102,7 @@ class Lanes:
         for decoder in self._decoders:
             decoder.kill()
         self._warming.shutdown()
-        for thread in self._threads:
+        for thread in filter(threading.Thread.is_alive, self._threads):  # Ctrl-C may come before one starts
             thread.join(2)  # one may be stuck on a disk that does not answer
         for decoder in self._decoders:
             decoder.close()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from intently.core import limits
-from intently.core.arrays import Floats, Ints, Mask, distinct, highest, positions_among
+from intently.core.arrays import Floats, Ints, Mask, distinct, positions_among
 
 _STEPS = (97, 89)  # primes, so that no regular pattern in a table is sampled in step
 _SPARE = 1.5
@@ -73,11 +73,14 @@ def is_few(among: Mask) -> bool:
 
 
 def best_among(hopes: Floats, among: Mask, count: int) -> Ints:
-    """The `count` with the highest hopes, in no order. A bar from a sample spares a partition of all."""
+    """The `count` with the highest hopes, the first of equals. A sample's bar spares a partition of all."""
     for about in (_SPARE * count + 4 * _STEPS[0], 10 * count, len(among)):
         if len(able := np.flatnonzero(among & (hopes >= bar_of(hopes, among, about)))) >= count:
             break
-    return able[highest(hopes[able], count)]
+    if len(able) <= count:
+        return able
+    least = np.partition(own := hopes[able], -count)[-count]
+    return np.concatenate([able[own > least], able[own == least]])[:count]
 
 
 def bar_of(hopes: Floats, among: Mask, count: float) -> float:

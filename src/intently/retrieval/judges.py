@@ -76,9 +76,9 @@ class ByText(Judge):
 
     def scout(self) -> Scout:
         held = np.flatnonzero(self.corpus.candidates.any(self.query.is_held & self.places))
-        hopes = super().scout().hopes
-        hopes[held] = self(held).falling_scores() + len(self.query) * 100  # above any that only fill up
-        return Scout(hopes)
+        hopes, ranking = super().scout().hopes, self(held)
+        hopes[held] = ranking.falling_scores() + len(self.query) * 100  # above any that only fill up
+        return Scout(hopes, strata=(self.corpus.candidates.mask(held[ranking.matches]),))
 
     def __call__(self, candidates: Ints) -> Ranking:
         texts = self.texts(candidates)

@@ -21,6 +21,7 @@ class Scout:
     hopes: Floats  # by candidate
     coverage: Ints | None = None  # of the query by its text, if that is fused with the hopes
     focus: Floats | None = None  # the most that the query can make up of its text
+    strata: tuple[Mask, ...] = ()  # any that it knows to be worth a sample of their own
 
     def with_text(self, corpus: Corpus, text: TextQuery, places: Mask) -> "Scout":
         if not text.is_held.any():
@@ -33,7 +34,7 @@ class Scout:
             return Field.whole(among)
         depth = min(max(int(np.count_nonzero(among) * _SHARE), _LEAST_DEPTH), limits.SHORTLIST)
         promising = [best_among(self.hopes, among, depth)]
-        strata = [self.hopes >= bar_of(self.hopes, among, _NEXT_BEST * depth)]
+        strata = [*self.strata, self.hopes >= bar_of(self.hopes, among, _NEXT_BEST * depth)]
         if self.coverage is not None and self.focus is not None and (coverage := self.coverage * among).any():
             is_best, is_held = coverage == coverage.max(), coverage > 0
             at = np.flatnonzero(is_best if np.count_nonzero(is_best) >= depth else is_held)
