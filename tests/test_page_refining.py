@@ -142,7 +142,7 @@ def test_what_is_to_stand_out_has_an_order_and_stays_text(visit):
     assert asked(page, "attribute") == ["blue", "red"]
     page = visit(f"?attribute={HOSTILE}&concept={HOSTILE}&box={HOSTILE}", token=None)
     expect(chips(page).filter(has_text=HOSTILE)).to_have_count(2)
-    expect(page.get_by_text("A box is four numbers")).to_be_visible()
+    expect(page.locator("#found").get_by_text("A box is four numbers")).to_be_visible()
 
 
 @pytest.mark.parametrize("device", [{}, DARK_PHONE], ids=["desktop", "dark phone"])
