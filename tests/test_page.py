@@ -189,7 +189,7 @@ def test_the_empty_states_are_honest(visit):
     page.get_by_role("button", name="Remove the filters").click()
     expect(matches(page)).to_have_count(5)
     page = visit("?q=sea&like=00000000")
-    expect(page.get_by_text("No picture that has been read into this index has the id")).to_be_visible()
+    expect(page.locator("#found").get_by_text("No picture that has been read into this")).to_be_visible()
     page.get_by_role("button", name="Remove: More like this").click()
     expect(matches(page)).to_have_count(5)
 
