@@ -20,15 +20,15 @@ from sentencepiece import SentencePieceProcessor
 
 from intently.core.arrays import Floats, unit
 from intently.core.machine import usable_cores
-from intently.encoding import skipping
-from intently.encoding.build import build_tokens, write_graph
 from intently.encoding.checkpoint import Checkpoint
+from intently.encoding.graphs import skipping
+from intently.encoding.graphs.build import build_tokens, write_graph
 from intently.encoding.recipes import DEFAULT_MODEL, FLOAT32, statistics_path
 from intently.encoding.runtime import Tower
 from intently.encoding.siglip import model_name
 from intently.encoding.tokens import Tokens
 from intently.encoding.vocabulary import QUALITIES, THINGS
-from intently.retrieval.thesaurus import general_thesaurus
+from intently.retrieval.words.thesaurus import general_thesaurus
 from samples import sample_photos
 
 WORDS = 600  # the first texts, and those that are averaged

@@ -28,9 +28,9 @@ from intently.encoding.calibration import Calibration, write_calibration
 from intently.encoding.recipes import DEFAULT_MODEL
 from intently.encoding.siglip import SiglipEncoder, model_name
 from intently.learning.linear import logistic
-from intently.retrieval.confidence import traits_of
-from intently.retrieval.sight import log_odds_of, without_hubs
-from intently.retrieval.smoothing import smoothed
+from intently.retrieval.scoring.confidence import traits_of
+from intently.retrieval.scoring.sight import log_odds_of, without_hubs
+from intently.retrieval.scoring.smoothing import smoothed
 from wordnet import FOLDER, ancestry, senses, synsets
 
 ANSWERABLE = ["top", "top ten", "top z", "error", "breadth", "rival", "name"]

@@ -19,8 +19,8 @@ from PIL import Image
 from torch import Tensor
 
 from intently.encoding.checkpoint import Checkpoint
-from intently.encoding.corrections import corrections_file, write_corrections
 from intently.encoding.encoder import Space
+from intently.encoding.graphs.corrections import corrections_file, write_corrections
 from intently.encoding.recipes import DEFAULT_MODEL, FAST, MERGED, statistics_path
 from intently.encoding.siglip import SiglipEncoder, model_name
 from student import Stage, Student, normed

@@ -8,7 +8,7 @@ as nouns and the commonest sense of each is the same thing that a picture can sh
 
 import re
 
-from intently.retrieval.thesaurus import GENERAL_THESAURUS
+from intently.retrieval.words.thesaurus import GENERAL_THESAURUS
 from wordnet import senses, synsets, uses
 
 PLAIN_WORDS = re.compile(r"[a-z]{3,}(_[a-z]{3,})?")

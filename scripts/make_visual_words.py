@@ -1,7 +1,8 @@
 """Learn the visual words that ship with the package, by spherical k-means on generated pictures.
 
 Overlapping shapes of all sizes ("dead leaves") have the local statistics of photographs. Letters add those
-of signs and labels. Kept keypoints hold these words, so new ones need a new name in store/keypoints.py.
+of signs and labels. Kept keypoints hold these words, so new ones need a new name in
+store/caches/keypoints.py.
 """
 
 import string
@@ -11,8 +12,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from intently.core.arrays import unit
 from intently.core.inverted import WORDS
-from intently.imaging.keypoints import sift
-from intently.imaging.visual_words import FILE
+from intently.imaging.features.keypoints import sift
+from intently.imaging.features.visual_words import FILE
 
 PICTURES, SIDE, ROUNDS = 200, 480, 8
 

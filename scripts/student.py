@@ -1,6 +1,6 @@
 """The merging picture tower in PyTorch, with the corrections that fit_merging.py trains.
 
-It computes what intently.encoding.towers.picture_tower does, for a batch, with products in bfloat16.
+It computes what intently.encoding.graphs.towers.picture_tower does, for a batch, with products in bfloat16.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from intently.encoding.checkpoint import Checkpoint
-from intently.encoding.merging import CANDIDATES_PER_MERGE, SIZE_POWER
+from intently.encoding.graphs.merging import CANDIDATES_PER_MERGE, SIZE_POWER
 
 RANK = 8
 TRUST = 0.7  # in full, changes to the weights suit the pictures that taught them better than others

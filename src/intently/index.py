@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -20,9 +19,9 @@ from intently.core.reports import (
     Status,
     silently,
 )
-from intently.retrieval.syntax import parse
+from intently.retrieval.words.syntax import parse
 from intently.store.model import Model
-from intently.store.sealed import open_store
+from intently.store.snapshots.sealed import open_store
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -40,10 +39,10 @@ if TYPE_CHECKING:
     from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
     from intently.core.trained import TrainReport
     from intently.encoding.encoder import Encoder
-    from intently.retrieval.examples import Given
-    from intently.retrieval.filters import Where
-    from intently.retrieval.statements import Said
-    from intently.store.activity import Activity
+    from intently.retrieval.corpora.filters import Where
+    from intently.retrieval.evidence.examples import Given
+    from intently.retrieval.evidence.statements import Said
+    from intently.store.activity.access import Activity
 
 
 class Index:
@@ -71,10 +70,8 @@ class Index:
         self._store, self._progress = open_store(path, create, visits), progress
         self._model = Model(self._store.catalogue, model, recipe, progress)
         self._model.encode_ahead(parse(first_query).words)
-        # Not later, as a package that imports its own files can deadlock threads that all ask for it first.
-        import_module("intently.ranking")
-        from intently.ingest.outside import Outside
-        from intently.retrieval.snapshot import Snapshot
+        from intently.ingest.callers.outside import Outside
+        from intently.retrieval.corpora.snapshot import Snapshot
 
         hosts = self._allowed_hosts = (
             (allowed_hosts,) if isinstance(allowed_hosts, str) else tuple(allowed_hosts)
@@ -89,7 +86,7 @@ class Index:
     @classmethod
     def restore(cls, snapshot: str | Path, path: str | Path | None = None, **settings: Any) -> Self:
         """Copy a snapshot to a new folder, as an index that can be changed, and open that."""
-        from intently.store.copying import restore
+        from intently.store.snapshots.copying import restore
 
         return cls(restore(snapshot, path, settings.get("progress", silently)), **settings)
 
@@ -237,7 +234,7 @@ class Index:
         """
         from intently.answers.intent import inquiry_of
         from intently.answers.pages import page
-        from intently.ranking import method_named
+        from intently.ranking.choosing import method_named
 
         if limit < 0 or offset < 0:
             raise QueryError("limit and offset cannot be negative")
@@ -267,7 +264,7 @@ class Index:
         from intently.answers.questions import Question
         from intently.answers.reranking import Offer, senses_among
         from intently.answers.senses import senses_of
-        from intently.ranking import grouper_named
+        from intently.ranking.choosing import grouper_named
 
         if limit is not None and limit < 0:
             raise QueryError("limit cannot be negative")
@@ -303,7 +300,7 @@ class Index:
         """
         from intently.answers.questions import Question
         from intently.answers.reranking import Offer, rerank
-        from intently.ranking import method_named
+        from intently.ranking.choosing import method_named
 
         question = Question(query or "", like, unlike, attributes=attributes, concept=concept)
         return rerank(self._current(), question, method_named(method), Offer(candidates, deadline, paths))
@@ -319,7 +316,7 @@ class Index:
         """Count a search's matches by "year", "folder", "site", "orientation" or any of `columns()`."""
         from intently.answers.counting import counts_of
         from intently.answers.intent import asked
-        from intently.ranking import method_named
+        from intently.ranking.choosing import method_named
 
         (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
         return counts_of(self._current(), question, method_named(method), sense, names)
@@ -336,8 +333,9 @@ class Index:
         limit: int = 5,
     ) -> list[Hit]:
         """The pictures whose like or dislike would tell most, less those whose ids are in `skip`."""
-        from intently.answers.asking import asker_named, questions_of
+        from intently.answers.asking import questions_of
         from intently.answers.questions import Question
+        from intently.ranking.choosing import asker_named
 
         question = Question(query or "", like, unlike, where)
         return questions_of(self._current(), question, asker_named(method), skip, limit)
@@ -346,7 +344,7 @@ class Index:
         """Attributes worth asking for more or less of: trained ones, and those in which matches differ."""
         from intently.answers.intent import inquiry_of
         from intently.answers.offers import offers
-        from intently.ranking import method_named
+        from intently.ranking.choosing import method_named
 
         return offers(inquiry_of(self._current(), method_named("auto"), query, intent), limit)
 
@@ -394,7 +392,7 @@ class Index:
         """One picture as this search judges it, with its reasons and its near-copies."""
         from intently.answers.details import details_of
         from intently.answers.intent import inquiry_of
-        from intently.ranking import method_named
+        from intently.ranking.choosing import method_named
 
         chosen, inquiries = method_named(method), self._current()
         inquiry = inquiry_of(inquiries, chosen, query, intent)
@@ -417,7 +415,7 @@ class Index:
         from intently.answers.export import export
         from intently.answers.intent import inquiry_of
         from intently.core.locations import location_of
-        from intently.ranking import method_named
+        from intently.ranking.choosing import method_named
 
         chosen = method_named(method)
         inquiry = inquiry_of(self._current(), chosen, query, intent)
@@ -503,7 +501,7 @@ class Index:
 
     def for_visitors(self) -> Self:
         """A view whose answers hold no paths, and that cannot filter by them or by private columns."""
-        from intently.retrieval.public import PublicSnapshot
+        from intently.retrieval.corpora.public import PublicSnapshot
 
         view = copy(self)
         view._view, view._inquiries = PublicSnapshot, None

@@ -3,8 +3,8 @@
 from intently.core.errors import QueryError
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query
-from intently.ranking.likeness import by_look, stacked, standardised
 from intently.ranking.method import Grouper, Method, Need, Option
+from intently.ranking.parts.likeness import by_look, stacked, standardised
 
 __all__ = [
     "Grouper",

@@ -10,18 +10,12 @@ from intently.core.errors import QueryError
 from intently.core.limits import MAX_QUESTIONS, POOL_SIZE
 from intently.core.pool import Pool
 from intently.core.results import Hit
-from intently.ranking import auto, declared, named
 from intently.ranking.asker import Asker
-from intently.retrieval.by_concept import odds_in
-from intently.retrieval.filters import Where
+from intently.ranking.auto import default
+from intently.retrieval.corpora.by_concept import odds_in
+from intently.retrieval.corpora.filters import Where
+from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.hits import hits_of
-from intently.retrieval.snapshot import Snapshot
-
-ASKERS = declared(Asker)
-
-
-def asker_named(name: str) -> Asker:
-    return named(ASKERS, name, "method of asking")
 
 
 def questions_of(
@@ -38,7 +32,7 @@ def questions_about(
 ) -> list[Hit]:
     """In a large collection, among the pictures most in doubt and as many from all over."""
     answered = list(inquiries.book.given(inquiries.book.entry(name)))
-    inquiry = inquiries.open(Question("", where=where, concept=name), auto.METHOD)
+    inquiry = inquiries.open(Question("", where=where, concept=name), default.METHOD)
     search, snapshot = inquiry.search, inquiries.snapshot
     chosen = search.eligible[snapshot.has_picture[search.eligible]]
     if len(chosen) > 2 * POOL_SIZE:

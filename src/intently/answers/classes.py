@@ -14,11 +14,11 @@ from intently.core.errors import QueryError, SourceError
 from intently.core.files import existing
 from intently.core.limits import POOL_SIZE
 from intently.core.query import VECTOR
-from intently.ranking import method_named
-from intently.ranking.standing import Attributes, class_fits
-from intently.retrieval.filters import Where
+from intently.ranking.by_attributes.standing import Attributes, class_fits
+from intently.ranking.choosing import method_named
+from intently.retrieval.corpora.filters import Where
+from intently.retrieval.evidence.statements import bare
 from intently.retrieval.hits import own_hits
-from intently.retrieval.statements import bare
 from intently.sources.tables.required import required_columns
 from intently.sources.tables.table import read_table
 

@@ -9,10 +9,10 @@ from intently.core.errors import QueryError
 from intently.core.limits import MAX_FACETS
 from intently.core.results import Count
 from intently.ranking.method import Method
-from intently.retrieval.book import Book
-from intently.retrieval.by_concept import odds_in
-from intently.retrieval.field import Field
-from intently.retrieval.filters import CONCEPT, Condition, conditions_of, prefixed
+from intently.retrieval.concepts.book import Book
+from intently.retrieval.corpora.by_concept import odds_in
+from intently.retrieval.corpora.filters import CONCEPT, Condition, conditions_of, prefixed
+from intently.retrieval.scoring.field import Field
 from intently.sources.tables.table import plain_name
 
 

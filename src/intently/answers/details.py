@@ -13,9 +13,9 @@ from intently.core.limits import POOL_SIZE
 from intently.core.query import VECTOR
 from intently.core.results import Details, Hit
 from intently.retrieval.copies import first_copies
-from intently.retrieval.field import best_among
+from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.hits import hits_of, own_hits
-from intently.retrieval.snapshot import Snapshot
+from intently.retrieval.scoring.field import best_among
 
 _NEAREST = 50
 

@@ -17,8 +17,8 @@ from intently.core.reports import ExportReport, OnProgress, Progress, Skipped
 from intently.core.results import Hit
 from intently.ranking.method import Method
 from intently.retrieval.copies import NO_COPY, first_copies
+from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.hits import hits_of
-from intently.retrieval.snapshot import Snapshot
 
 _TABLES = (".csv", ".tsv", ".jsonl")
 

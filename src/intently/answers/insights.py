@@ -14,8 +14,8 @@ from intently.core.errors import QueryError
 from intently.core.insights import Goal, Insights
 from intently.core.limits import MAX_PAGE_HITS, MAX_RETENTION_DAYS
 from intently.core.visits import DAY
-from intently.ranking.naming import names_of
-from intently.ranking.search_goals import GROUPER, goals_of
+from intently.ranking.grouping.naming import names_of
+from intently.ranking.grouping.search_goals import GROUPER, goals_of
 from intently.retrieval.hits import own_hits
 
 _TOP_WITH_GOALS, _MOST_NAMED = 3, 20  # each costs a search

@@ -7,10 +7,10 @@ from intently.answers.questions import Inquiries, Inquiry, Question
 from intently.answers.senses import Chosen, inquire
 from intently.core.region import Box
 from intently.ranking.method import Method
-from intently.retrieval.examples import Given
-from intently.retrieval.filters import Where
-from intently.retrieval.snapshot import Snapshot
-from intently.retrieval.statements import Said
+from intently.retrieval.corpora.filters import Where
+from intently.retrieval.corpora.snapshot import Snapshot
+from intently.retrieval.evidence.examples import Given
+from intently.retrieval.evidence.statements import Said
 
 
 class Intent(TypedDict, total=False):

@@ -9,10 +9,10 @@ from intently.core.concepts import Concept
 from intently.core.limits import POOL_SIZE
 from intently.core.pool import Pool
 from intently.core.results import Label
-from intently.ranking.labels import labels_of
-from intently.ranking.reference_classes import COMBINED
-from intently.ranking.signatures import learned_before
-from intently.retrieval.snapshot import Snapshot
+from intently.ranking.by_example.reference_classes import COMBINED
+from intently.ranking.by_example.signatures import learned_before
+from intently.ranking.by_words.labels import labels_of
+from intently.retrieval.corpora.snapshot import Snapshot
 
 
 def labels_for(inquiry: Inquiry[Snapshot], shown: Ints) -> list[tuple[Label, ...]]:

@@ -15,9 +15,9 @@ from intently.core.errors import PictureError, QueryError
 from intently.core.limits import MAX_CANDIDATE_CHARS, MAX_CANDIDATES
 from intently.core.locations import is_url, names_a_picture_file
 from intently.core.results import Hit
-from intently.ingest.outside import Caption, Outside, Outsider, Picture, Thing, Url
-from intently.retrieval.shortlist import Entry
-from intently.retrieval.snapshot import Snapshot
+from intently.ingest.callers.outside import Caption, Outside, Outsider, Picture, Thing, Url
+from intently.retrieval.corpora.shortlist import Entry
+from intently.retrieval.corpora.snapshot import Snapshot
 
 Candidate: TypeAlias = str | Picture | Hit | Mapping[str, Any]
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from intently.answers.asking import ASKERS
-from intently.ranking import with_plugins
+from intently.ranking.choosing import with_plugins
+from intently.ranking.known import ASKERS
 from intently.ranking.method import Grouper, Method, Named
 
 Kind = Literal["ranks", "groups", "asks"]

@@ -4,11 +4,11 @@ import numpy as np
 from PIL.ImageColor import colormap
 
 from intently.answers.questions import Inquiry
-from intently.ranking import whittle
-from intently.ranking.comparing import usual_ones
-from intently.ranking.describing import notable
-from intently.ranking.fitted import fitted
-from intently.retrieval.snapshot import Snapshot
+from intently.ranking.by_attributes import whittle
+from intently.ranking.by_attributes.comparing import usual_ones
+from intently.ranking.by_attributes.describing import notable
+from intently.ranking.parts.fitted import fitted
+from intently.retrieval.corpora.snapshot import Snapshot
 
 _ALWAYS = ("dark", "colourful")  # measured from pixels, so they work on any pictures
 _TELLING_MATCHES = 200

@@ -9,8 +9,8 @@ from intently.core.limits import POOL_SIZE
 from intently.core.memo import Recent
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Stage
-from intently.retrieval.corpus import Corpus
-from intently.retrieval.field import Field
+from intently.retrieval.corpora.corpus import Corpus
+from intently.retrieval.scoring.field import Field
 from intently.retrieval.search import Search
 
 Line = tuple[Ints, Ranking]  # candidates, with scores that fall in the order in which they are shown

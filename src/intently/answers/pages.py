@@ -10,10 +10,10 @@ from intently.answers.questions import Inquiry
 from intently.core.arrays import Floats, Ints, sigmoid
 from intently.core.query import VECTOR
 from intently.core.results import Results, Why
-from intently.ranking.describing import descriptions
-from intently.ranking.likeness import stacked
+from intently.ranking.by_attributes.describing import descriptions
+from intently.ranking.parts.likeness import stacked
+from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.hits import hits_of, originals_of
-from intently.retrieval.snapshot import Snapshot
 
 
 def page(

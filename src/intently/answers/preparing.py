@@ -9,11 +9,12 @@ from intently.core.batches import batches
 from intently.core.errors import QueryError
 from intently.core.query import PALETTE
 from intently.core.reports import OnProgress, Progress
-from intently.ingest.keypoints import list_words
-from intently.ranking import auto, method_named
-from intently.ranking.signatures import classifiers
+from intently.ingest.passes.keypoints import list_words
+from intently.ranking.auto import default
+from intently.ranking.by_example.signatures import classifiers
+from intently.ranking.choosing import method_named
 from intently.retrieval.copies import sketch_ahead
-from intently.retrieval.snapshot import Snapshot
+from intently.retrieval.corpora.snapshot import Snapshot
 
 _LOADED = 15_000
 
@@ -38,9 +39,9 @@ def prepare_regions(snapshot: Snapshot, progress: OnProgress) -> int:
 
 
 def expect_clicks(inquiries: Inquiries, question: Question) -> None:
-    inquiry = inquiries.open(question, auto.METHOD)
+    inquiry = inquiries.open(question, default.METHOD)
     if inquiry.query.words:
-        auto.expect_clicks(inquiry.pool)
+        default.expect_clicks(inquiry.pool)
 
 
 def load(snapshot: Snapshot) -> None:

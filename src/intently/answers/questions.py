@@ -19,20 +19,21 @@ from intently.core.query import VECTOR, Query, Stage
 from intently.core.region import Box
 from intently.core.results import Label
 from intently.core.visits import Thing
-from intently.ingest.outside import Outside
-from intently.ranking import auto, concept_network
+from intently.ingest.callers.outside import Outside
+from intently.ranking.auto import default
+from intently.ranking.by_concept import concept_network
 from intently.ranking.method import Method, Named, Need
-from intently.retrieval.book import Book
-from intently.retrieval.examples import Given, example_of
+from intently.retrieval.concepts.book import Book
+from intently.retrieval.corpora.filters import Condition, Where, conditions_of
+from intently.retrieval.corpora.snapshot import Snapshot
+from intently.retrieval.evidence.examples import Given, example_of
+from intently.retrieval.evidence.regions import boxed
+from intently.retrieval.evidence.statements import Said, statements_of
 from intently.retrieval.facets import Facets
-from intently.retrieval.filters import Condition, Where, conditions_of
-from intently.retrieval.regions import boxed
 from intently.retrieval.search import Request, Search, Searched
-from intently.retrieval.snapshot import Snapshot
-from intently.retrieval.statements import Said, statements_of
 from intently.retrieval.suggestions import Suggestions
-from intently.retrieval.syntax import parse
-from intently.retrieval.thesaurus import thesaurus_with
+from intently.retrieval.words.syntax import parse
+from intently.retrieval.words.thesaurus import thesaurus_with
 from intently.store.folder import SYNONYMS, TRAINED
 from intently.store.model import Model
 from intently.store.trained import Shelf
@@ -113,7 +114,7 @@ class Inquiries:
         search, pool = self._run(request)
         clicks, linked = self._heard(question, pool) if request.stage is Stage.HYBRID else (None, None)
         says_more = question.concept or query.like or query.unlike or query.statements
-        if linked and method is auto.METHOD and not says_more and linked in self.book.entries():
+        if linked and method is default.METHOD and not says_more and linked in self.book.entries():
             query = replace(query, concept=self.book.named(linked, is_manual=False))
         return Inquiry(question.text, replace(query, clicks=clicks), search, pool, self.book)
 

@@ -19,11 +19,11 @@ from intently.core.clicks import Clicks
 from intently.core.errors import QueryError
 from intently.core.results import Ranked, Sense
 from intently.core.visits import Thing
-from intently.ranking.groups import cover_of
 from intently.ranking.method import Grouper, Method, Named
+from intently.ranking.parts.groups import cover_of
+from intently.retrieval.corpora.shortlist import Entry, Shortlist
+from intently.retrieval.evidence.statements import pairs_in
 from intently.retrieval.prior import SecondOpinion
-from intently.retrieval.shortlist import Entry, Shortlist
-from intently.retrieval.statements import pairs_in
 
 _STEP = 1e-6
 

@@ -14,15 +14,15 @@ from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
 from intently.core.query import Query
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Sense
-from intently.ranking import grouper_named, is_grouper
-from intently.ranking.groups import cover_of
+from intently.ranking.choosing import grouper_named, is_grouper
+from intently.ranking.grouping.naming import names_of
 from intently.ranking.method import Grouper, Method, Need
-from intently.ranking.naming import names_of
-from intently.retrieval.choice import Choice
-from intently.retrieval.corpus import Corpus
-from intently.retrieval.examples import Stored
+from intently.ranking.parts.groups import cover_of
+from intently.retrieval.corpora.choice import Choice
+from intently.retrieval.corpora.corpus import Corpus
+from intently.retrieval.corpora.snapshot import Snapshot
+from intently.retrieval.evidence.examples import Stored
 from intently.retrieval.hits import hits_of, originals_of
-from intently.retrieval.snapshot import Snapshot
 
 Chosen = Sense[Hit] | str
 

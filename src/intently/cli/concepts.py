@@ -69,7 +69,7 @@ def add(name: str, prompt: str | None, opposite: str | None, path: str | None) -
 @index_option
 def teach(name: str, prompt: str | None, opposite: str | None, path: str | None, **asking: Any) -> None:
     """Answer yes or no about pictures, one by one. The concept is made if need be."""
-    from intently.answers.asking import asker_named
+    from intently.ranking.choosing import asker_named
 
     asker_named(asking["method"])  # before a concept is made
     with opened(path, create=False) as index:

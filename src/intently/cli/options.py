@@ -222,7 +222,7 @@ def statements(texts: tuple[str, ...]) -> list[str | tuple[str, str | Path]]:
     """The picture that one names may be a file."""
     if not texts:  # the import would hold the model's loading up
         return []
-    from intently.retrieval.statements import pairs_in
+    from intently.retrieval.evidence.statements import pairs_in
 
     return [words if name is None else (words, example(name)) for words, name in pairs_in(list(texts))]
 

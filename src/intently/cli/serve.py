@@ -25,7 +25,7 @@ from intently.core.errors import IntentlyError
 from intently.core.reports import AddReport
 
 if TYPE_CHECKING:
-    from intently.sources.engine import Engine
+    from intently.sources.network.engine import Engine
 
 
 @click.command()
@@ -148,7 +148,7 @@ def serve(
 
 
 def _engine(url: str) -> "Engine":
-    from intently.sources.engine import Engine
+    from intently.sources.network.engine import Engine
 
     return Engine(url)
 

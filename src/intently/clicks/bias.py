@@ -6,10 +6,10 @@ import numpy as np
 
 from intently.clicks.impressions import Impressions
 from intently.learning.position import PositionBias
-from intently.store.activity import set_setting, setting, tick
+from intently.store.activity.access import set_setting, setting, tick
+from intently.store.activity.visits import COUNTED, NEWEST_FIRST
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import Database
-from intently.store.records import AMONG, among
-from intently.store.visits import COUNTED, NEWEST_FIRST
 
 _VISITS, _LOOKED_THROUGH = 5000, 25_000
 _VISITS_OF_A_CLIENT, _MOST_CLICKS = 10, 12  # on all queries, and on one, so that no bot bends the curve

@@ -13,13 +13,13 @@ from intently.core.limits import VISITS_LEARNED_FROM
 from intently.core.memo import Recent
 from intently.core.visits import DAY, Thing, number_of, topic_of
 from intently.learning.position import PositionBias
-from intently.retrieval.snapshot import Snapshot
-from intently.retrieval.syntax import parse
-from intently.retrieval.thesaurus import thesaurus_with
-from intently.store.activity import Activity
+from intently.retrieval.corpora.snapshot import Snapshot
+from intently.retrieval.words.syntax import parse
+from intently.retrieval.words.thesaurus import thesaurus_with
+from intently.store.activity.access import Activity
+from intently.store.activity.visits import COUNTED, NEWEST_FIRST
 from intently.store.folder import SYNONYMS
 from intently.store.model import Model
-from intently.store.visits import COUNTED, NEWEST_FIRST
 
 _ENOUGH_VISITS = 100  # with which a query does without its kin
 _MOST_KEPT = 500

@@ -19,10 +19,10 @@ from intently.core.errors import IntentlyError
 from intently.core.files import check_replaceable, replacing
 from intently.core.memo import Memo
 from intently.core.visits import Visit, iso_time
-from intently.store.activity import Activity
+from intently.store.activity.access import Activity
+from intently.store.activity.visits import things_numbered
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import Database, is_part_of_database
-from intently.store.records import AMONG, among
-from intently.store.visits import things_numbered
 
 _MARK = '"application":"intently"'
 _OURS = {"application": "intently"}

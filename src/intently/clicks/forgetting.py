@@ -10,11 +10,11 @@ import numpy as np
 from intently.clicks.bias import refit
 from intently.core.errors import BusyError
 from intently.core.visits import number_of
-from intently.store import activity as shared
-from intently.store.activity import Activity, SharedDatabase, tick
+from intently.store.activity import access as shared
+from intently.store.activity.access import Activity, SharedDatabase, tick
+from intently.store.activity.visits import count_clicks, count_visits, remark_repeats
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import Database
-from intently.store.records import AMONG, among
-from intently.store.visits import count_clicks, count_visits, remark_repeats
 
 EVERYTHING = "1"
 

@@ -8,8 +8,8 @@ from intently.core.arrays import Floats, Ints
 from intently.core.clicks import Clicks, Counts
 from intently.core.visits import DAY, UNKNOWN, WORTH
 from intently.learning.position import DEPTH, PositionBias
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import Database
-from intently.store.records import AMONG, among
 
 _LEAST_CHANCE = 0.05  # of being looked at, or one click far down would outweigh all others
 _USUAL_CLICKS = 4  # a client that makes more shares the weight of these among them

@@ -9,13 +9,14 @@ import numpy as np
 
 from intently.core.arrays import Floats, unit
 from intently.core.errors import StoreError
-from intently.retrieval.syntax import parse
-from intently.retrieval.thesaurus import Thesaurus
-from intently.store.activity import FORMAT, Activity
-from intently.store.analysis import is_stop_word, stems
+from intently.retrieval.words.syntax import parse
+from intently.retrieval.words.thesaurus import Thesaurus
+from intently.store.activity.access import Activity
+from intently.store.activity.migrations import FORMAT
+from intently.store.catalogue.records import AMONG, among, feature_bytes, features_from
 from intently.store.database import Database
+from intently.store.derived.analysis import is_stop_word, stems
 from intently.store.model import Model
-from intently.store.records import AMONG, among, feature_bytes, features_from
 
 _CONSIDERED, _COMPARED = 12, 3
 _LEAST_SHARED, _FEWEST_CLICKS = 0.5, 10  # a share of fewer clicks is taken as a share of these

@@ -8,8 +8,8 @@ from intently.clicks.things import Things
 from intently.core.arrays import best_first
 from intently.core.clicks import Clicks
 from intently.core.visits import Thing
-from intently.retrieval.shortlist import Entry
-from intently.retrieval.snapshot import Snapshot
+from intently.retrieval.corpora.shortlist import Entry
+from intently.retrieval.corpora.snapshot import Snapshot
 
 _MOST_WITNESSES = 100
 

@@ -17,9 +17,9 @@ from intently.core.limits import MAX_LOGGED_NAME_CHARS, MAX_LOGGED_QUERY_CHARS
 from intently.core.reports import LogStatus
 from intently.core.results import Hit, Ranked, Results
 from intently.core.visits import Visit, iso_time, number_of, topic_of
-from intently.retrieval.syntax import parse
-from intently.store.activity import Activity
-from intently.store.cache import Cache
+from intently.retrieval.words.syntax import parse
+from intently.store.activity.access import Activity
+from intently.store.caches.searches import Cache
 
 
 class Log:

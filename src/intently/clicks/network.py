@@ -13,12 +13,12 @@ from intently.core.memo import Recent
 from intently.core.query import VECTOR
 from intently.core.visits import number_of, topic_of
 from intently.core.words import stems_of
-from intently.retrieval.book import Book
-from intently.retrieval.syntax import parse
-from intently.store import concepts as stored
-from intently.store.analysis import runs_of
-from intently.store.records import AMONG, among
-from intently.store.visits import COUNTED, NEWEST_FIRST
+from intently.retrieval.concepts.book import Book
+from intently.retrieval.words.syntax import parse
+from intently.store.activity import concepts as stored
+from intently.store.activity.visits import COUNTED, NEWEST_FIRST
+from intently.store.catalogue.records import AMONG, among
+from intently.store.derived.analysis import runs_of
 
 _LEAST_WEIGHT = 0.3
 _PRIOR_TRIALS = 5

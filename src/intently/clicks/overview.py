@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from intently.core.insights import Curve, Insights, LoggedQuery
 from intently.core.visits import iso_time, number_of, topic_of
 from intently.learning.position import PositionBias
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import Database
-from intently.store.records import AMONG, among
 
 # As logged or, where a log does not say, an empty first page.
 FOUND_NOTHING = "coalesce(matches = 0, length(shown) = 0 AND skipped = 0, 0)"

@@ -13,7 +13,7 @@ from ipaddress import ip_address
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_RETENTION_DAYS
 from intently.core.visits import DAY
-from intently.store.activity import Activity, set_setting, setting
+from intently.store.activity.access import Activity, set_setting, setting
 from intently.store.database import Database
 
 USUAL_RETENTION_DAYS = 730

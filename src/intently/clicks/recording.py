@@ -9,10 +9,8 @@ from intently.clicks.things import Things
 from intently.core.errors import NotFoundError, QueryError
 from intently.core.limits import MAX_COLUMNS, MAX_LOGGED_HITS, MAX_LOGGED_NAME_CHARS
 from intently.core.visits import UNKNOWN, WORTH, Thing, Visit, topic_of
-from intently.store.concepts import put_choice
-from intently.store.database import Database
-from intently.store.records import AMONG, among
-from intently.store.visits import (
+from intently.store.activity.concepts import put_choice
+from intently.store.activity.visits import (
     count_clicks,
     count_visits,
     mark_repeats,
@@ -22,6 +20,8 @@ from intently.store.visits import (
     put_topics,
     put_visit,
 )
+from intently.store.catalogue.records import AMONG, among
+from intently.store.database import Database
 
 _FURTHEST = 10**9  # of positions
 

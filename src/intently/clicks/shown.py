@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from intently.core.visits import Thing
-from intently.store.activity import Activity
-from intently.store.visits import page_with_id, things_numbered
+from intently.store.activity.access import Activity
+from intently.store.activity.visits import page_with_id, things_numbered
 
 
 class Shown(NamedTuple):

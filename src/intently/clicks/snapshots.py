@@ -8,9 +8,9 @@ from intently.clicks.log import Log
 from intently.core.errors import ReadOnlyError
 from intently.core.reports import OnProgress
 from intently.core.visits import iso_time
-from intently.store.copying import take_snapshot
 from intently.store.folder import resolved
-from intently.store.seal import Seal
+from intently.store.snapshots.copying import take_snapshot
+from intently.store.snapshots.seal import Seal
 from intently.store.store import Store
 
 

@@ -7,8 +7,8 @@ from intently.clicks.overview import FOUND_NOTHING
 from intently.clicks.privacy import oldest_kept
 from intently.core.limits import VISITS_LEARNED_FROM
 from intently.core.visits import topic_of
-from intently.store.activity import Activity
-from intently.store.visits import COUNTED, NEWEST_FIRST
+from intently.store.activity.access import Activity
+from intently.store.activity.visits import COUNTED, NEWEST_FIRST
 
 _FEWEST_PEOPLE = 3
 _COMPARED = 40  # of the queries that fit, the most searched

@@ -12,9 +12,9 @@ from intently.core.locations import is_remote
 from intently.core.memo import Memo
 from intently.core.results import Hit, Ranked
 from intently.core.visits import Thing
-from intently.retrieval.snapshot import Snapshot
-from intently.store.activity import Activity
-from intently.store.visits import things_numbered
+from intently.retrieval.corpora.snapshot import Snapshot
+from intently.store.activity.access import Activity
+from intently.store.activity.visits import things_numbered
 
 _ID = re.compile("[0-9a-fA-F]{16,64}")
 _MOST_KEPT, _FEW = 200_000, 200

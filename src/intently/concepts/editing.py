@@ -6,10 +6,10 @@ from typing import NamedTuple
 from intently.core.concepts import NO_CONCEPT, key_of
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_ANSWERS, MAX_CONCEPT_CHARS, MAX_CONCEPTS, MAX_PROMPT_CHARS
-from intently.retrieval.starters import STARTERS
-from intently.store import concepts as stored
-from intently.store.activity import Activity
-from intently.store.concepts import Answer, Entry
+from intently.retrieval.concepts.starters import STARTERS
+from intently.store.activity import concepts as stored
+from intently.store.activity.access import Activity
+from intently.store.activity.concepts import Answer, Entry
 
 
 class Change(NamedTuple):

@@ -17,11 +17,11 @@ from intently.core.files import replacing
 from intently.core.locations import location_of
 from intently.core.reports import Skipped
 from intently.core.results import Hit
-from intently.retrieval.book import Book
+from intently.retrieval.concepts.book import Book
 from intently.retrieval.hits import own_hits
 from intently.sources.manifest import local_path
 from intently.sources.tables.table import PATH_COLUMNS, Row, Table, columns_called, plain_name, read_table
-from intently.store.concepts import Entry
+from intently.store.activity.concepts import Entry
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl")
 _WORDS = {True: ("yes", "y", "true", "1", "1.0"), False: ("no", "n", "false", "0", "0.0"), None: ("skip",)}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from intently.answers.asking import asker_named, questions_about
+from intently.answers.asking import questions_about
 from intently.answers.questions import Inquiries
 from intently.concepts import tables
 from intently.concepts.editing import Change, apply, plain
@@ -17,12 +17,13 @@ from intently.core.errors import NotFoundError, QueryError
 from intently.core.limits import MAX_LOGGED_QUERY_CHARS
 from intently.core.results import Hit
 from intently.core.visits import topic_of
-from intently.retrieval.book import Book
-from intently.retrieval.by_concept import odds_in
-from intently.retrieval.filters import Where
-from intently.retrieval.starters import STARTERS
-from intently.store import concepts as stored
-from intently.store.concepts import Entry
+from intently.ranking.choosing import asker_named
+from intently.retrieval.concepts.book import Book
+from intently.retrieval.concepts.starters import STARTERS
+from intently.retrieval.corpora.by_concept import odds_in
+from intently.retrieval.corpora.filters import Where
+from intently.store.activity import concepts as stored
+from intently.store.activity.concepts import Entry
 
 Ids = str | Iterable[str]
 

@@ -17,7 +17,7 @@ _NUMBERS, _VECTORS = "calibration.json", "calibration.npz"
 class Calibration:
     """The defaults are plain thresholds, for a model that scripts/calibrate_matches.py has not measured."""
 
-    # Weights of a query's traits, which retrieval/confidence.py names.
+    # Weights of a query's traits, which retrieval/scoring/confidence.py names.
     answerable: dict[str, float] = field(default_factory=lambda: {"top": 1.0})
     leniency: dict[str, float] = field(default_factory=dict)
     slope: float = 1.0  # from a score to its log-odds of a match

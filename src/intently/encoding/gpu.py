@@ -22,7 +22,7 @@ def check_gpu() -> None:
             'the recipe gpu needs ONNX Runtime for CUDA: pip install ".[gpu]", '
             "then pip install --force-reinstall --no-deps onnxruntime-gpu"
         )
-    from intently.encoding.graph import Graph
+    from intently.encoding.graphs.graph import Graph
 
     ones = np.ones((8, 8), np.float32)
     with tempfile.TemporaryDirectory() as scratch:

@@ -120,7 +120,7 @@ class SiglipEncoder:
     @property
     def _tokens_folder(self) -> Path:
         def make(folder: Path) -> None:
-            from intently.encoding.build import build_tokens
+            from intently.encoding.graphs.build import build_tokens
 
             build_tokens(self._checkpoint, folder)
 
@@ -130,7 +130,7 @@ class SiglipEncoder:
         tokens_folder = self._tokens_folder
 
         def make(folder: Path) -> None:
-            from intently.encoding.build import build_half_tower, build_tower
+            from intently.encoding.graphs.build import build_half_tower, build_tower
 
             if recipe.on_gpu:
                 build_half_tower(self._checkpoint, folder / "tower.onnx", CUDA)

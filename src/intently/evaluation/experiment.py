@@ -19,7 +19,8 @@ from intently.judgments.documents import Documents
 from intently.judgments.labels import SEPARATORS, Labels
 from intently.judgments.topics import Judgments, Topic, answerable, note
 from intently.judgments.trec import Trec
-from intently.ranking import METHODS, method_named
+from intently.ranking.choosing import method_named
+from intently.ranking.known import METHODS
 from intently.sources.tables.table import is_table
 from intently.store.folder import TRAINED
 from intently.store.trained import Shelf

@@ -8,14 +8,14 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from intently.core.errors import PictureError, TooLargeError
 from intently.core.items import Description
 from intently.core.limits import MAX_PIXELS
-from intently.imaging.bitmaps import bitmap_format, open_bitmap
-from intently.imaging.jxl import JXL_SIGNATURES, open_jxl
-from intently.imaging.metadata import read_metadata
-from intently.imaging.mpf import camera_copy
-from intently.imaging.opened import LONGEST_SIDE, Opened, load_reduced
-from intently.imaging.raw import RAW_SIGNATURE, is_raw_tiff, open_raw
-from intently.imaging.srgb import eight_bit, opaque_srgb
-from intently.imaging.svg import is_svg, open_svg
+from intently.imaging.formats.bitmaps import bitmap_format, open_bitmap
+from intently.imaging.formats.jxl import JXL_SIGNATURES, open_jxl
+from intently.imaging.formats.mpf import camera_copy
+from intently.imaging.formats.opened import LONGEST_SIDE, Opened, load_reduced
+from intently.imaging.formats.raw import RAW_SIGNATURE, is_raw_tiff, open_raw
+from intently.imaging.formats.srgb import eight_bit, opaque_srgb
+from intently.imaging.formats.svg import is_svg, open_svg
+from intently.imaging.metadata.embedded import read_metadata
 
 HEAD_BYTES = 4096
 

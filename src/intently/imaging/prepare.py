@@ -9,7 +9,7 @@ from PIL import Image
 
 from intently.core.arrays import Floats
 from intently.core.items import Description
-from intently.imaging.families import AT_INGEST, FAMILIES
+from intently.imaging.features.families import AT_INGEST, FAMILIES
 
 if TYPE_CHECKING:
     from intently.imaging.decode import Decoded

@@ -7,18 +7,18 @@ from intently.core.errors import PictureError, SourceError
 from intently.core.locations import is_remote, is_url, location_of
 from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
-from intently.ingest.absences import staying
 from intently.ingest.cluster.address import check_address
-from intently.ingest.ocr import check_ocr, read_words
-from intently.ingest.relocating import relocate
-from intently.ingest.scanning import scan_source
+from intently.ingest.passes.ocr import check_ocr, read_words
+from intently.ingest.scans.absences import staying
+from intently.ingest.scans.relocating import relocate
+from intently.ingest.scans.scanning import scan_source
 from intently.sources import s3, storage
 from intently.sources.kinds import restored
 from intently.sources.plan import checked_locations, plan, plan_refresh
 from intently.sources.source import Source
+from intently.store.catalogue.writer import Writer
 from intently.store.model import Model
 from intently.store.store import Store
-from intently.store.writer import Writer
 
 
 def add(

@@ -9,8 +9,8 @@ from intently.encoding.encoder import Encoder
 from intently.ingest.lanes import Lanes
 from intently.ingest.saving import SAVE_SECONDS, save_all
 from intently.sources.fetch import is_paced
+from intently.store.catalogue.writer import Writer
 from intently.store.store import Store
-from intently.store.writer import Writer
 
 
 def embed(

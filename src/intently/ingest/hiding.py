@@ -8,9 +8,9 @@ from pathlib import Path
 from intently.core.errors import SourceError
 from intently.core.locations import is_remote, location_of, spellings_of
 from intently.sources.tables.table import plain_name
-from intently.store.hiding import COLUMN, LOCATION, PICTURE, Rule, Rules, folded
+from intently.store.catalogue.hiding import COLUMN, LOCATION, PICTURE, Rule, Rules, folded
+from intently.store.catalogue.writer import Writer
 from intently.store.store import Store
-from intently.store.writer import Writer
 
 
 def hide(store: Store, targets: Sequence[str | Path]) -> int:

@@ -18,7 +18,7 @@ from intently.encoding.encoder import Encoder
 from intently.imaging.prepare import Prepared, picture_id
 from intently.ingest.decoder import Decoder
 from intently.sources.fetch import fetch, is_far
-from intently.store.records import NewPicture, description_json, feature_bytes
+from intently.store.catalogue.records import NewPicture, description_json, feature_bytes
 
 _SPARE_LANES = 1  # keeps the cores busy while a lane waits for a disk
 _SPARE_LANES_A_CORE = 2  # and these, while lanes wait for servers

@@ -11,9 +11,9 @@ from intently.sources.files import file_item
 from intently.sources.folder import Folder
 from intently.sources.kinds import restored
 from intently.sources.plan import catalogues_of
+from intently.store.catalogue.targets import holder, places_under
+from intently.store.catalogue.writer import Writer
 from intently.store.store import Store
-from intently.store.targets import holder, places_under
-from intently.store.writer import Writer
 
 
 def remove(store: Store, targets: Sequence[str | Path]) -> int:

@@ -8,8 +8,8 @@ from intently.core.locations import is_url
 from intently.core.query import VECTOR
 from intently.core.reports import AddReport, OnProgress, Progress, Skipped
 from intently.ingest.lanes import Reading
+from intently.store.catalogue.writer import Writer
 from intently.store.store import Store
-from intently.store.writer import Writer
 
 TASK = "Indexing"
 SAVE_SECONDS = 1.0

@@ -9,8 +9,8 @@ from intently.core.concepts import SAME_VECTOR
 from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
 from intently.core.query import VECTOR, Query
-from intently.ranking.likeness import stacked
 from intently.ranking.method import Named
+from intently.ranking.parts.likeness import stacked
 
 
 class Asker(Named[Ints]):

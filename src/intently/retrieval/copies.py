@@ -14,9 +14,9 @@ from intently.core.batches import batches
 from intently.core.memo import Memo
 from intently.core.query import VECTOR
 from intently.core.reports import OnProgress, Progress, silently
-from intently.imaging.overlay import OUTLINE_LENGTH, are_copies, outlines
-from intently.imaging.thumbnail import THUMBNAIL
-from intently.retrieval.snapshot import Snapshot
+from intently.imaging.features.overlay import OUTLINE_LENGTH, are_copies, outlines
+from intently.imaging.features.thumbnail import THUMBNAIL
+from intently.retrieval.corpora.snapshot import Snapshot
 
 NO_COPY = -1
 

@@ -12,12 +12,12 @@ from intently.core.arrays import Floats, Ints, Mask
 from intently.core.errors import QueryError
 from intently.core.locations import is_object, is_url
 from intently.core.results import SORTS, Count
-from intently.retrieval.field import Field
-from intently.retrieval.filters import BUILT_IN, Condition
-from intently.retrieval.snapshot import Snapshot
+from intently.retrieval.corpora.filters import BUILT_IN, Condition
+from intently.retrieval.corpora.snapshot import Snapshot
+from intently.retrieval.scoring.field import Field
 from intently.sources.tables.table import plain_name
-from intently.store.hiding import folded
-from intently.store.measures import Table
+from intently.store.catalogue.hiding import folded
+from intently.store.derived.measures import Table
 
 FACETS = {"year": "date", "folder": "folder", "site": "site", "orientation": "orientation"}  # and its filter
 

@@ -12,9 +12,9 @@ from intently.core.pool import Ranking
 from intently.core.region import Points
 from intently.core.results import UNREAD_ID_PREFIX, Hit, Why
 from intently.retrieval.copies import NO_COPY, first_copies
+from intently.retrieval.corpora.snapshot import Shown, Snapshot
 from intently.retrieval.search import Search
-from intently.retrieval.snapshot import Shown, Snapshot
-from intently.store.records import Picture
+from intently.store.catalogue.records import Picture
 from intently.store.store import Store
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from intently.core.arrays import Ints, sigmoid
 from intently.core.pool import Ranking
 from intently.core.query import Stage
+from intently.retrieval.corpora.shortlist import Shortlist
 from intently.retrieval.search import Search
-from intently.retrieval.shortlist import Shortlist
 
 _HEAD = 3  # the odds of relevance fall as one over the rank, but not at once
 _LISTED = 1.0  # the log-odds of a match that being another engine's result is worth

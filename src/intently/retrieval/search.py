@@ -16,18 +16,18 @@ from intently.core.pool import Kept, Pool, Ranking, Remembered
 from intently.core.query import VECTOR, Stage
 from intently.core.vocabulary import Vocabulary
 from intently.core.words import Text, stems_of
-from intently.retrieval.bm25 import TextQuery
-from intently.retrieval.by_concept import odds_in, rough_with_concept, with_concept
-from intently.retrieval.choice import Choice, Chosen
-from intently.retrieval.corpus import Corpus
-from intently.retrieval.field import Field, best_among, is_few
-from intently.retrieval.filters import Condition
-from intently.retrieval.judges import ByCosine, ByExamples, ByText, Fused, Judge, Sight
-from intently.retrieval.scouting import Scout
-from intently.retrieval.syntax import Parsed
-from intently.retrieval.terms import exact_forms, terms_of
-from intently.retrieval.thesaurus import Thesaurus
-from intently.store.analysis import runs_of
+from intently.retrieval.corpora.by_concept import odds_in, rough_with_concept, with_concept
+from intently.retrieval.corpora.choice import Choice, Chosen
+from intently.retrieval.corpora.corpus import Corpus
+from intently.retrieval.corpora.filters import Condition
+from intently.retrieval.scoring.field import Field, best_among, is_few
+from intently.retrieval.scoring.judges import ByCosine, ByExamples, ByText, Fused, Judge, Sight
+from intently.retrieval.scoring.scouting import Scout
+from intently.retrieval.words.bm25 import TextQuery
+from intently.retrieval.words.syntax import Parsed
+from intently.retrieval.words.terms import exact_forms, terms_of
+from intently.retrieval.words.thesaurus import Thesaurus
+from intently.store.derived.analysis import runs_of
 from intently.store.model import Model
 
 _SAMPLE_SIZE = 500

@@ -9,8 +9,8 @@ import numpy as np
 from intently.core.arrays import evenly, softmax
 from intently.core.query import VECTOR
 from intently.core.words import Text
-from intently.retrieval.snapshot import Snapshot
-from intently.store.analysis import is_stop_word, stems, unaccented
+from intently.retrieval.corpora.snapshot import Snapshot
+from intently.store.derived.analysis import is_stop_word, stems, unaccented
 from intently.store.model import Model
 
 _TYPED_CHARS = 200

@@ -26,7 +26,7 @@ from intently.sources.tables.table import plain_name
 
 if TYPE_CHECKING:
     from intently.server.upstream import Upstream
-    from intently.sources.engine import Engine
+    from intently.sources.network.engine import Engine
 
 TIDY_SECONDS = 3600
 

@@ -16,9 +16,9 @@ from intently.core.columns import Columns
 from intently.core.errors import PictureError, SourceError, UpstreamError
 from intently.core.memo import Recent
 from intently.index import Index
-from intently.retrieval.filters import Scope
-from intently.sources.download import download_public
-from intently.sources.engine import Engine, Result
+from intently.retrieval.corpora.filters import Scope
+from intently.sources.network.download import download_public
+from intently.sources.network.engine import Engine, Result
 
 MOST_QUERIES, FRESH_SECONDS = 100, 24 * 3600
 

@@ -30,7 +30,7 @@ def fetch(location: str) -> bytes:
         return _read_object(location)
     if not is_url(location):
         return _read(location)
-    from intently.sources.download import download  # httpx is slow to load
+    from intently.sources.network.download import download  # httpx is slow to load
 
     return download(location)
 

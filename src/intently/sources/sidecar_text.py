@@ -7,8 +7,8 @@ from typing import Any
 
 from intently.core.dates import period_of
 from intently.core.items import Description
-from intently.imaging.captions import Said, described
-from intently.imaging.xmp import MAX_XMP_BYTES, read_xmp
+from intently.imaging.metadata.captions import Said, described
+from intently.imaging.metadata.xmp import MAX_XMP_BYTES, read_xmp
 from intently.sources import storage
 
 SUFFIXES = (".xmp", ".json", ".txt")  # the most trusted first

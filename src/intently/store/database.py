@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from intently.core.errors import StoreError
 from intently.store.folder import is_sealed
-from intently.store.migrations import APPLICATION_ID, MIGRATIONS
 
 
 class Format(NamedTuple):
@@ -19,13 +18,10 @@ class Format(NamedTuple):
     migrations: Sequence[Callable[[sqlite3.Connection], None]]
 
 
-CATALOGUE_FORMAT = Format(APPLICATION_ID, MIGRATIONS)
-
-
 class Database:
     """One connection, which threads may share. In a snapshot it only reads."""
 
-    def __init__(self, path: Path, format: Format = CATALOGUE_FORMAT) -> None:
+    def __init__(self, path: Path, format: Format) -> None:
         self._path, self._turn = path, threading.RLock()
         self._application_id, self._migrations = format
         sealed = is_sealed(path.parent)

@@ -15,8 +15,8 @@ from intently.encoding.encoder import Encoder, Space
 from intently.encoding.recipes import DEFAULT_MODEL, recipe_named, statistics_path
 from intently.encoding.siglip import SiglipEncoder, model_name
 from intently.encoding.vocabulary import FILE, read_vocabulary
-from intently.store.catalogue import Catalogue
-from intently.store.writer import Writer
+from intently.store.catalogue.reader import Catalogue
+from intently.store.catalogue.writer import Writer
 
 _AHEAD = "intently-ahead"
 

@@ -10,17 +10,18 @@ from intently.core.arrays import Floats, Ints
 from intently.core.errors import BusyError, ReadOnlyError, StoreError
 from intently.core.inverted import InvertedFile
 from intently.core.memo import Memo, Recent
-from intently.store.activity import Activity
-from intently.store.cache import Cache
-from intently.store.catalogue import Catalogue
+from intently.store.activity.access import Activity
+from intently.store.caches.keypoints import KeptKeypoints
+from intently.store.caches.memory import Memory
+from intently.store.caches.searches import Cache
+from intently.store.catalogue.hiding import Rules
+from intently.store.catalogue.migrations import FORMAT
+from intently.store.catalogue.reader import Catalogue
+from intently.store.catalogue.writer import Writer
 from intently.store.database import Database
-from intently.store.derived import Derived, Published
+from intently.store.derived.publishing import Derived, Published
 from intently.store.folder import ACTIVITY, CACHE, CATALOGUE, DERIVED, PREVIEWS, index_folder, is_sealed
-from intently.store.hiding import Rules
-from intently.store.keypoints import KeptKeypoints
-from intently.store.memory import Memory
 from intently.store.previews import Previews
-from intently.store.writer import Writer
 
 _PATIENCE_SECONDS = 5.0
 _MOST_PALETTES = 30_000
@@ -35,7 +36,7 @@ class Store:
 
     def __init__(self, path: str | Path | None, create: bool = True) -> None:
         self.folder = index_folder(path, create)
-        self.catalogue = Catalogue(Database(self.folder / CATALOGUE))
+        self.catalogue = Catalogue(Database(self.folder / CATALOGUE, FORMAT))
         self.is_read_only = is_sealed(self.folder)
         self.activity = self.visits = Activity(self.folder / ACTIVITY)
         self.previews = Previews(self.folder / PREVIEWS)
@@ -72,7 +73,7 @@ class Store:
         try:
             with (
                 FileLock(self.folder / "writer.lock", patience),
-                closing(Database(self.folder / CATALOGUE)) as db,
+                closing(Database(self.folder / CATALOGUE, FORMAT)) as db,
             ):
                 writer = Writer(db)
                 self.previews.tidy(writer.picture_with)

@@ -11,7 +11,7 @@ from intently.core.reports import OnProgress
 from intently.core.trained import TrainReport
 from intently.judgments.documents import Searchable
 from intently.judgments.topics import note
-from intently.ranking import method_named
+from intently.ranking.choosing import method_named
 from intently.store.folder import TRAINED
 from intently.store.trained import Shelf
 from intently.training.lesson import Lesson, Trainer

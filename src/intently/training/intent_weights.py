@@ -9,7 +9,7 @@ from intently.core.errors import SourceError
 from intently.core.pool import Kept
 from intently.judgments.topics import note
 from intently.learning.boosting import boosted
-from intently.ranking.intent_weights import CATEGORIES, NAME, category_of, likenesses, untrained
+from intently.ranking.by_example.intent_weights import CATEGORIES, NAME, category_of, likenesses, untrained
 from intently.training.judged import OPTIONS, features_in, judged, with_words
 from intently.training.lesson import Learned, Lesson, Trainer
 

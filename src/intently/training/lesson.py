@@ -10,7 +10,7 @@ from intently.core.pool import Kept
 from intently.core.reports import OnProgress
 from intently.judgments.documents import Documents, Searchable
 from intently.ranking.method import Method
-from intently.retrieval.examples import example_of
+from intently.retrieval.evidence.examples import example_of
 
 
 @dataclass

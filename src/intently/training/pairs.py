@@ -13,10 +13,11 @@ from intently.core.query import VECTOR
 from intently.core.reports import Progress
 from intently.judgments.topics import note
 from intently.learning.pairs import held_out_margins, ranking_svm
-from intently.ranking import method_named, whittle
-from intently.ranking.fitted import stamped
-from intently.ranking.scales import on_its_scale, prompted
-from intently.retrieval.statements import attribute_in
+from intently.ranking.auto.scales import on_its_scale, prompted
+from intently.ranking.by_attributes import whittle
+from intently.ranking.choosing import method_named
+from intently.ranking.parts.fitted import stamped
+from intently.retrieval.evidence.statements import attribute_in
 from intently.sources.tables.required import required_columns
 from intently.sources.tables.table import read_table
 from intently.training.lesson import Learned, Lesson, Trainer

@@ -4,8 +4,8 @@ import numpy as np
 
 from intently.core.arrays import Floats
 from intently.learning.pairs import ranking_svm
-from intently.ranking.features import points_of
-from intently.ranking.prototype import NAME, UNTRAINED, VARIANTS, meta_scores
+from intently.ranking.by_order.prototype import NAME, UNTRAINED, VARIANTS, meta_scores
+from intently.ranking.parts.features import points_of
 from intently.training.judged import OPTIONS, features_in, judged, with_words
 from intently.training.lesson import Learned, Lesson, Trainer
 

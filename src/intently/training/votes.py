@@ -14,10 +14,11 @@ from intently.core.query import VECTOR
 from intently.core.reports import Progress
 from intently.judgments.topics import note
 from intently.learning.linear import calibrated_svm
-from intently.ranking import method_named, standing
-from intently.ranking.fitted import stamped
-from intently.ranking.standing import Attributes
-from intently.retrieval.statements import bare, plain
+from intently.ranking.by_attributes import standing
+from intently.ranking.by_attributes.standing import Attributes
+from intently.ranking.choosing import method_named
+from intently.ranking.parts.fitted import stamped
+from intently.retrieval.evidence.statements import bare, plain
 from intently.sources.tables.required import required_columns
 from intently.sources.tables.table import PATH_COLUMNS, Table, columns_called, read_table
 from intently.training.lesson import Learned, Lesson, Trainer

@@ -10,7 +10,7 @@ from intently.clicks.imports.formats.records import Line
 from intently.clicks.imports.formats.ubi import read_ubi
 from intently.clicks.things import Things
 from intently.core.errors import SourceError, StoreError
-from intently.store.activity import SharedDatabase
+from intently.store.activity.access import SharedDatabase
 from intently.store.database import is_database
 from intently.store.folder import is_sealed, network_file_system, resolved
 

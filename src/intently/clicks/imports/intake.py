@@ -19,9 +19,9 @@ from intently.clicks.things import Things
 from intently.core.batches import batches
 from intently.core.limits import MAX_LOGGED_HITS, MAX_LOGGED_QUERY_CHARS
 from intently.core.visits import DAY, UNKNOWN, number_of, topic_of
-from intently.retrieval.syntax import parse
+from intently.retrieval.words.syntax import parse
+from intently.store.activity.staging import stage
 from intently.store.database import Database
-from intently.store.staging import stage
 
 _BATCH_LINES, _BATCH_NAMES = 1000, 20_000
 _MOST_KEPT = 200_000  # names, and queries

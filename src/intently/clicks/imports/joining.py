@@ -1,7 +1,7 @@
 """Joining staged events to their searches."""
 
+from intently.store.activity.staging import derive
 from intently.store.database import Database
-from intently.store.staging import derive
 
 _LACKING = "(NOT time OR client = '')"
 _COMPLETE = f"""

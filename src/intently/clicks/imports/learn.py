@@ -15,10 +15,10 @@ from intently.clicks.imports.tally import TOO_OLD, Tally
 from intently.clicks.things import Things
 from intently.core.errors import SourceError
 from intently.core.reports import LearnReport, OnProgress, Progress
-from intently.store.activity import Activity
-from intently.store.cache import Cache
+from intently.store.activity.access import Activity
+from intently.store.activity.staging import staging
+from intently.store.caches.searches import Cache
 from intently.store.database import is_part_of_database
-from intently.store.staging import staging
 
 _MANY_REPEATS = 50
 

@@ -21,10 +21,10 @@ from intently.clicks.imports.tally import (
 from intently.core.limits import VISITS_LEARNED_FROM, VISITS_OF_A_CLIENT
 from intently.core.reports import OnProgress, Progress
 from intently.core.visits import number_of
-from intently.store.activity import SharedDatabase
-from intently.store.concepts import put_choice
-from intently.store.staging import derive
-from intently.store.visits import count_clicks, count_visits, remark_repeats
+from intently.store.activity.access import SharedDatabase
+from intently.store.activity.concepts import put_choice
+from intently.store.activity.staging import derive
+from intently.store.activity.visits import count_clicks, count_visits, remark_repeats
 
 _VISITS, _EVENTS = 16_000, 50_000  # in one transaction, for which a click may have to wait
 _BATCH = "rowid BETWEEN ?1 AND ?2"

@@ -25,10 +25,10 @@ from intently.evaluation.replays.orders import check_method, reordered
 from intently.evaluation.replays.propensities import curves_of
 from intently.evaluation.replays.results import Replay
 from intently.index import Index
-from intently.store.activity import Activity
+from intently.store.activity.access import Activity
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import Database
 from intently.store.folder import ACTIVITY
-from intently.store.records import AMONG, among
 
 
 def replay(

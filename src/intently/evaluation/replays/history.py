@@ -11,9 +11,9 @@ import numpy as np
 from intently.clicks.bias import refit
 from intently.core.errors import QueryError
 from intently.core.visits import WORTH, iso_time, number_of
+from intently.store.activity.visits import COUNTED, count_clicks, count_visits, remark_repeats
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import Database
-from intently.store.records import AMONG, among
-from intently.store.visits import COUNTED, count_clicks, count_visits, remark_repeats
 
 Split = float | str | date
 

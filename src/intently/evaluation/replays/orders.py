@@ -11,10 +11,10 @@ from intently.core.reports import OnProgress, Progress
 from intently.core.visits import Thing
 from intently.evaluation.replays.history import HeldOut, numbers_in
 from intently.index import Index
-from intently.ranking import method_named
+from intently.ranking.choosing import method_named
 from intently.ranking.method import Need
-from intently.store.activity import Activity
-from intently.store.visits import things_numbered
+from intently.store.activity.access import Activity
+from intently.store.activity.visits import things_numbered
 
 WITHOUT_CLICKS = ":clicks=off"
 

@@ -14,8 +14,8 @@ from intently.clicks.bias import fitted_bias
 from intently.clicks.impressions import Impressions
 from intently.core.arrays import Floats, Ints, Mask
 from intently.learning.position import DEPTH, PositionBias, assumed
+from intently.store.activity.visits import COUNTED, NEWEST_FIRST
 from intently.store.database import Database
-from intently.store.visits import COUNTED, NEWEST_FIRST
 
 PLAUSIBLE = 25  # curves, at even steps of their probability. The middle one gives the estimate
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from intently.store.writer import Writer
+from intently.store.catalogue.writer import Writer
 
 _Sorted = NDArray[np.uint64]
 

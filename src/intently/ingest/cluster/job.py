@@ -18,8 +18,8 @@ from intently.ingest.lanes import Reading
 from intently.ingest.saving import SAVE_SECONDS
 from intently.sources.fetch import fetch, position_of
 from intently.sources.storage import exists
+from intently.store.catalogue.writer import Writer
 from intently.store.previews import Previews
-from intently.store.writer import Writer
 
 _COMMAND = command_for("intently.ingest.cluster.driver")
 _ROUND = 1_000_000  # locations that Ray holds at once

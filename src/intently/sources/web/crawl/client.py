@@ -9,9 +9,9 @@ from protego import Protego
 
 from intently.core.errors import PictureError, UnavailableError
 from intently.core.limits import DOWNLOAD_SECONDS
-from intently.sources.addresses import is_loopback
-from intently.sources.download import AGENT, HEADERS, MOST_REDIRECTS, SILENCE_SECONDS
-from intently.sources.transfer import Body, Deadline, answered, explaining_failures
+from intently.sources.network.addresses import is_loopback
+from intently.sources.network.download import AGENT, HEADERS, MOST_REDIRECTS, SILENCE_SECONDS
+from intently.sources.network.transfer import Body, Deadline, answered, explaining_failures
 from intently.sources.web.crawl.pace import DEFAULT_RATE, LONGEST_WAIT_SECONDS, pace_of, seconds_of
 from intently.sources.web.crawl.permits import Permits
 from intently.sources.web.crawl.robots import ROBOTS_BYTES, robots_of

@@ -9,8 +9,8 @@ import httpx
 
 from intently.core.version import VERSION
 from intently.imaging.decode import HEAD_BYTES, format_of
+from intently.sources.network.transfer import Body
 from intently.sources.sniffing import starts_a_picture
-from intently.sources.transfer import Body
 from intently.sources.web.crawl.client import WithdrawnError
 from intently.sources.web.crawl.listings import (
     LISTING_HEAD_BYTES,

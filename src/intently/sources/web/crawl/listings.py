@@ -14,7 +14,7 @@ from intently.core.errors import PictureError, SourceError, TooLargeError
 from intently.core.files import text_of
 from intently.core.locations import is_url
 from intently.core.reports import Skipped
-from intently.sources.transfer import Body, inflated
+from intently.sources.network.transfer import Body, inflated
 
 LISTING_HEAD_BYTES = 8 << 10
 MAX_LISTING_BYTES = 64 << 20

@@ -9,7 +9,7 @@ import httpx
 
 from intently.core.errors import UnavailableError
 from intently.core.locations import is_url
-from intently.sources.addresses import PublicTransport, host_and_port, is_allowed, proxy_for, trust
+from intently.sources.network.addresses import PublicTransport, host_and_port, is_allowed, proxy_for, trust
 
 # A site that the owner named must not turn its own name to a private address halfway through.
 _seen_public: set[str] = set()

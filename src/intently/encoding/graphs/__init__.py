@@ -1,0 +1,1 @@
+"""Building ONNX graphs from a checkpoint's weights."""

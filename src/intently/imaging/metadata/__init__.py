@@ -1,0 +1,1 @@
+"""The text and dates that a picture's file holds."""

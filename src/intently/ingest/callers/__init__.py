@@ -1,0 +1,1 @@
+"""Callers' own pictures, which are embedded but not indexed."""

@@ -1,0 +1,1 @@
+"""Methods that read statements such as "more formal"."""

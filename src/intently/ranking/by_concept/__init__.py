@@ -1,0 +1,1 @@
+"""Methods that rank by a concept which the owner has taught."""

@@ -1,0 +1,1 @@
+"""Methods that re-rank toward example pictures, or a box on one."""

@@ -1,0 +1,1 @@
+"""Methods that learn from yes and no, and choose what to ask."""

@@ -1,0 +1,1 @@
+"""Methods that read the pictures' text, and labels for pictures."""

@@ -1,0 +1,1 @@
+"""Concepts as searches use them."""

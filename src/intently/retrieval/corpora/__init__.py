@@ -1,0 +1,1 @@
+"""What a first stage searches, and the filters that narrow it."""

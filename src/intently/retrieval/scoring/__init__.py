@@ -1,0 +1,1 @@
+"""The first stage's scores, and its verdict on what matches."""

@@ -1,0 +1,1 @@
+"""Downloads, within limits, from the addresses that are permitted."""

@@ -1,0 +1,1 @@
+"""activity.db: visits, events and concepts."""
