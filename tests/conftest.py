@@ -87,3 +87,13 @@ def run(capfdbinary, monkeypatch, encoder, photos):
         return SimpleNamespace(code=exit.value.code, out=out, err=err)
 
     return command
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all", False):
+        config.hook.pytest_deselected(items=[each for each in items if each.get_closest_marker("slow")])
+        items[:] = [each for each in items if not each.get_closest_marker("slow")]
