@@ -12,6 +12,7 @@ from hypothesis import settings
 from helpers import ColourEncoder, save
 from intently import Index
 from intently.cli import main
+from intently.ingest import decoder
 from pages import browser, visit  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -25,6 +26,20 @@ def own_default_index(tmp_path, monkeypatch):
     monkeypatch.setenv("INTENTLY_OCR", "0")
     for name in ("INTENTLY_RECIPE", "INTENTLY_TOKEN"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def shared_decoders(request, monkeypatch):
+    """Closing an index leaves its decoder processes to the next test, which halves the time of most."""
+    if "own_decoders" not in request.fixturenames:
+        monkeypatch.setattr(decoder, "end_spare_decoders", lambda: None)
+
+
+@pytest.fixture
+def own_decoders():
+    decoder.end_spare_decoders()
+    yield
+    decoder.end_spare_decoders()
 
 
 @pytest.fixture

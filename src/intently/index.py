@@ -97,9 +97,12 @@ class Index:
         self.close()
 
     def close(self) -> None:
-        """Release the files, the model and the decoder process."""
+        """Release the files, the model and the decoder processes."""
+        from intently.ingest.decoder import end_spare_decoders
+
         self._inquiries = None
         self._outside.close()
+        end_spare_decoders()
         self._model.close()
         self._store.close()
 

@@ -128,7 +128,9 @@ decoder.serve()
 """
 
 
-def test_a_picture_that_crashes_or_hangs_its_decoder_costs_only_itself(index, photos, monkeypatch):
+def test_a_picture_that_crashes_or_hangs_its_decoder_costs_only_itself(
+    index, photos, monkeypatch, own_decoders
+):
     monkeypatch.setattr(decoder, "_COMMAND", [sys.executable, "-c", FRAGILE_DECODER])
     monkeypatch.setattr(decoder, "DECODE_SECONDS", 3)
     for fault in ("crash", "hang"):
@@ -139,7 +141,7 @@ def test_a_picture_that_crashes_or_hangs_its_decoder_costs_only_itself(index, ph
     assert names(index.search()) == good and index.add(photos).still_skipped == 2
 
 
-def test_pictures_are_not_blamed_for_a_decoder_that_does_not_start(index, photos, monkeypatch):
+def test_pictures_are_not_blamed_for_a_decoder_that_does_not_start(index, photos, monkeypatch, own_decoders):
     monkeypatch.setattr(decoder, "_COMMAND", [sys.executable, "-c", "raise SystemExit(1)"])
     with pytest.raises(IntentlyError, match="does not start"):
         index.add(save(photos / "a.png"))

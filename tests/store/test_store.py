@@ -262,7 +262,7 @@ def test_previews_that_a_kill_left_without_a_picture_are_dropped(filled, photos)
     assert not stray.exists() and all(Path(hit.preview).exists() for hit in filled.search())
 
 
-def test_close_releases_files_and_processes(tmp_path, photos, encoder):
+def test_close_releases_files_and_processes(tmp_path, photos, encoder, own_decoders):
     me = psutil.Process()
     others, index = {*me.children()}, Index(model=encoder)
     index.add(save(photos / "a.png"))

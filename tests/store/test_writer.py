@@ -78,8 +78,8 @@ def test_a_manifest_that_has_not_changed_is_not_compared_again(index, manifest, 
 def test_a_decoder_that_was_killed_from_outside_costs_no_picture(encoder):
     with closing(decoder.Decoder()) as one:
         one.start()
-        os.kill(pid := one._process.pid, signal.SIGSTOP)
-        one._process.stdin.flush = lambda: psutil.pid_exists(pid) and os.kill(pid, signal.SIGKILL)
+        os.kill(pid := one._child.process.pid, signal.SIGSTOP)
+        one._child.process.stdin.flush = lambda: psutil.pid_exists(pid) and os.kill(pid, signal.SIGKILL)
         assert one.prepare(encoded(drawn()), encoder.space).width == 32
 
 

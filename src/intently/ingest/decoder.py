@@ -1,6 +1,7 @@
 """Decoding in a process of its own, so that a picture that crashes or hangs its decoder costs only itself."""
 
 import math
+import os
 import pickle
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from weakref import ref
 
 from intently.core.errors import IntentlyError, PictureError
 from intently.core.limits import DECODE_SECONDS, MAX_PIXELS
+from intently.core.machine import usable_cores
 from intently.core.processes import command_for, line_to_parent, start_child
 from intently.encoding.encoder import Space
 from intently.imaging.prepare import Prepared, prepare
@@ -19,21 +21,45 @@ from intently.imaging.prepare import Prepared, prepare
 _COMMAND = command_for("intently.ingest.decoder")
 
 
+class _Child:
+    """A process that is killed at its deadline, whether it is at work or has been left idle."""
+
+    def __init__(self) -> None:
+        self.process = start_child(_COMMAND, quiet=True)  # C libraries complain about damaged files
+        self.deadline, self.parent, self._ended = math.inf, os.getpid(), threading.Event()
+        threading.Thread(target=_watch, args=[ref(self), self.process, self._ended], daemon=True).start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self.parent == os.getpid() and self.process.poll() is None  # a fork must not share its pipes
+
+    def end(self) -> None:
+        self._ended.set()
+        if self.parent == os.getpid():
+            with suppress(OSError), self.process:  # closing a broken pipe fails
+                self.process.kill()
+
+
+_spares: list[_Child] = []  # to start one takes as long as to decode a hundred pictures
+
+
+def end_spare_decoders() -> None:
+    while child := _spare():
+        child.end()
+
+
 class Decoder:
     """One child process, started when needed and replaced when it dies. Threads take turns."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
-        self._turn = threading.Lock()
-        self._deadline, self._ended, self._was_killed = math.inf, threading.Event(), False
+        self._child: _Child | None = None
+        self._turn, self._was_killed = threading.Lock(), False
 
     def prepare(self, data: bytes, space: Space, most_pixels: int = MAX_PIXELS, detail: int = 1) -> Prepared:
         request = (data, most_pixels, detail, space.side, space.resample)
         with self._turn:
             reply = self._ask(request)
-            if (
-                reply is None and not self._was_killed
-            ):  # its machine may have been stopping, or short of memory
+            if reply is None and not self._was_killed:  # its machine may have been short of memory
                 reply = self._ask(request)
         if isinstance(reply, Prepared):
             return reply
@@ -47,58 +73,80 @@ class Decoder:
     def kill(self) -> None:
         """End the work in hand. Any thread may call this."""
         self._was_killed = True
-        if process := self._process:
-            process.kill()
+        if (child := self._child) and self._turn.locked():
+            child.process.kill()
+            child.process.wait()  # so that it is not taken for a spare
 
     def close(self) -> None:
-        process, self._process = self._process, None
-        self._ended.set()
-        if process:
-            with suppress(OSError), process:  # closing a broken pipe fails
-                process.kill()
+        """An idle process is kept for a while, for the next decoder."""
+        if not self._turn.acquire(blocking=False):
+            self._end()
+            return
+        if self._child and len(_spares) <= usable_cores():
+            self._child.deadline = time.monotonic() + DECODE_SECONDS
+            _spares.append(self._child)
+            self._child = None
+        self._end()
+        self._turn.release()
+
+    def _end(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.end()
 
     def _ask(self, request: tuple[bytes, int, int, int, int]) -> Prepared | PictureError | None:
         """None if the process died."""
-        process = self._running()
+        process = (child := self._running()).process
         assert process.stdin and process.stdout
-        self._deadline = time.monotonic() + DECODE_SECONDS
+        child.deadline = time.monotonic() + DECODE_SECONDS
         try:
             pickle.dump(request, process.stdin)
             process.stdin.flush()
             reply: Prepared | PictureError = pickle.load(process.stdout)
             return reply
         except (OSError, EOFError, pickle.UnpicklingError):
-            self.close()
-            is_late = time.monotonic() >= self._deadline
+            self._end()
+            is_late = time.monotonic() >= child.deadline
             return PictureError(f"decoding took over {DECODE_SECONDS:g} seconds") if is_late else None
         except BaseException:  # an unread reply would be taken for that of the next request
-            self.close()
+            self._end()
             raise
         finally:
-            self._deadline = math.inf
+            child.deadline = math.inf
 
-    def _running(self) -> "subprocess.Popen[bytes]":
-        if self._process and self._process.poll() is None:
-            return self._process
-        self.close()
-        self._ended, self._was_killed = threading.Event(), False
-        process = self._process = start_child(
-            _COMMAND, quiet=True
-        )  # C libraries complain about damaged files
-        assert process.stdout
-        if not process.stdout.read(1):  # or every picture would be blamed for it
-            self.close()
-            raise IntentlyError(f"the decoder process does not start; to see why, run: {' '.join(_COMMAND)}")
-        threading.Thread(target=_watch, args=[ref(self), process, self._ended], daemon=True).start()
-        return process
+    def _running(self) -> _Child:
+        while child := self._child or _spare():
+            self._child, child.deadline = child, math.inf
+            if child.is_alive:
+                return child
+            self._end()
+        child = self._child = _Child()
+        self._was_killed = False
+        assert child.process.stdout
+        try:
+            if not child.process.stdout.read(1):  # or every picture would be blamed for it
+                raise IntentlyError(
+                    f"the decoder process does not start; to see why, run: {' '.join(_COMMAND)}"
+                )
+        except BaseException:
+            self._end()
+            raise
+        return child
 
 
-def _watch(decoder: "ref[Decoder]", process: "subprocess.Popen[bytes]", ended: threading.Event) -> None:
-    """Kill a process that is late. It wakes only at deadlines, and keeps no forgotten decoder alive."""
-    while (left := getattr(decoder(), "_deadline", 0) - time.monotonic()) > 0:
+def _spare() -> _Child | None:
+    with suppress(IndexError):
+        return _spares.pop()
+    return None
+
+
+def _watch(child: "ref[_Child]", process: "subprocess.Popen[bytes]", ended: threading.Event) -> None:
+    """It wakes only at deadlines, and keeps no forgotten process alive."""
+    while (left := getattr(child(), "deadline", 0) - time.monotonic()) > 0:
         if ended.wait(min(left, DECODE_SECONDS)):
             return
     process.kill()
+    process.wait()
 
 
 def serve() -> None:
