@@ -182,7 +182,7 @@ def test_a_theme_and_what_a_page_withholds_are_not_taken_for_unused_pictures(ind
 def test_the_web_is_asked_only_if_the_owner_says_so(index, photos, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "intently.sources.web.crawl.source.read",
+        "intently.sources.kinds.crawl.read",
         lambda url: asked.append(url) or picture("blue"),
         raising=False,
     )

@@ -107,7 +107,7 @@ def test_the_web_is_asked_only_if_live_and_only_for_what_was_not_saved(index, ph
     asked = []
     data = encoded(drawn(size=(60, 60)))
     monkeypatch.setattr(
-        "intently.sources.web.crawl.source.read", lambda url: asked.append(url) or data, raising=False
+        "intently.sources.kinds.crawl.read", lambda url: asked.append(url) or data, raising=False
     )
     one = page(
         photos / "p.html",

@@ -20,7 +20,7 @@ from intently.core.items import Description, Item
 from intently.ingest import lanes
 from intently.ingest.scans import relocating
 from intently.sources import folder
-from intently.sources.web.crawl import source as crawl
+from intently.sources.kinds import crawl
 from intently.store.catalogue.targets import holder
 
 

@@ -11,6 +11,14 @@ _NUMBER = re.compile(
     r"([-−]?)\s*(?:[$€£¥₹]|[A-Z]{3} )?\s*([-−]?)(\d[\d.,' ]*|[.,]\d+)(?:[eE]([-+]?\d{1,2}))?\D{0,5}"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # thousands, or three decimals
+_WHOLE = re.compile(r"(\d{1,12}|[1-9]\d{0,2}(?:[.,'’\s]\d{3}){1,3})(?:[.,]00?)?")
+
+
+def whole_number(cell: str, doubting: bool = False) -> int | None:
+    """No count has three decimals, so those are thousands. With `doubting`, "1.000" is no clear number."""
+    if not (found := _WHOLE.fullmatch(cell)) or (doubting and re.fullmatch(r"\d+[.,]000", cell)):
+        return None
+    return int(re.sub(r"\D", "", found[1]))
 
 
 def numbers_of(cells: Iterable[str]) -> dict[str, float | None]:

@@ -3,29 +3,26 @@
 import os
 import re
 import stat
-from importlib import import_module
 
 from intently.core.errors import MissingError, PictureError, TooLargeError, UnavailableError
 from intently.core.limits import MAX_FILE_BYTES
 from intently.core.locations import is_object, is_remote, is_url
 from intently.sources import s3
+from intently.sources.kinds import module_of, special_kinds
 
-# An origin is a scheme, a colon, and whatever this module's `read` takes. No absolute path looks like one.
-_READERS = {
-    "crawl": "web.crawl.source",
-    "archive": "web.warc.source",
-    "dataset": "packed.dataset",
-    "data": "web.pages.inline",
-}
 _PACKED = re.compile(r"(?:archive:([\d.]+)|dataset:\w+:(\d+:\d+)):(.*)", re.DOTALL)
 
 
 def fetch(location: str) -> bytes:
     """Read a picture's file, URL or origin. What is plainly no picture, or too large, is refused unread."""
     scheme, _, rest = location.partition(":")
-    if scheme in _READERS:
-        data: bytes = import_module(f"intently.sources.{_READERS[scheme]}").read(rest)
+    if scheme in special_kinds():  # an origin; no absolute path looks like one
+        data: bytes = module_of(scheme).read(rest)
         return data
+    if scheme == "data":
+        from intently.sources.web.pages import inline
+
+        return inline.read(rest)
     if is_object(location):
         return _read_object(location)
     if not is_url(location):

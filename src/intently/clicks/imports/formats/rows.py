@@ -1,6 +1,5 @@
 """A table's rows, as totals of clicks or as what each visit showed."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from operator import itemgetter
@@ -22,6 +21,7 @@ from intently.clicks.imports.formats.records import (
     id_of,
 )
 from intently.clicks.imports.formats.times import time_of
+from intently.core.numbers import whole_number
 from intently.core.visits import DAY
 from intently.sources.tables.headers import PATH_COLUMNS, plain_name
 
@@ -38,7 +38,6 @@ ROLES = {
     "action": "action actionname eventtype eventname event interaction",
 }
 _ANSWERS = dict.fromkeys(("true", "yes", "y", "t"), 1) | dict.fromkeys(("false", "no", "n", "f", "", "-"), 0)
-_WHOLE = re.compile(r"(\d{1,10}|[1-9]\d{0,2}(?:[,.' \xa0\u202f]\d{3}){1,3})(?:[.,]00?)?")
 
 Pseudonym = Callable[[str], str]
 
@@ -109,9 +108,8 @@ _time_of = lru_cache(64)(time_of)
 
 @lru_cache(4096)
 def _whole(cell: str) -> int:
-    """No count has three decimals, so those are thousands."""
     if cell.casefold() in _ANSWERS:
         return _ANSWERS[cell.casefold()]
-    if (found := _WHOLE.fullmatch(cell)) and (number := int(re.sub(r"\D", "", found[1]))) <= MOST:
+    if (number := whole_number(cell)) is not None and number <= MOST:
         return number
     raise BrokenError(f"{cell[:40]!r} is not a whole number from 0 to {MOST:,}")

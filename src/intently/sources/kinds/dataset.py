@@ -22,6 +22,7 @@ from intently.sources.source import Notes, Scan, Source, digest_of
 from intently.sources.tables.roles import Roles
 from intently.sources.tables.table import table_of
 
+TURN, IN_OBJECTS = 3, True
 _DROPPED = {"status", "error_message", "exif", "width", "height"}
 _UNSEARCHED = ("key", "original_width", "original_height", "md5", "sha256", "sha512")
 

@@ -13,6 +13,7 @@ from intently.core.options import Options
 from intently.sources.source import Scan, Source
 from intently.sources.web.asking import Asking
 
+TURN = 1
 _LIST_SUFFIXES, _SITEMAP_SUFFIXES = (".txt", ".urls"), (".xml", ".xml.gz")
 _WITH_PASSWORD = re.compile(r"(\w+://)[^/?#]*@")
 _ROBOTS_SECONDS = 3600.0

@@ -15,6 +15,7 @@ from intently.sources.web.asking import Asking
 from intently.sources.web.saved.filenames import has_pages_at_its_top, is_named_like_a_page
 from intently.sources.web.saved.site import Site
 
+TURN = 4
 _SETTINGS = ("is_one_page", "base_url", "live", "ignore")
 
 

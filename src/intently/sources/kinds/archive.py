@@ -16,6 +16,8 @@ from intently.sources.web.asking import Asking
 from intently.sources.web.warc.containers import is_archive
 from intently.sources.web.warc.folders import is_archive_folder
 
+TURN, IN_OBJECTS = 2, True
+
 
 @dataclass(frozen=True, slots=True)
 class Archive:
