@@ -380,9 +380,9 @@ class Index:
 
     def look_up(self, *pictures: Wanted) -> list[Hit]:
         """The hits for ids. Where products share a photo, a pair of id and key says which is meant."""
-        from intently.answers.details import looked_up
+        from intently.answers.details import hits_for
 
-        return looked_up(self._current().snapshot, pictures)
+        return hits_for(self._current().snapshot, pictures)
 
     def details(
         self,

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from helpers import drawn, encoded
 from serving import TOKEN, serving
 
@@ -11,6 +13,7 @@ EXAMPLES = os.environ.get("INTENTLY_FUZZ_EXAMPLES", "15")
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+@pytest.mark.slow
 def test_no_request_gives_a_server_error_or_an_answer_of_another_shape(
     index, manifest, tmp_path, monkeypatch
 ):
@@ -26,31 +29,9 @@ def test_no_request_gives_a_server_error_or_an_answer_of_another_shape(
         '"query.name" = { dictionary = "names", probability = 0.5 }\n'
     )
     with serving(index.path) as served:
-        command = [
-            sys.executable,
-            "-m",
-            "schemathesis.cli",
-            "run",
-            f"{served.url}/openapi.json",
-            "--url",
-            served.url,
-        ]
-        command += [
-            "--checks",
-            CHECKS,
-            "--max-examples",
-            EXAMPLES,
-            "--seed",
-            "1",
-            "--phases",
-            "coverage,fuzzing",
-        ]
-        command += [
-            "--header",
-            f"Authorization: Bearer {TOKEN}",
-            "--no-color",
-            "--generation-database",
-            "none",
-        ]
+        options = f"--checks {CHECKS} --max-examples {EXAMPLES} --seed 1 --phases coverage,fuzzing --no-color"
+        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{served.url}/openapi.json"]
+        command += ["--url", served.url, "--header", f"Authorization: Bearer {TOKEN}"]
+        command += [*options.split(), "--generation-database", "none"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-2000:]

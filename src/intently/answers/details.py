@@ -22,7 +22,7 @@ _NEAREST = 50
 Wanted = str | tuple[str, str | None]  # a picture's id, and perhaps the key under which it is meant
 
 
-def looked_up(snapshot: Snapshot, wanted: Sequence[Wanted]) -> list[Hit]:
+def hits_for(snapshot: Snapshot, wanted: Sequence[Wanted]) -> list[Hit]:
     return own_hits(snapshot, np.array([_candidate(snapshot, each) for each in wanted], np.int64))
 
 

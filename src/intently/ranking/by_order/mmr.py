@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from intently.core.arrays import Floats
 from intently.core.pool import Pool, Ranking
 from intently.core.query import Query
 from intently.ranking.auto import default
 from intently.ranking.method import Method, Option
-from intently.ranking.parts.likeness import in_order
+from intently.ranking.parts.likeness import in_order, min_max
 
 _DEPTH = 200  # deeper, it would promote junk for being different
 
@@ -18,8 +17,8 @@ def rank(query: Query, pool: Pool, balance: float = 0.6) -> Ranking:
     base = default.rank(query, pool) if query.like or query.unlike else pool.prior
     ranked, order = base.pool or pool, base.order()
     top = order[: min(_DEPTH, int(base.matches.sum()) or _DEPTH)]
-    relevance = _scaled(base.scores[top])
-    cosines = _scaled(ranked.vectors[top] @ ranked.vectors[top].T)
+    relevance = min_max(base.scores[top])
+    cosines = min_max(ranked.vectors[top] @ ranked.vectors[top].T)
     picks, repetition = [], np.zeros(len(top))
     for _ in top:
         picks.append(pick := int(np.argmax(balance * relevance - (1 - balance) * repetition)))
@@ -27,11 +26,6 @@ def rank(query: Query, pool: Pool, balance: float = 0.6) -> Ranking:
         relevance[pick] = -1e9
     order[: len(top)] = top[picks]
     return replace(base, scores=in_order(base, order))
-
-
-def _scaled(values: Floats) -> Floats:
-    scaled: Floats = (values - values.min()) / max(float(np.ptp(values)), 1e-4)
-    return scaled
 
 
 BALANCE = Option("a number above 0, up to 1", float, lambda balance: 0 < balance <= 1)

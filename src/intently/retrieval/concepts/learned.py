@@ -9,7 +9,7 @@ from intently.core.concepts import SAME_VECTOR
 from intently.core.query import VECTOR
 from intently.learning.teaching import taught
 from intently.retrieval.corpora.snapshot import Snapshot
-from intently.retrieval.scoring.sight import log_odds_of, without_hubs
+from intently.retrieval.scoring.sight import level_of, without_hubs
 from intently.store.activity.concepts import Entry
 from intently.store.model import Model
 
@@ -81,5 +81,4 @@ def _hunch(entry: Entry, model: Model) -> tuple[Floats, float]:
     words = model.text_vector(entry.prompt)
     if entry.opposite:
         return space.logit_scale * (words - model.text_vector(entry.opposite)), _BETWEEN_OPPOSITES
-    level = float(log_odds_of(np.zeros(1), space)[0])
-    return space.logit_scale * without_hubs(words, model.encoder()), level
+    return space.logit_scale * without_hubs(words, model.encoder()), level_of(space)

@@ -8,7 +8,7 @@ import numpy as np
 from intently.core import limits
 from intently.core.arrays import Floats, Ints, Mask, distinct, positions_among
 
-_STEPS = (97, 89)  # primes, so that no regular pattern in a table is sampled in step
+_BAR_STEP, _SAMPLE_STEP = 97, 89  # primes, so that no regular pattern in a table is sampled in step
 _SPARE = 1.5
 
 
@@ -74,7 +74,7 @@ def is_few(among: Mask) -> bool:
 
 def best_among(hopes: Floats, among: Mask, count: int) -> Ints:
     """The `count` with the highest hopes, the first of equals. A sample's bar spares a partition of all."""
-    for about in (_SPARE * count + 4 * _STEPS[0], 10 * count, len(among)):
+    for about in (_SPARE * count + 4 * _BAR_STEP, 10 * count, len(among)):
         if len(able := np.flatnonzero(among & (hopes >= bar_of(hopes, among, about)))) >= count:
             break
     if len(able) <= count:
@@ -85,13 +85,13 @@ def best_among(hopes: Floats, among: Mask, count: int) -> Ints:
 
 def bar_of(hopes: Floats, among: Mask, count: float) -> float:
     """The hope that about `count` of them reach."""
-    sample, rank = hopes[:: _STEPS[0]][among[:: _STEPS[0]]], int(count / _STEPS[0]) + 1
+    sample, rank = hopes[::_BAR_STEP][among[::_BAR_STEP]], int(count / _BAR_STEP) + 1
     return float(np.partition(sample, -rank)[-rank]) if rank < len(sample) else -np.inf
 
 
 def _sample(among: Mask, count: int, size: int) -> Ints:
     """Evenly spaced, of the `count` that the mask has."""
-    step = _STEPS[1] if count > 2 * size * _STEPS[1] else 1
+    step = _SAMPLE_STEP if count > 2 * size * _SAMPLE_STEP else 1
     found = np.flatnonzero(among[::step]) * step
     found = found if len(found) else np.flatnonzero(among)
     return found if len(found) <= size else found[(2 * np.arange(size) + 1) * len(found) // (2 * size)]

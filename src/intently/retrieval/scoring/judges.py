@@ -14,7 +14,7 @@ from intently.retrieval.scoring.confidence import Outlook, mean_picture, outlook
 from intently.retrieval.scoring.field import Field
 from intently.retrieval.scoring.fusion import Fusion, Texts
 from intently.retrieval.scoring.scouting import Scout
-from intently.retrieval.scoring.sight import log_odds_of, without_hubs
+from intently.retrieval.scoring.sight import level_of, log_odds_of, without_hubs
 from intently.retrieval.scoring.smoothing import VectorsAt, smoothed
 from intently.retrieval.words.bm25 import TextQuery
 from intently.store.model import Model
@@ -36,8 +36,7 @@ class Sight:
 
     def scout(self, vector: Floats) -> Scout:
         """Rough log-odds. They are linear in the cosine, which spares two passes."""
-        level = float(log_odds_of(np.zeros(1), self.space)[0])
-        return Scout(self.corpus.rough_products(self.space.logit_scale * vector, level))
+        return Scout(self.corpus.rough_products(self.space.logit_scale * vector, level_of(self.space)))
 
     def direction(self, words: str) -> Floats:
         return without_hubs(self.model.text_vector(words), self.model.encoder())

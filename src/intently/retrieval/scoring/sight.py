@@ -14,4 +14,9 @@ def without_hubs(words: Floats, encoder: Encoder) -> Floats:
 
 def log_odds_of(cosines: Floats, space: Space) -> Floats:
     """The model's log-odds that words describe a picture, counted from those of a bare match."""
-    return space.logit_scale * cosines + (space.logit_bias - _MATCHING_LOG_ODDS)
+    return space.logit_scale * cosines + level_of(space)
+
+
+def level_of(space: Space) -> float:
+    """Those log-odds at a cosine of 0."""
+    return space.logit_bias - _MATCHING_LOG_ODDS
