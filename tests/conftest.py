@@ -28,6 +28,17 @@ def own_default_index(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def modules_own_pictures():
+    save.count = 1 << 15
+
+
+@pytest.fixture(autouse=True)
+def own_pictures(monkeypatch):
+    """They are the same whichever tests came before."""
+    monkeypatch.setattr(save, "count", 0)
+
+
 @pytest.fixture(autouse=True)
 def shared_decoders(request, monkeypatch):
     """Closing an index leaves its decoder processes to the next test, which halves the time of most."""

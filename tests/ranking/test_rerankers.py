@@ -309,7 +309,7 @@ def test_broken_plugins_break_nothing_else(plugins, boats, run):
 
 def test_our_own_methods_load_nothing_heavy():
     code = (
-        "import sys; from intently.ranking import *; method_named('prf'); grouper_named('auto');"
+        "import sys; from intently.ranking.choosing import *; method_named('prf'); grouper_named('auto');"
         "from intently.ranking.third_party import _entries;"
         "print(_entries.cache_info().misses, *{'scipy', 'sklearn', 'cv2'} & set(sys.modules))"
     )
@@ -329,3 +329,22 @@ def test_every_published_method_is_there():
         concept-svm concept-network svm-feedback"""
     assert not set(published.split()) - METHODS.keys()
     assert {"search-goals", "kmeans", "agglomerative"} <= GROUPERS.keys()
+
+
+ONE_FILE = """
+from intently.plugins import Method, Ranking
+def rank(query, pool):
+    return Ranking(-pool.prior.scores, pool.prior.evidence)
+METHOD = Method("backwards", "the worst first", rank)
+"""
+
+
+def test_one_new_file_in_any_folder_of_ranking_adds_a_method(tmp_path):
+    (tmp_path / "backwards.py").write_text(ONE_FILE)
+    program = f"""
+import intently.ranking.by_order as folder
+folder.__path__.append({str(tmp_path)!r})
+from intently.cli import main
+main(["methods"])
+"""
+    assert "the worst first" in subprocess.check_output([sys.executable, "-c", program], text=True)

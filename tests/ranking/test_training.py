@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from helpers import names
+from helpers import drawn, names
 from intently import Index, IntentlyError
 from intently.core.arrays import unit
 from intently.evaluation import evaluate
@@ -16,7 +16,7 @@ from intently.ranking.by_order.prototype import meta_scores
 from intently.training.prototype import weights_from
 
 WORDS = ("ant", "bee", "cat", "dog")
-SHADES = ("red", "lime", "blue", "yellow")
+SHADES = ("yellow", "lime", "blue", "red")  # the last two are held out, and show an edge against white
 
 
 def test_training_where_the_first_is_always_wrong_lowers_its_weight():
@@ -48,7 +48,8 @@ def labels(index, manifest, photos):
     for number, word in enumerate(WORDS):
         for n in range(16):
             colour = SHADES[number] if n >= 10 else SHADES[number - 1]
-            rows.append({"paint": (colour, "white", n % 5 / 6), "caption": word + " x" * n})
+            drawn(colour, "white", n % 5 / 6, mark=len(rows)).save(photos / f"{len(rows)}.png")
+            rows.append({"caption": word + " x" * n})
             lines += [f"{len(rows) - 1}.png,{word}"] * (n >= 10)
     index.add(manifest(*rows))
     (photos / "labels.csv").write_text("\n".join(lines))
@@ -91,7 +92,7 @@ def test_trained_intent_weights_help_a_word_that_was_held_out(index, labels):
     weights = dict(zip(KINDS, np.load(index.path / "trained/intent-weights.npz")["plain"], strict=True))
     assert min(weights.values()) >= 0 and weights["vector"] < weights["shape"] + weights["edges"]
     (trained, untrained), _ = precisions(index, labels, "click", name, f"{name}:trained=no")
-    assert trained > untrained
+    assert trained > untrained + 0.1
 
 
 def test_a_training_is_kept_and_seen_at_once_until_it_is_undone(index, labels, encoder):
