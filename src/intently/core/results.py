@@ -1,11 +1,28 @@
-"""What a search returns."""
+"""What a search returns, and how a notebook shows it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar, overload
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
+
+from intently.core.locations import is_url
+
+if TYPE_CHECKING:
+    from intently.core.display.gallery import Tile
 
 UNREAD_ID_PREFIX = "unread-"
 SORTS = ("relevance", "newest", "oldest")
+
+Sections: TypeAlias = "list[tuple[str, list[Tile]]]"  # each with its heading
+
+
+class _Pictured:
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        from intently.core.display.gallery import for_a_notebook  # Pillow is slow to import
+
+        return for_a_notebook(sections_of(self))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +57,7 @@ class Why:
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(_Pictured):
     """One result. `location` is that of the place that matched best, which comes first in `places`.
 
     A picture that is found by its text before it has been read has a passing id, and no size or preview.
@@ -74,7 +91,7 @@ class Details:
 
 
 @dataclass(frozen=True, slots=True)
-class Ranked:
+class Ranked(_Pictured):
     """One of a caller's own candidates."""
 
     index: int  # its position in the caller's list
@@ -84,6 +101,7 @@ class Ranked:
     is_match: bool
     problem: str | None = None  # why it could not be seen, and so kept its place
     key: str | None = None  # the id or URL by which the caller named it
+    preview: str | None = None  # as in `Hit`, if the index holds its picture
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +118,7 @@ Member = TypeVar("Member", Hit, Ranked)
 
 
 @dataclass(frozen=True, slots=True)
-class Sense(Generic[Member]):
+class Sense(_Pictured, Generic[Member]):
     """One meaning of a query. `search` takes it, its id or its name."""
 
     id: str
@@ -113,7 +131,7 @@ class Sense(Generic[Member]):
 
 
 @dataclass(frozen=True)
-class Results(Sequence[Hit]):
+class Results(_Pictured, Sequence[Hit]):
     """A page of hits, best first."""
 
     hits: tuple[Hit, ...] = ()
@@ -134,10 +152,76 @@ class Results(Sequence[Hit]):
     @overload
     def __getitem__(self, position: slice) -> Sequence[Hit]: ...
     def __getitem__(self, position: int | slice) -> Hit | Sequence[Hit]:
-        return self.hits[position]
+        return _PicturedTuple(self.hits[position]) if isinstance(position, slice) else self.hits[position]
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
 
     def __len__(self) -> int:
         return len(self.hits)
+
+
+Each = TypeVar("Each")
+
+
+class PicturedList(_Pictured, list[Each]):
+    """A list of senses or of re-ranked candidates. A notebook shows it, or a slice of it, as pictures."""
+
+    def __getitem__(self, position: Any) -> Any:
+        found = super().__getitem__(position)
+        return PicturedList(found) if isinstance(position, slice) else found
+
+
+class _PicturedTuple(_Pictured, tuple[Hit, ...]):
+    pass
+
+
+def weak_heading(results: Results) -> str:
+    return "Weaker results" if results.matches else "No good match. The nearest"
+
+
+def size_of(sense: Sense[Any]) -> str:
+    return f"{'~' * sense.is_estimate}{sense.size:,}"
+
+
+def sections_of(found: Any, offset: int = 0) -> Sections:
+    """Lay out results, senses or hits, or one of those."""
+    if isinstance(found, Results):
+        tiles, matches = tiles_of(found, offset), sum(hit.is_match for hit in found)
+        parts = [("Matches", tiles[:matches]), (weak_heading(found), tiles[matches:])]
+        return [part for part in parts if part[1]]
+    if isinstance(found, Hit | Ranked):
+        return [("", [_tile(found, "")])]
+    items = [found] if isinstance(found, Sense) else found
+    if all(isinstance(each, Sense) for each in items):
+        return [(f"{each.name} ({size_of(each)})", tiles_of(each.hits or [each.cover])) for each in items]
+    return [("", tiles_of(each for each in items if isinstance(each, Hit | Ranked)))]
+
+
+def tiles_of(members: Iterable[Hit | Ranked], offset: int = 0) -> "list[Tile]":
+    return [_tile(each, f"{rank}. ") for rank, each in enumerate(members, offset + 1)]
+
+
+def _tile(member: Hit | Ranked, rank: str) -> "Tile":
+    from intently.core.display.gallery import Tile
+
+    if isinstance(member, Hit):
+        path, width = Path(member.location), member.width or 1
+        return Tile(
+            rank + (member.key or path.name),
+            member.preview,
+            member.caption,
+            path.as_uri() if path.is_absolute() else member.location,
+            member.link if is_url(member.link or "") else None,
+            [(x / width, y / width) for x, y in member.region or ()],
+        )
+    given = member.candidate
+    picture, text = (given.get("image"), given.get("text")) if isinstance(given, Mapping) else (given, given)
+    name = member.key or (picture.name if isinstance(picture, Path) else "")
+    said = member.problem or (text if isinstance(text, str) and text != name else "")
+    return Tile(
+        rank + name,
+        member.preview or (picture if member.id else None),  # without an id, it was not read as a picture
+        f"Was {member.index + 1}. {said}",
+        picture if isinstance(picture, str) and is_url(picture) else None,
+    )

@@ -1,0 +1,1 @@
+"""Showing pictures and users' text to people."""
