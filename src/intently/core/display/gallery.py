@@ -37,7 +37,7 @@ class Tile:
     def thumbnail(self, side: int) -> Image.Image:
         image = _small(self.picture, side) or Image.new("RGB", (side, side), "#ddd")
         corners = [(x * image.width, y * image.width) for x, y in (*self.outline, *self.outline[:2])]
-        for colour, share in _OUTLINE:
+        for colour, share in _OUTLINE if corners else ():
             ImageDraw.Draw(image).line(corners, colour, math.ceil(share * max(image.size)), "curve")
         return image
 
