@@ -51,6 +51,7 @@ def test_a_batch_that_fails_tells_its_callers_and_spares_the_next():
 
 
 @pytest.mark.model
+@pytest.mark.slow
 def test_batches_in_half_precision_agree_with_float32(tmp_path):
     build_half_tower(Checkpoint.find(DEFAULT_MODEL), path := tmp_path / "tower.onnx", CPU)
     squares = [Image.open(photo).convert("RGB").resize((224, 224)) for photo in sample_photos()[4:7]]

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+from importlib import import_module
 
 from intently.cli.commands import app
 from intently.cli.terminal import say
@@ -20,6 +21,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its retries would bury our one-line error
+    if "_INTENTLY_COMPLETE" in os.environ:
+        import_module("intently.cli.completion")  # it takes the place of Click's own
     try:
         app(arguments, prog_name="intently")
     except IntentlyError as error:

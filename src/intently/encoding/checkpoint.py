@@ -3,14 +3,17 @@
 import hashlib
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, which fine-tuned checkpoints are often saved in)
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
 from intently.core.arrays import Floats
 from intently.core.errors import ModelError
@@ -21,7 +24,8 @@ TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
 
 # Each family of checkpoints names its SentencePiece file differently.
 _VOCABULARIES = {"tokenizer.model": "gemma", "spiece.model": "t5"}
-_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors", *_VOCABULARIES]
+_SETTINGS, _WEIGHTS = ("config.json", "preprocessor_config.json"), "model*.safetensors"
+_FILES = [*_SETTINGS, _WEIGHTS, *_VOCABULARIES]
 
 # What a config.json means by leaving a setting out.
 _DEFAULTS = {
@@ -42,27 +46,34 @@ class TowerShape:
     epsilon: float
 
 
+class _UnparsedError(ModelError):
+    """One of a checkpoint's files cannot be parsed."""
+
+
 class Checkpoint:
     """A folder in the layout of Hugging Face's `SiglipModel`."""
 
     def __init__(self, folder: Path, model: str) -> None:
         self.model = model
+        settings = [folder / name for name in _SETTINGS]
         try:
-            self._config = json.loads((folder / "config.json").read_bytes())
+            self._config = _parsed(settings[0], _json)
             if self._config.get("model_type") != "siglip":
                 raise ValueError(f"its type is {self._config.get('model_type')!r}")
-            self._preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
-            paths = sorted(folder.glob("model*.safetensors"))
+            self._preprocessing = _parsed(settings[1], _json)
+            paths = sorted(folder.glob(_WEIGHTS))
             if any("-of-" in path.stem and not path.stem.endswith(f"{len(paths):05}") for path in paths):
                 raise ValueError("some parts of its weights are missing")
-            shards: list[Any] = [safe_open(path, "np") for path in paths]
+            shards = [_parsed(path, partial(safe_open, framework="np")) for path in paths]
             self._shards = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118
             vocabularies = [folder / name for name in _VOCABULARIES if (folder / name).exists()]
             if TOKEN_TABLE not in self._shards or not vocabularies:
                 raise ValueError("it needs model.safetensors, and tokenizer.model or spiece.model")
-        except (OSError, ValueError, SafetensorError) as error:
+            _parsed(vocabularies[0], _check_pieces)
+        except (OSError, ValueError) as error:
             raise ModelError(f"{model} is not a fixed-size SigLIP or SigLIP 2 checkpoint: {error}") from error
         self.vocabulary = vocabularies[0]
+        self.files = [*paths, self.vocabulary, *settings]
         self.tokenizer_style = _VOCABULARIES[self.vocabulary.name]
         self.picture_tower, self.text_tower = self._tower("vision"), self._tower("text")
 
@@ -75,8 +86,9 @@ class Checkpoint:
 
         try:
             return cls(hub.cached(model, _FILES), model)
-        except (OSError, ValueError, ModelError):  # not there yet, or only in part
-            return cls(hub.download(model, _FILES, progress), model)
+        except (OSError, ValueError, ModelError) as error:  # not there yet, or only in part
+            again = isinstance(error, _UnparsedError)  # the client takes any file in its cache for whole
+        return cls(hub.download(model, _FILES, progress, again), model)
 
     def __getitem__(self, name: str) -> Floats:
         return np.asarray(self._shards[name].get_tensor(name), np.float32)
@@ -124,3 +136,21 @@ class Checkpoint:
             config["num_attention_heads"],
             config["layer_norm_eps"],
         )
+
+
+def _parsed(path: Path, parse: Callable[[Path], Any]) -> Any:
+    try:
+        return parse(path)
+    except (ValueError, RuntimeError, SafetensorError) as error:
+        raise _UnparsedError(f"{path} is cut short or damaged; copy or fetch the model again") from error
+
+
+def _json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _check_pieces(path: Path) -> None:
+    """A file that was cut between two pieces may still load, but lacks the settings that follow them."""
+    SentencePieceProcessor(model_proto=(data := path.read_bytes()))
+    if not ModelProto.FromString(data).HasField("normalizer_spec"):
+        raise ValueError

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from intently.core.errors import ModelError
+from intently.core.extras import needs_extra
 from intently.encoding.runtime import CUDA, Tower, onnx_runtime
 
 BATCH = 32
@@ -19,7 +20,7 @@ def check_gpu() -> None:
     """Multiply two matrices on it, since the driver or a library may be missing though CUDA is listed."""
     if not _is_installed():
         raise ModelError(
-            'the recipe gpu needs ONNX Runtime for CUDA: pip install ".[gpu]", '
+            f"{needs_extra('the recipe gpu', 'gpu')}, "
             "then pip install --force-reinstall --no-deps onnxruntime-gpu"
         )
     from intently.encoding.graphs.graph import Graph

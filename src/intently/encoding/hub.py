@@ -1,8 +1,13 @@
 """Getting a model's files from the Hugging Face hub."""
 
+import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+# Read when the client loads. Otherwise it tells the hub which other software is installed and running.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
@@ -19,17 +24,28 @@ def cached(model: str, files: list[str]) -> Path:
     return Path(snapshot_download(model, allow_patterns=files, local_files_only=True))
 
 
-def download(model: str, files: list[str], progress: OnProgress) -> Path:
+def download(model: str, files: list[str], progress: OnProgress, again: bool = False) -> Path:
     try:
-        return Path(snapshot_download(model, allow_patterns=files, tqdm_class=_reporting_to(progress)))
+        bar = _reporting_to(progress)
+        folder = Path(snapshot_download(model, allow_patterns=files, force_download=again, tqdm_class=bar))
     except (HFValidationError, RepositoryNotFoundError) as error:
         raise ModelError(f"{model} is neither a folder nor a public model on huggingface.co") from error
     except Exception as error:  # the hub's client passes on the errors of several transports
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise ModelError(
             f"cannot download {model} from huggingface.co ({cause}); "
-            "the first run needs the network, or --model with a local folder"
+            "the first run needs the network, or --model with a folder from: intently model fetch --to FOLDER"
         ) from error
+    _drop_leftovers(folder.parent.with_name("blobs"))
+    return folder
+
+
+def _drop_leftovers(blobs: Path) -> None:
+    """The client neither resumes nor deletes what a killed download wrote, which may be gigabytes."""
+    for path in blobs.glob("*.incomplete"):
+        if path.with_name(path.name.partition(".")[0]).exists():  # so nobody is still fetching it
+            with suppress(OSError):
+                path.unlink()
 
 
 def _reporting_to(progress: OnProgress) -> type[tqdm]:

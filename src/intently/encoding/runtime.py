@@ -16,9 +16,11 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 def onnx_runtime() -> Any:
+    """The library, with its telemetry off."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the runtime loads
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # it may have been loaded before, or trace to Windows' own log
     return onnxruntime
 
 

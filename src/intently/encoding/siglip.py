@@ -3,14 +3,15 @@
 import hashlib
 import json
 import os
-import shutil
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zipfile import BadZipFile
 
 import numpy as np
 import platformdirs
@@ -19,12 +20,13 @@ from PIL import Image
 from intently.core.arrays import Floats
 from intently.core.errors import ModelError
 from intently.core.machine import usable_cores
-from intently.core.reports import OnProgress, Progress, silently
+from intently.core.reports import OnProgress, silently
 from intently.core.vocabulary import Vocabulary
 from intently.encoding import gpu
 from intently.encoding.batching import Batcher
 from intently.encoding.calibration import average_text_of
 from intently.encoding.encoder import Space
+from intently.encoding.parts import built
 from intently.encoding.recipes import AUTO, GPU, MERGED, Recipe, recipe_named, statistics_path
 from intently.encoding.runtime import CUDA, Tower
 from intently.encoding.tokens import Tokens
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from intently.encoding.checkpoint import Checkpoint
 
 _THINGS_BUILT = 2000  # for a model whose vocabulary does not ship; all would take three times as long
-_BUILD_VERSION = 5  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
+_BUILD_VERSION = 6  # raise it when graphs, recipes or statistics change, so that caches are rebuilt
 
 
 def model_name(model: str | Path) -> str:
@@ -76,12 +78,15 @@ class SiglipEncoder:
         path = statistics_path(self.space.id, FILE)
         if not path.exists():
             path = cache_root() / "models" / f"{self.space.id}-{FILE}"
-        if build and not path.exists():
-            try:
-                write_vocabulary(self, path, self._progress, _THINGS_BUILT)
-            except OSError as error:
-                raise ModelError(f"cannot write {path}: {error.strerror}") from error
-        return read_vocabulary(path, self.space) if path.exists() else no_vocabulary(self.space)
+        with suppress(OSError, ValueError, EOFError, BadZipFile):  # missing or damaged
+            return read_vocabulary(path, self.space)
+        if not build:
+            return no_vocabulary(self.space)
+        try:
+            write_vocabulary(self, path, self._progress, _THINGS_BUILT)
+        except OSError as error:
+            raise ModelError(f"cannot write {path}: {error.strerror}") from error
+        return read_vocabulary(path, self.space)
 
     def load_picture_tower(self) -> Tower | Batcher:
         with self._loading:
@@ -146,27 +151,7 @@ class SiglipEncoder:
         return Checkpoint.find(self._model, self._progress)
 
     def _part(self, name: str, make: Callable[[Path], None]) -> Path:
-        """Return a part's folder, which gets its name only once it is whole."""
-        part = self._folder / name
-        if part.exists():
-            return part
-        from filelock import FileLock
-
-        self._progress(Progress("Preparing the model (first use only)"))
-        partial = self._folder / f"{name}.partial"
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._folder / "build.lock"):
-                if not part.exists():
-                    shutil.rmtree(partial, ignore_errors=True)
-                    partial.mkdir()
-                    make(partial)
-                    partial.rename(part)
-        except OSError as error:
-            raise ModelError(
-                f"cannot build the model in {self._folder}: {error.strerror or error}"
-            ) from error
-        return part
+        return built(self._folder / name, make, self._progress)
 
 
 def cache_root() -> Path:
