@@ -13,13 +13,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / ".venv"
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 
 def python_with(extra: str) -> str:
     """Return the environment's Python, with the project and an extra installed as they are now declared."""
     if sys.version_info < (3, 11):  # noqa: UP036  (this runs before pip can say so)
         sys.exit("Intently needs Python 3.11 or newer.")
-    python = str(FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+    python = str(FOLDER / SCRIPTS / "python")
     declared = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
     stamp = FOLDER / f"installed-{extra}"
     if not stamp.exists() or stamp.read_text() != declared:

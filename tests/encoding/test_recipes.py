@@ -23,7 +23,7 @@ WORDS = ["otter", "on", "a", "wet", "rock", "by", "the", "sea", "at", "low", "ti
 @pytest.mark.parametrize(
     ("recipe", "least", "most"), [("int8", 0.985, 0.9999), ("merged", 0.96, 0.985), ("fast", 0.88, 0.96)]
 )
-def test_a_recipe_agrees_with_float32_and_is_not_a_safer_one(self, recipe, least, most, tmp_path):
+def test_a_recipe_agrees_with_float32_and_is_not_a_safer_one(recipe, least, most, tmp_path):
     # Mirrored, since the statistics were taken from these photos as they are.
     photos = [tmp_path / f"{number}.png" for number in range(8)]
     for photo, original in zip(photos, sample_photos()[::2], strict=True):
@@ -33,7 +33,7 @@ def test_a_recipe_agrees_with_float32_and_is_not_a_safer_one(self, recipe, least
     assert 0.995 < np.vecdot(fast[1], exact[1]).min() < 0.99999
 
 
-def test_a_recipe_that_disagrees_gives_way_to_a_safer_one(self, tmp_path, monkeypatch, caplog):
+def test_a_recipe_that_disagrees_gives_way_to_a_safer_one(tmp_path, monkeypatch, caplog):
     """With every peak equal, the recipes are plain dynamic quantisation, which ruins this model."""
     encoder, checkpoint = SiglipEncoder(DEFAULT_MODEL, "float32"), Checkpoint.find(DEFAULT_MODEL)
     with np.load(build.statistics_path(checkpoint.space.id, "picture.npz")) as real:
@@ -45,7 +45,7 @@ def test_a_recipe_that_disagrees_gives_way_to_a_safer_one(self, tmp_path, monkey
     assert "trying int8" in caplog.text and "trying float32" in caplog.text
 
 
-def test_only_a_short_text_skips_positions_and_it_stays_near_float32(self):
+def test_only_a_short_text_skips_positions_and_it_stays_near_float32():
     texts = [" ".join(WORDS[:length]) for length in range(len(WORDS) + 1)]
     fast, plain, exact = (
         vectors(SiglipEncoder(DEFAULT_MODEL, name), [], texts)[1] for name in ("merged", "int8", "float32")
@@ -54,7 +54,7 @@ def test_only_a_short_text_skips_positions_and_it_stays_near_float32(self):
     assert np.vecdot(fast, exact).min() > 0.995
 
 
-def test_plans_that_disagree_give_way_to_every_position(self, tmp_path, monkeypatch, caplog):
+def test_plans_that_disagree_give_way_to_every_position(tmp_path, monkeypatch, caplog):
     checkpoint, read = Checkpoint.find(DEFAULT_MODEL), skipping.Plans.read
     monkeypatch.setattr(
         skipping.Plans, "read", lambda path: replace(read(path), constants=0 * read(path).constants)

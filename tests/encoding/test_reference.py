@@ -39,7 +39,7 @@ def reference_vectors(folder, photos, texts):
 
 
 @pytest.mark.model
-def test_float32_graphs_give_the_reference_vectors(self):
+def test_float32_graphs_give_the_reference_vectors():
     ours = vectors(SiglipEncoder(DEFAULT_MODEL, "float32"), sample_photos()[4:7], TEXTS)
     folder = snapshot_download(DEFAULT_MODEL, allow_patterns=["*.json", "*.safetensors", "*.model"])
     for mine, theirs in zip(ours, reference_vectors(folder, sample_photos()[4:7], TEXTS), strict=True):
@@ -47,7 +47,7 @@ def test_float32_graphs_give_the_reference_vectors(self):
 
 
 @pytest.mark.model
-def test_the_merging_graph_computes_what_was_trained(self, tmp_path, monkeypatch):
+def test_the_merging_graph_computes_what_was_trained(tmp_path, monkeypatch):
     import torch
 
     from student import Student

@@ -36,6 +36,13 @@ class Encoder(Protocol):
     def pictures_in_flight(self) -> int:
         """How many calls of `encode_picture` should wait for a GPU at once. Zero if each uses a core."""
 
+    @property
+    def needs_gpu(self) -> bool:
+        """Whether it refuses to work without a GPU."""
+
+    def load_picture_tower(self) -> object:
+        """Load now what the first picture would wait for."""
+
     def vocabulary(self, build: bool = False) -> Vocabulary:
         """The general vocabulary in this space. It is empty until it is built, which may take minutes."""
 
