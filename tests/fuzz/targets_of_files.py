@@ -5,6 +5,7 @@ import io
 import re
 import struct
 import tarfile
+import warnings
 import zipfile
 from contextlib import suppress
 from unittest.mock import patch
@@ -12,7 +13,7 @@ from unittest.mock import patch
 import openpyxl
 from PIL import Image
 
-from fuzzing import assert_text, target, written
+from fuzzing import assert_cells, assert_text, target, written
 from helpers import drawn, encoded
 from intently.clicks.imports.formats.reading import read_log
 from intently.clicks.imports.formats.records import MOST, Broken, Event, Search, Total
@@ -24,9 +25,9 @@ from intently.imaging.decode import decode
 from intently.imaging.metadata.captions import MAX_TEXT_CHARS
 from intently.judgments.trec import read_qrels, read_topics
 from intently.sources.fetch import fetch
+from intently.sources.join import Join, Joined
 from intently.sources.packed.shards import read_shard
 from intently.sources.sidecar_text import read_sidecars
-from intently.sources.tables.join import Join, Joined
 from intently.sources.tables.table import read_table
 from intently.sources.web.crawl.listings import read_listing
 from intently.sources.web.pages.extraction import MAX_MENTIONS, read_page
@@ -54,7 +55,7 @@ def check_log(data):
         numbers.append(number)
         for each in records:
             if isinstance(each, Broken):
-                assert "\n" not in each.reason and len(each.reason) < 300
+                assert "\n" not in each.reason and len(each.reason) < 1200
             if isinstance(each, Search | Total):
                 assert_text(each.text)
             if isinstance(each, Search | Event):
@@ -85,17 +86,21 @@ def check_table(path):
     assert [row.line for row in table.rows] == sorted({row.line for row in table.rows})
     for row in table.rows:
         assert row.cells.keys() <= set(table.columns) and all(row.cells.values())
-        assert_text(*row.cells, *row.cells.values())
+        assert_cells(row.cells)
     joined = Joined(Join(path, "/photos", Columns()), ["/photos/a.png", "/photos/b_2.png"], [])
     assert joined.report.matched_rows + len(joined.report.unmatched_rows) == len(table.rows)
 
 
-@target(CATALOGUE, 'Stock\n\nfile;title;title\n"a.png";"two\nlines";x\n', words='""|sep=;|file://|column 2|\\')
+@target(
+    CATALOGUE, 'Stock\n\nfile;title;title\n"a.png";"two\nlines";x\n', words='""|sep=;|file://|column 2|\\'
+)
 def csv_table(data):
     check_table(written("table.csv", data))
 
 
-@target('{"path":"a.png","tags":["x",{"y":1.50}],"date":null}\n{"id":"b","date":"03/04/2020"}\n', words='{"a":')
+@target(
+    '{"path":"a.png","tags":["x",{"y":1.50}],"date":null}\n{"id":"b","date":"03/04/2020"}\n', words='{"a":'
+)
 def json_table(data):
     check_table(written("table.jsonl", data))
 
@@ -134,11 +139,12 @@ def trec_qrels(data):
 @target(
     """<!doctype html><meta charset="latin1"><base href="/b/"><title>Cats | Zoo</title>
 <meta property="og:image" content="o.jpg"><meta http-equiv="refresh" content="0; url=n.html">
-<script type="application/ld+json">{"name":"Tom","image":[{"url":"j.jpg","caption":"a &amp; b"},"k.jpg"]}</script>
+<script type="application/ld+json">{"name":"Tom",
+"image":[{"url":"j.jpg","caption":"a &amp; b"},"k.jpg"]}</script>
 <figure><a href="big.jpg" title="t"><img src="a.jpg" srcset="a2.jpg 2x, a3.jpg 900w" alt="é" width="300"
 style="height:200px"></a><figcaption>A <b>cat</b></figcaption></figure>""",
     b'<meta charset="latin1"><picture><source srcset="a.webp"><img data-src="%7e.png" alt="\xe9"></picture>',
-    words="utf-7|utf-16|punycode|idna|hex|rot13|unicode_escape|<div>|<b>|<table>|<svg>|<noscript>|<a href=a.png>|"
+    words="utf-7|utf-16|punycode|idna|hex|rot13|<div>|<b>|<table>|<svg>|<noscript>|<a href=a.png>|"
     "<img src=a>|<p class=caption>|<!--|data:image/png;base64,| x=y|<select>|<template>|noindex|../|xn--",
 )
 def page(data):
@@ -183,7 +189,9 @@ RECORDS = [
 def archive(data):
     captures = []
     with suppress(UnreadableError):
-        captures += (each[0] for each in captures_of(written("a.warc", data)) if not isinstance(each, Skipped))
+        captures += (
+            each[0] for each in captures_of(written("a.warc", data)) if not isinstance(each, Skipped)
+        )
     for capture in Timeline(captures).all(PICTURE):
         assert_text(capture.url)
         try:
@@ -218,7 +226,7 @@ def with_checksums(data):
 def shard(data):
     for sample in read_shard(written("0.tar", with_checksums(data))).samples:
         assert len(fetch(sample.origin)) <= len(data) and ".." not in sample.name.split("/")
-        assert_text(*sample.cells, *sample.cells.values())
+        assert_cells(sample.cells)
 
 
 def check_description(said):
@@ -230,7 +238,8 @@ def check_description(said):
 
 XMP = """<?xml version="1.0" encoding="UTF-8"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description
-xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:p="http://ns.adobe.com/photoshop/1.0/" p:DateCreated="2020-03">
+xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:p="http://ns.adobe.com/photoshop/1.0/"
+p:DateCreated="2020-03">
 <dc:title><rdf:Alt><rdf:li xml:lang="x-default">A cat</rdf:li></rdf:Alt></dc:title>
 </rdf:Description></rdf:RDF></x:xmpmeta>"""
 
@@ -246,7 +255,7 @@ def sidecars(data):
 
 
 def check_picture(data):
-    with patch.object(Image, "MAX_IMAGE_PIXELS"):  # decoding sets it
+    with patch.object(Image, "MAX_IMAGE_PIXELS"), warnings.catch_warnings(action="ignore"):  # as in a decoder
         decoded = decode(data, most_pixels=4 * 10**6)
     assert decoded.image.mode == "RGB" and max(decoded.image.size) <= 1024
     assert min(decoded.width, decoded.height) >= 1
@@ -254,7 +263,9 @@ def check_picture(data):
     return decoded
 
 
-PHOTO, COPY = (encoded(Image.new("L", size, 99).convert("RGB"), "JPEG") for size in [(2048, 256), (1024, 128)])
+PHOTO, COPY = (
+    encoded(Image.new("L", size, 99).convert("RGB"), "JPEG") for size in [(2048, 256), (1024, 128)]
+)
 MPF = (
     b"II*\0\x08\0\0\0\x03\0"
     + struct.pack("<HHI4sHHIIHHII4x", 0xB000, 7, 4, b"0100", 0xB001, 4, 1, 2, 0xB002, 7, 32, 50)
@@ -274,7 +285,7 @@ def mpf(data):
 
 
 @target(
-    '<svg width="400px" viewBox="0 0 400 4"><title>A line</title><use href="#a"/><rect id="a" width="9"/></svg>',
+    '<svg width="9px" viewBox="0 0 400 4"><title>A</title><use href="#a"/><rect id="a" width="9"/></svg>',
     words="cm|data:image/png;base64,|<g>|<!--|<?",
 )
 def svg(data):

@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
-from fuzzing import assert_text, target, typed, written
+from fuzzing import assert_cells, assert_text, target, typed, written
 from helpers import ColourEncoder, drawn, encoded
 from intently import Index
 from intently.core.attributes import MAX_ATTRIBUTE_CHARS
@@ -30,7 +30,9 @@ def shop(name="shop"):
     return index
 
 
-@target('red "blue boots" -IMG_2041.jpg -"a b"', "12\" dog's 红色的靴子 ブーツ", words='“|”|-|"|the|1.2.3|ー|ก|·')
+@target(
+    'red "blue boots" -IMG_2041.jpg -"a b"', "12\" dog's 红色的靴子 ブーツ", words='“|”|-|"|the|1.2.3|ー|ก|·'
+)
 def query(data):
     parsed = parse(text := typed(data))
     assert_text(parsed.words, *parsed.excluded)
@@ -53,7 +55,11 @@ def filters(data):
 
 
 @target(
-    *("much more formal and darker than this one", "like this, but not as shiny as a", "no longer sleeves @b"),
+    *(
+        "much more formal and darker than this one",
+        "like this, but not as shiny as a",
+        "no longer sleeves @b",
+    ),
     words=" than | as |less |same |a bit |without |, |prettier",
 )
 def statements(data):
@@ -64,7 +70,14 @@ def statements(data):
 
 
 @target(
-    *("2024-03-01T10:00:00+01:00", "c. 1890–95", "1920s", "13/03/2024 10:15 pm", "1 March 2024", "2024年3月1日"),
+    *(
+        "2024-03-01T10:00:00+01:00",
+        "c. 1890–95",
+        "1920s",
+        "13/03/2024 10:15 pm",
+        "1 March 2024",
+        "2024年3月1日",
+    ),
     words="Monday|Feb|31|00|12|99|0001|9999|1999|h|Z|UTC|th| of ",
 )
 def dates(data):
@@ -127,7 +140,8 @@ METARANK = """\
 {"event":"interaction","id":"e1","timestamp":1772359204000,"ranking":"r1","type":"click","item":"b"}]
 """
 LOG_TABLES = (
-    'query,item,clicks,position,visit,user,time\nboots,a,1,1,v,u,2026-03-01 10:00\n"a, b",b,0,2,v,u,1 Mar 2026\n',
+    "query,item,clicks,position,visit,user,time\nboots,a,1,1,v,u,2026-03-01 10:00\n"
+    '"a, b",b,0,2,v,u,1 Mar 2026\n',
     "a\tpaper crane\t1,200\nb\tboots\t3\n",
     '{"query":"boots","item":"a","clicks":2,"time":1772359200.5}\n',
 )
@@ -146,5 +160,5 @@ def adding(data):
     index, manifest = shop("added"), written("added.jsonl", data)
     index.add(manifest, reads=False)
     for hit in index.search("boots"):
-        assert_text(hit.key or "", *hit.fields, *hit.fields.values())
+        assert_cells(hit.fields)
     index.counts(by=index.columns()[:5])

@@ -54,10 +54,12 @@ def run_confined(name, home):
     assert done.returncode == 0
 
 
+@pytest.mark.slow
 def test_s3(tmp_path):
     run_confined("on_s3.py", tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.model
 def test_a_cluster_of_two_nodes(tmp_path):
     encoder = SiglipEncoder(DEFAULT_MODEL)

@@ -20,7 +20,7 @@ from intently.core.results import Hit
 from intently.retrieval.concepts.book import Book
 from intently.retrieval.hits import own_hits
 from intently.sources.manifest import local_path
-from intently.sources.tables.table import PATH_COLUMNS, Row, Table, columns_called, plain_name, read_table
+from intently.sources.tables.table import PATH_COLUMNS, columns_called, plain_name, read_table
 from intently.store.activity.concepts import Entry
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl")
@@ -84,10 +84,11 @@ def load(book: Book, things: Things, path: str | Path) -> LabelReport:
     if not (naming := columns_called(table, ["picture_id", *PATH_COLUMNS, "id", "key"])):
         raise SourceError(f"{table.location} needs a column that names pictures: picture_id, path, url or id")
     changes, given = dict[str, Change](), defaultdict[str, dict[str, bool | None]](dict)
+    roles = [columns_called(table, [name]) for name in ("concept", "answer", "prompt", "opposite")]
     for row in table.rows:
         where = f"{table.location}, line {row.line}"
         name, word, prompt, opposite = (
-            _cell(table, row, each) for each in ("concept", "answer", "prompt", "opposite")
+            as_written(row.cells.get(each[0], "")) if each else "" for each in roles
         )
         if not name or (word and word.casefold() not in _ANSWERS):
             raise SourceError(
@@ -97,7 +98,7 @@ def load(book: Book, things: Things, path: str | Path) -> LabelReport:
             continue
         change = changes.setdefault(key := key_of(name), Change(name))
         if prompt:
-            said = opposite if columns_called(table, ["opposite"]) else None  # an empty cell then means none
+            said = opposite if roles[-1] else None  # an empty cell then means none
             changes[key] = change._replace(prompt=prompt * (prompt != _NO_PROMPT), opposite=said)
         if not word:
             continue
@@ -120,10 +121,6 @@ def load(book: Book, things: Things, path: str | Path) -> LabelReport:
     report.answers, report.waiting = len(ids), sum(id not in known for id in ids)
     report.concepts = [book.entry(key).name for key in changes]
     return report
-
-
-def _cell(table: Table, row: Row, name: str) -> str:
-    return as_written(next((row.cells.get(column, "") for column in columns_called(table, [name])), ""))
 
 
 def _id_among(book: Book, things: Things, names: list[str], folder: str) -> str | None:

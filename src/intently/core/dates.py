@@ -8,11 +8,12 @@ from unicodedata import normalize
 
 from intently.core.items import Period
 
-_ISO_DAY = re.compile(r"(\d{4})[-:/.]?(\d\d)[-:/.]?(\d\d)(?:$|[T ])")
+_ISO_DAY = re.compile(r"(\d{4})[-:/.]?(\d\d)[-:/.]?(\d\d)(?:$|[T ]|\d{6}$)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d{4}\b")
 _YEAR = re.compile(r"(?<!\d)(1\d{3}|2[01]\d\d)(?!\d)('?s\b)?")
 _SHORT_SPAN = re.compile(r"\D*(\d\d)(\d\d)\s*[-–/]\s*(\d\d)\D*")
 _CJK_UNITS = str.maketrans("年月日", "-- ")
+_MOST_CHARS = 500
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
@@ -30,7 +31,7 @@ def is_ambiguous(text: str) -> bool:
 
 def period_of(text: str, day_first: bool | None = None) -> Period | None:
     """Read "2024-03-01", "March 2024", "c. 1890", "1890–95" or "1920s". An ambiguous date gives its year."""
-    text = normalize("NFKC", text).translate(_CJK_UNITS).strip("- ")
+    text = normalize("NFKC", text[:_MOST_CHARS]).translate(_CJK_UNITS).strip("- ")
     if found := _ISO_DAY.match(text):
         with suppress(ValueError):
             day = date(*map(int, found.groups())).isoformat()
@@ -42,8 +43,10 @@ def period_of(text: str, day_first: bool | None = None) -> Period | None:
     if (span := _SHORT_SPAN.fullmatch(text)) and int(span[3]) > max(int(span[2]), 12):
         last = int(span[1] + span[3])
     if first == last and not text.isdigit() and not (day_first is None and is_ambiguous(text)):
-        with suppress(ValueError, OverflowError):
-            return _parsed(text, first, bool(day_first and _YEAR_LAST.match(text)))
+        with suppress(ValueError, ArithmeticError):
+            period = _parsed(text, first, bool(day_first and _YEAR_LAST.match(text)))
+            if period[0].startswith(str(first)):  # or another number was taken for the year
+                return period
     return f"{first}-01-01", f"{last}-12-31"
 
 

@@ -1,16 +1,16 @@
 """Judgments from TREC topics and qrels."""
 
-import html
 import io
 import re
 from collections.abc import Iterator
 
 from intently.core.errors import SourceError
 from intently.core.files import read_text
+from intently.imaging.markup import unescaped
 from intently.judgments.documents import Documents, encoded
 from intently.judgments.topics import Topic, note, plain_words
 
-_TOP = re.compile(r"<top\b[^>]*>", re.IGNORECASE)
+_TOP = re.compile(r"<top\b[^<>]*>", re.IGNORECASE)
 _NUMBER = re.compile(r"<num>\s*(?:number\s*:)?([^<]*)", re.IGNORECASE)
 _TITLE = re.compile(r"<title>\s*(?:topic\s*:)?([^<]*)", re.IGNORECASE)
 _GRADE = re.compile(r"([+-]?\d{1,3})(?:\.0*)?", re.ASCII)
@@ -69,12 +69,13 @@ def read_qrels(location: str) -> dict[str, dict[str, int]]:
     qrels: dict[str, dict[str, int]] = {}
     for line, content in _lines(read_text(location)):
         cells = content.split() if len(content.split()) == 4 else content.split("\t")
-        if len(cells) != 4 or not (number := _GRADE.fullmatch(_one_word(cells[3]))):
+        cells = list(map(_one_word, cells))
+        if len(cells) != 4 or not (cells[0] and cells[2] and (number := _GRADE.fullmatch(cells[3]))):
             raise SourceError(
                 f"{location}, line {line}, is not a judgment: it needs a topic, 0, a document, "
                 "and a whole grade below 1,000"
             )
-        topic, document, grade = _one_word(cells[0]), _one_word(cells[2]), max(int(number[1]), 0)
+        topic, document, grade = cells[0], cells[2], max(int(number[1]), 0)
         if qrels.setdefault(topic, {}).setdefault(document, grade) != grade:
             raise SourceError(f"{location}, line {line}, gives {document} a second grade for topic {topic}")
     if not qrels:
@@ -99,7 +100,7 @@ def _tagged(text: str) -> Iterator[tuple[int, str, str]]:
     line = before.count("\n") + 1
     for block in blocks:
         number, title = _NUMBER.search(block), _TITLE.search(block)
-        yield line, number[1] if number else "", html.unescape(title[1]) if title else ""
+        yield line, number[1] if number else "", unescaped(title[1]) if title else ""
         line += block.count("\n")
 
 
@@ -110,4 +111,4 @@ def _one_word(name: str) -> str:
 
 def _unpadded(id: str) -> str:
     """Classic topics are numbered 051 where their qrels say 51."""
-    return re.sub(r"^0+(?=\d+$)", "", id)
+    return (id.lstrip("0") or "0") if id.isdecimal() else id

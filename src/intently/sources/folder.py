@@ -11,10 +11,10 @@ from intently.core.items import Item
 from intently.core.locations import is_within
 from intently.sources.files import file_item, walk
 from intently.sources.ignoring import Patterns
+from intently.sources.join import Join, Joined
 from intently.sources.sidecars import is_sidecar, with_sidecars
 from intently.sources.source import Scan, digest_of
 from intently.sources.storage import exists, is_folder, stamp_of
-from intently.sources.tables.join import Join, Joined
 from intently.sources.tables.table import is_table
 
 

@@ -14,9 +14,9 @@ from intently.core.locations import is_object, is_url
 from intently.core.reports import Skipped
 from intently.sources import s3
 from intently.sources.files import file_item
+from intently.sources.roles import Roles
 from intently.sources.source import Scan, digest_of
 from intently.sources.storage import ABSENT, stamp_of
-from intently.sources.tables.roles import Roles
 from intently.sources.tables.spellings import Spellings
 from intently.sources.tables.table import Row, read_table
 

@@ -5,6 +5,7 @@ ones takes them in. So no file is listed twice, and no stale listing outlives a 
 """
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,11 +18,13 @@ from intently.sources import s3, storage
 from intently.sources.files import walk, walk_reaches
 from intently.sources.folder import Folder
 from intently.sources.ignoring import spec_of
+from intently.sources.join import Join, Joined
 from intently.sources.kinds import claimed
 from intently.sources.manifest import Manifest
 from intently.sources.source import Source
-from intently.sources.tables.join import Join, Joined
 from intently.sources.tables.table import is_table
+
+_LIKE_A_SITE = re.compile(r"www\.|[\w.-]+(:\d+|\.(com|org|net|edu|gov))(/|$)|[\w-]+(\.[\w-]+)+/")
 
 
 def catalogues_of(source: Source) -> list[str]:
@@ -80,7 +83,9 @@ def _existing(path: str | Path) -> str:
     try:
         storage.require(location_of(path) if is_object(str(path)) else os.path.expanduser(path))
     except (OSError, ValueError) as error:
-        raise SourceError(f"cannot add {path or repr(path)}: {getattr(error, 'strerror', error)}") from error
+        reason = getattr(error, "strerror", error)
+        advice = "; for a site, start with https://" if _LIKE_A_SITE.match(str(path)) else ""
+        raise SourceError(f"cannot add {path or repr(path)}: {reason}{advice}") from error
     return location_of(path)
 
 

@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from intently.core.errors import SourceError
+from intently.core.extras import needs_extra
 
 CREDENTIALS_IN_NAME = "an s3:// name takes no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 
@@ -198,7 +199,7 @@ def _asking(bucket: str) -> Iterator[Any]:
     try:
         from botocore import exceptions
     except ImportError as error:
-        raise SourceError('reading from s3:// needs an extra: pip install ".[s3]"') from error
+        raise SourceError(needs_extra("reading from s3://", "s3")) from error
     until, reason = _silent.get(bucket, (0.0, ""))
     if time.monotonic() < until:
         raise ConnectionError(errno.EHOSTUNREACH, reason)

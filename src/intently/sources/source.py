@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 from intently.core.items import Item
 from intently.core.reports import JoinReport, OnProgress, Skipped, silently
 
-_LAYOUT = 1  # raise it when the same files come to be described differently, so that a scan notices
+_LAYOUT = 2  # raise it when the same files come to be described differently, so that a scan notices
 
 
 class Notes(Protocol):

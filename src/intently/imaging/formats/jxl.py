@@ -5,6 +5,7 @@ import io
 from PIL import Image
 
 from intently.core.errors import UnavailableError
+from intently.core.extras import needs_extra
 from intently.imaging.formats.opened import Opened, check_pixels
 
 _BARE = b"\xff\x0a"
@@ -17,7 +18,7 @@ def open_jxl(data: bytes) -> Opened:
     try:
         from pillow_jxl import Decoder
     except ImportError as error:
-        raise UnavailableError('JPEG XL needs an extra: pip install ".[jxl]"') from error
+        raise UnavailableError(needs_extra("JPEG XL", "jxl")) from error
     is_jpeg, header, pixels, profile, boxes = Decoder(num_threads=1)(data)
     if is_jpeg:  # it was repacked from one, and this is that file
         return Opened(Image.open(io.BytesIO(pixels), formats=["JPEG"]))

@@ -22,7 +22,7 @@ _PROLOG = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
 _ROOT = re.compile(r"<(?:!DOCTYPE\s+)?(?:\w+:)?svg[\s>/]")
 _FRAGMENT = re.compile(r"#[^/\\]*")
 _RASTER = re.compile(r"\s*data:image/(?:png|jpe?g|gif|webp)[^,]*;base64,")
-_LENGTH = re.compile(r"\s*(\d*\.?\d+)\s*(|px|pt|pc|mm|cm|in)\s*")
+_LENGTH = re.compile(r"\s*(\d+(?:\.\d+)?|\.\d+)\s*+(|px|pt|pc|mm|cm|in)\s*")
 _DPI = 96
 _PIXELS_IN = {
     "": 1,

@@ -144,7 +144,8 @@ def _pair(said: Any) -> tuple[str, Any]:
     if not isinstance(said, str):
         raise QueryError("a statement is some words, or a pair of words and a picture")
     for mark in ("@", " than ", " as "):
-        at = said.lower().rfind(mark) if mark == " as " else said.lower().find(mark)
+        starts = [found.start() for found in re.finditer(f"(?={mark})", said, re.I)] or [-1]
+        at = starts[-1] if mark == " as " else starts[0]
         words, name = said[:at], said[at + len(mark) :].strip()
         if at > 0 and (mark != " as " or re.search(r"\b(as|so|same|equally) \S", words, re.I)):
             return words, None if _THE_LIKE.fullmatch(name) else name

@@ -26,7 +26,8 @@ class Thesaurus:
     def __init__(self, own: Path) -> None:
         self._own: dict[tuple[str, ...], list[str]] = {}
         for line in read_text(own).splitlines() if own.exists() else ():
-            group = [word.strip() for word in _SEPARATORS.split(line.partition("#")[0]) if stems(word)]
+            cells = _SEPARATORS.split(line.partition("#")[0])  # which a spreadsheet may have quoted
+            group = [" ".join(cell.replace('"', " ").split()) for cell in cells if stems(cell)]
             for word in group:
                 self._own.setdefault(stems(word), []).extend(group)
 

@@ -12,7 +12,7 @@ from intently.sources import storage
 from intently.sources.files import file_item, walk
 from intently.sources.sniffing import is_a_picture_file
 from intently.sources.source import Scan, Source
-from intently.sources.web.asking import Asking
+from intently.sources.web.crawl.asking import Asking
 from intently.sources.web.warc.containers import is_archive
 from intently.sources.web.warc.folders import is_archive_folder
 

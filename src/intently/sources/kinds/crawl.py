@@ -11,7 +11,7 @@ from intently.core.items import Item
 from intently.core.locations import is_url
 from intently.core.options import Options
 from intently.sources.source import Scan, Source
-from intently.sources.web.asking import Asking
+from intently.sources.web.crawl.asking import Asking
 
 TURN = 1
 _LIST_SUFFIXES, _SITEMAP_SUFFIXES = (".txt", ".urls"), (".xml", ".xml.gz")

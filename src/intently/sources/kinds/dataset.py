@@ -18,8 +18,8 @@ from intently.sources.ignoring import IGNORE_FILE, Ignoring
 from intently.sources.packed.layout import is_dataset_folder, is_ignored, may_be_a_picture, shard_at
 from intently.sources.packed.reading import read as read
 from intently.sources.packed.shards import Sample, Shard, read_shard
+from intently.sources.roles import Roles
 from intently.sources.source import Notes, Scan, Source, digest_of
-from intently.sources.tables.roles import Roles
 from intently.sources.tables.table import table_of
 
 TURN, IN_OBJECTS = 3, True

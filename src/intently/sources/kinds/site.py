@@ -11,7 +11,7 @@ from intently.core.locations import is_url, is_within
 from intently.core.options import Options
 from intently.sources.source import Scan, Source
 from intently.sources.tables.table import is_table
-from intently.sources.web.asking import Asking
+from intently.sources.web.crawl.asking import Asking
 from intently.sources.web.saved.filenames import has_pages_at_its_top, is_named_like_a_page
 from intently.sources.web.saved.site import Site
 

@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from intently.core.errors import PictureError, TooLargeError, UnavailableError
+from intently.sources.compression import GZIP_MAGIC, GZIP_OR_ZLIB
 
 _PIECE_BYTES = 1 << 16
 
@@ -60,20 +61,24 @@ class Body:
 
 
 def inflated(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Undo gzip or zlib a little at a time."""
-    stream, piece = zlib.decompressobj(zlib.MAX_WBITS | 32), None
+    """Undo gzip or zlib a little at a time. Gzip may have several members; what else follows is ignored."""
+    stream, piece = zlib.decompressobj(GZIP_OR_ZLIB), None
     try:
         for piece in pieces:
-            while plain := stream.decompress(piece, _PIECE_BYTES):
-                yield plain
+            while piece or not stream.eof:
                 if stream.eof:
-                    return
-                piece = stream.unconsumed_tail
-            if stream.eof:
-                return
+                    if piece[0] != GZIP_MAGIC[0]:
+                        return
+                    stream = zlib.decompressobj(GZIP_OR_ZLIB)
+                plain = stream.decompress(piece, _PIECE_BYTES)
+                piece = stream.unused_data if stream.eof else stream.unconsumed_tail
+                if plain:
+                    yield plain
+                elif not stream.eof:
+                    break
     except zlib.error as error:
         raise UnavailableError("its compression is damaged") from error
-    if piece is not None:
+    if piece is not None and not stream.eof:
         raise UnavailableError("its compressed data ends too soon")
 
 

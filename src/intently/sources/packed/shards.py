@@ -1,7 +1,9 @@
 """Listing the samples of a shard: a folder, a tar file or a Parquet file."""
 
+import io
 import json
 import os
+import posixpath
 import stat
 import tarfile
 from collections import defaultdict
@@ -17,9 +19,12 @@ from intently.core.locations import is_object, names_a_picture_file
 from intently.sources import storage
 from intently.sources.packed.reading import in_parquet, in_tar
 from intently.sources.tables import parquet
+from intently.sources.tables.cells import as_text
 from intently.sources.tables.table import json_cells
 
 _PICTURE_COLUMNS = ("jpg", "jpeg", "png", "webp")
+_MALFORMED = (ValueError, LookupError, OverflowError, RecursionError)
+_MOST_HEADER_BYTES = 1 << 16
 _TEXTS = {"json": "", "txt": "caption", "cls": "class"}  # by a member's suffix, the column that it fills
 
 
@@ -47,7 +52,7 @@ def read_shard(path: str) -> Shard:
     else:
         _tar(path, members)
     shard = members.shard
-    with suppress(OSError, ValueError, LookupError, TypeError), storage.opened(stats_of(path)) as file:
+    with suppress(OSError, TypeError, *_MALFORMED), storage.opened(stats_of(path)) as file:
         stats = json.load(file)
         shard.failed = int(stats["count"] - stats["successes"])
     return shard
@@ -86,17 +91,34 @@ def _tar(path: str, members: "_Members") -> None:
             return file.read(min(member.size, MAX_CELL_CHARS))
 
         try:
-            with tarfile.open(fileobj=file, mode="r:") as tar:
-                size = storage.size_of(path)
+            size = storage.size_of(path)
+            with tarfile.TarFile(fileobj=_Headers(file, size)) as tar:  # type: ignore[arg-type]
                 for member in tar:
-                    if member.isreg() and member.offset_data + member.size <= size:
+                    if member.size < 0 or tar.offset < member.offset_data:  # it would go round for ever
+                        raise tarfile.ReadError("a size is negative")
+                    if member.isreg() and not member.issparse() and member.offset_data + member.size <= size:
                         origin = in_tar(path, member.offset_data, member.size)
                         members.add(member.name, origin, partial(text, member))
                 file.seek(tar.offset)
                 if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):  # tarfile stops in silence
                     raise tarfile.ReadError("it lacks its end")
-        except (tarfile.TarError, ValueError) as error:
+        except (tarfile.TarError, *_MALFORMED) as error:
             members.shard.damage = f"is cut short or damaged ({error})"
+
+
+class _Headers:
+    """A file, for tarfile to list. It would believe any length that a header states."""
+
+    def __init__(self, file: io.BufferedReader, size: int) -> None:
+        self._file, self._size, self.tell = file, size, file.tell
+
+    def seek(self, position: int) -> None:
+        self._file.seek(min(max(position, 0), self._size))
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= _MOST_HEADER_BYTES:
+            raise tarfile.ReadError(f"a header is over {_MOST_HEADER_BYTES >> 10} KiB")
+        return self._file.read(size)
 
 
 def _start_of(path: str) -> bytes:
@@ -115,7 +137,7 @@ class _Members:
         self._cells: dict[str, dict[str, str]] = defaultdict(dict)
 
     def add(self, name: str, origin: str | None, read: Callable[[], bytes]) -> None:
-        name = os.path.normpath(f"/{name}").lstrip("/")
+        name = posixpath.normpath(f"/{name}").lstrip("/")
         if "/." in f"/{name}":
             return
         folder, _, base = name.rpartition("/")
@@ -126,7 +148,7 @@ class _Members:
         elif (column := _TEXTS.get(suffix.lower())) is not None:
             try:
                 text = read().decode("utf-8-sig")
-                new = {column: text.strip()} if column else json_cells(text)
+                new = {column: as_text(text)} if column else json_cells(text)
                 cells |= {name: cell for name, cell in new.items() if cell or name not in cells}
             except (ValueError, RecursionError):
                 self.shard.unreadable.append(name)

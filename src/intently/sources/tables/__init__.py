@@ -1,1 +1,1 @@
-"""Reading tables, and what their rows say about pictures."""
+"""Reading tables."""

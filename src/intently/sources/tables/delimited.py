@@ -9,6 +9,7 @@ from typing import Any
 from intently.core.errors import SourceError
 from intently.core.limits import MAX_CELL_CHARS
 from intently.sources.storage import read_text
+from intently.sources.tables.cells import tamed
 from intently.sources.tables.headers import HEAD_ROWS, Records, header_among, names_paths, usual_width
 
 DELIMITERS = ",;\t|"
@@ -16,7 +17,7 @@ DELIMITERS = ",;\t|"
 
 def read_delimited(location: str) -> Records:
     """The header, and the rows below it."""
-    text = read_text(location)
+    text = tamed(read_text(location))
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARS))
     delimiter, header_at = _layout(text)
     try:

@@ -31,5 +31,8 @@ def distinct(header: list[str]) -> list[str]:
     columns: dict[str, None] = {}
     for number, name in enumerate(header, 1):
         name = " ".join(name.split()) or "column"
-        columns[f"{name} {number}" if name in columns or not header[number - 1] else name] = None
+        name = name if header[number - 1] else f"{name} {number}"
+        while name in columns:
+            name = f"{name} {number}"
+        columns[name] = None
     return list(columns)

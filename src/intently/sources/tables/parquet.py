@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from intently.core.errors import SourceError
+from intently.core.extras import needs_extra
 from intently.sources import storage
 from intently.sources.tables.cells import cells_of
 
@@ -15,7 +16,7 @@ def opened(location: str, metadata: Any = None) -> Iterator[Any]:
     try:
         import pyarrow.parquet
     except ImportError as error:
-        raise SourceError(f'reading {location} needs pyarrow; run: pip install ".[parquet]"') from error
+        raise SourceError(needs_extra(f"reading {location}", "parquet")) from error
     try:
         with storage.opened(location) as file:
             yield pyarrow.parquet.ParquetFile(file, metadata=metadata)

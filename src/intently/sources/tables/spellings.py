@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 
+from intently.core.limits import MAX_PATH_CHARS
 from intently.sources.source import Notes
 
 _NOTE = "spellings"
@@ -30,6 +31,8 @@ class Spellings:
             self._notes.put({_NOTE: self._found})
 
     def _search(self, path: str) -> str | None:
+        if len(path) > MAX_PATH_CHARS:
+            return None
         missing = []
         while not os.path.lexists(path) and os.path.basename(path):
             path, name = os.path.split(path)

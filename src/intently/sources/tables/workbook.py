@@ -3,11 +3,12 @@
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
 from intently.core.errors import SourceError
-from intently.core.limits import MAX_FILE_BYTES
+from intently.core.limits import MAX_FILE_BYTES, MAX_SHEET_CELLS, MAX_SHEET_ROWS
 from intently.sources import storage
 from intently.sources.tables.cells import as_text
 from intently.sources.tables.headers import HEAD_ROWS, Records, header_among
@@ -32,15 +33,23 @@ def read_sheets(location: str) -> list[Records]:
 
 
 def _records(sheet: Any) -> Records:
-    sheet.reset_dimensions()  # programs often state them wrongly
-    rows = ((line, list(map(_text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
-    if not (records := [(line, _trimmed(cells)) for line, cells in rows if any(cells)]):
+    if not (records := [(line, _trimmed(cells)) for line, cells in _rows(sheet) if any(cells)]):
         return []
     (line, header), *below = records[
         header_among([list(filter(None, cells)) for _, cells in records[:HEAD_ROWS]]) :
     ]
     unnamed = max((len(cells) for _, cells in below), default=0) - len(header)
     return [(line, header + [""] * unnamed), *below]
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    """One far cell in a small file stands for all the empty ones before it."""
+    sheet.reset_dimensions()  # programs often state them wrongly
+    cells = 0
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        if line > MAX_SHEET_ROWS or (cells := cells + len(row)) > MAX_SHEET_CELLS:
+            raise ValueError(f"a sheet spans over {MAX_SHEET_ROWS:,} rows or {MAX_SHEET_CELLS:,} cells")
+        yield line, ["" if cell.value is None else _text(cell) for cell in row]
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from intently.core.items import Description, Item
 from intently.core.locations import is_url
 from intently.core.reports import Progress, Skipped
 from intently.sources.source import Scan
-from intently.sources.web.asking import Asking
+from intently.sources.web.crawl.asking import Asking
 from intently.sources.web.crawl.client import GoneError, WithdrawnError
 from intently.sources.web.crawl.frontier import DEFAULT_MAX_PAGES
 from intently.sources.web.crawl.listings import Listing, read_local_listing

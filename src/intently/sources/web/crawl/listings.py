@@ -1,11 +1,13 @@
 """Sitemaps, and lists with a URL on each line."""
 
+import io
 import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import urljoin
 from xml.parsers import expat
@@ -14,12 +16,13 @@ from intently.core.errors import PictureError, SourceError, TooLargeError
 from intently.core.files import text_of
 from intently.core.locations import is_url
 from intently.core.reports import Skipped
+from intently.sources.compression import GZIP_MAGIC
 from intently.sources.network.transfer import Body, inflated
 
 LISTING_HEAD_BYTES = 8 << 10
 MAX_LISTING_BYTES = 64 << 20
 _MOST_DEPTH = 20
-_GZIP = b"\x1f\x8b"
+_MOST_FAULTS = 1000
 _ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex)[\s>/]")
 _FIRST_ELEMENT = re.compile(r"<!--.*?(?:-->|$)|(<\w)", re.DOTALL)
 _COMMENT = re.compile(r"(^|\s)#.*")
@@ -53,8 +56,9 @@ def is_list(head: bytes) -> bool:
 
 
 def read_listing(data: bytes, name: str) -> Listing:
-    if data.startswith(_GZIP):
-        data = Body(inflated([data])).whole(MAX_LISTING_BYTES)
+    if data.startswith(GZIP_MAGIC):
+        pieces = iter(partial(io.BytesIO(data).read, LISTING_HEAD_BYTES), b"")
+        data = Body(inflated(pieces)).whole(MAX_LISTING_BYTES)
     if is_sitemap(data[:LISTING_HEAD_BYTES]):
         return _SitemapParser(name).parse(data)
     listing = Listing()
@@ -63,6 +67,10 @@ def read_listing(data: bytes, name: str) -> Listing:
             listing.entries[line] = []
         else:
             listing.faults[str(number)] = line[:100]
+            if len(listing.faults) > max(_MOST_FAULTS, len(listing.entries)):
+                raise PictureError(
+                    f"not a list of URLs: over {_MOST_FAULTS:,} lines, and most so far, are none"
+                )
     return listing
 
 
@@ -88,15 +96,15 @@ def start_of_file(path: str, size: int) -> bytes:
 
 
 def _start_of(head: bytes) -> str:
-    if head.startswith(_GZIP):
+    if head.startswith(GZIP_MAGIC):
         with suppress(PictureError):
             head = next(inflated([head]), b"")[:LISTING_HEAD_BYTES]
     return head.decode(json.detect_encoding(head), "replace")
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text.splitlines(), 1):
-        if said := _COMMENT.sub("", line).strip().strip('"'):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if not line.isspace() and (said := _COMMENT.sub("", line).strip().strip('"')):
             yield number, said
 
 
@@ -112,15 +120,15 @@ class _SitemapParser:
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = lambda text: self._open[-1][0].append(text)
-        parser.EntityDeclHandler = self._refuse_entity
+        parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse_declaration
         try:
             parser.Parse(data.removeprefix(BOM_UTF8).lstrip(), True)
         except (expat.ExpatError, ValueError, LookupError) as error:
             raise PictureError(f"not a valid sitemap: {error}") from error
         return self._listing
 
-    def _refuse_entity(self, *_: object) -> None:
-        raise ValueError("it declares entities")
+    def _refuse_declaration(self, *_: object) -> None:
+        raise ValueError("it declares entities or attributes")
 
     def _start(self, *_: object) -> None:
         if len(self._open) > _MOST_DEPTH:
@@ -130,7 +138,9 @@ class _SitemapParser:
     def _end(self, tag: str) -> None:
         name, (text, children), parent = tag.rpartition(":")[2], self._open.pop(), self._open[-1][1]
         if name in ("loc", "caption", "title") and (said := "".join(text).strip()):
-            parent[name] = urljoin(self._base, said) if name == "loc" else said
+            parent[name] = said
+            with suppress(ValueError):  # asking for it will give the reason
+                parent[name] = urljoin(self._base, said) if name == "loc" else said
         elif "loc" not in children:
             return
         elif name == "image":

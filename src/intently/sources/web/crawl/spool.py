@@ -3,7 +3,7 @@
 import tempfile
 import threading
 from contextlib import suppress
-from typing import BinaryIO
+from typing import IO
 
 _MOST_BYTES = 1 << 30
 
@@ -13,7 +13,7 @@ class Spool:
 
     def __init__(self) -> None:
         self._lock, self._end = threading.Lock(), 0
-        self._file: BinaryIO | None = None
+        self._file: IO[bytes] | None = None
         self._spans: dict[str, tuple[int, int]] = {}
 
     def has_room(self) -> bool:

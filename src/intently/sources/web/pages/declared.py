@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from html import unescape
 from typing import Any
 
+from intently.imaging.markup import unescaped
 from intently.sources.web.pages.outline import Attributes
 
 Declared = tuple[str, dict[str, list[str]]]  # a reference to a picture, and its texts
@@ -73,9 +73,9 @@ def in_json_ld(script: str) -> Iterator[Declared]:
             if is_picture or kind == "ImageObject":
                 caption = _text(value, "caption") or _text(value, "description") or _text(value, "name")
                 url = _text(value, "contentUrl") or _text(value, "url")
-                yield url, {"caption": [unescape(caption)], "nearby": [subject]}
+                yield url, {"caption": [unescaped(caption)], "nearby": [subject]}
                 continue
-            subject = unescape(_text(value, "name") or _text(value, "headline"))
+            subject = unescaped(_text(value, "name") or _text(value, "headline"))
             waiting += [
                 (each, name == "image" or (name == "thumbnailUrl" and "image" not in value), subject)
                 for name, each in reversed(value.items())

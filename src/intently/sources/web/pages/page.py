@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-READING = 2  # raise it when pages are read differently, so that those in notes are read again
+READING = 3  # raise it when pages are read differently, so that those in notes are read again
 
 
 @dataclass(slots=True)

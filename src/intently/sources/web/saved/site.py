@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from intently.sources.web.asking import Asking
+from intently.sources.web.crawl.asking import Asking
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,12 +88,7 @@ def _capture(record: Record, origin: str) -> tuple[Capture, Page | None] | None:
         return Capture(REVISIT, url, time, first, record.warc("Payload-Digest"), *refers), None
     if record.status != "200":
         return None
-    try:
-        head = record.head(HEAD_BYTES)
-    except PictureError:
-        if is_html or is_image:
-            raise
-        return None
+    head = record.head(HEAD_BYTES)
     looks_like_html = head.lstrip().lower().startswith((b"<!doctype html", b"<html"))
     if looks_like_html or not head:
         is_image = False  # an error page, or a tracker

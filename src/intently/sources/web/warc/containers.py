@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from intently.core.locations import is_object
 from intently.sources import storage
+from intently.sources.compression import GZIP_MAGIC
 from intently.sources.web.warc.streams import (
     DEFLATE,
     GZIP,
-    GZIP_MAGIC,
     MARK_BYTES,
     Inflated,
     Mark,
@@ -73,9 +73,12 @@ def parts_of(file: io.BufferedReader) -> list[Part]:
     file.seek(0)
     if file.read(4) != _ZIP_MAGIC:
         return [Part(0, storage.size_of(file.name), 0)]
-    parts = []
-    for member in zipfile.ZipFile(file).infolist():
+    parts, free, size = [], 0, storage.size_of(file.name)
+    for member in sorted(zipfile.ZipFile(file).infolist(), key=lambda member: member.header_offset):
         if is_named_so(member.filename) and not os.path.basename(member.filename).startswith("."):
+            if not free <= member.header_offset < size:  # members that overlap would be read again and again
+                raise zipfile.BadZipFile
+            free = member.header_offset + member.compress_size
             file.seek(member.header_offset)
             header = _ZIP_HEADER.size + sum(_ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size)))
             parts.append(

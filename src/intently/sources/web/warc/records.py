@@ -6,6 +6,7 @@ import io
 import logging
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import brotli
@@ -13,14 +14,14 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
-from intently.core.errors import PictureError, TooLargeError
+from intently.core.errors import TooLargeError
+from intently.sources.compression import GZIP_MAGIC, GZIP_OR_ZLIB, zstd
 from intently.sources.web.warc.containers import Address, Part, address_in, first_address, view_of
-from intently.sources.web.warc.streams import DEFLATE, GZIP_MAGIC
+from intently.sources.web.warc.streams import DEFLATE
 
 _MAX_HEADER_BYTES = 1 << 20
 _BLOCK = 1 << 16
-_GZIP_OR_ZLIB = 47
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_HEAD_BYTES = 3 * _BLOCK  # Zstandard gives nothing of a block, of up to 128 KiB, until it is whole
 
 logging.getLogger("warcio").addHandler(logging.NullHandler())  # or it prints each URL that it mends
 
@@ -68,7 +69,7 @@ class Record:
         return ", ".join(dict.fromkeys(value for each, value in headers if each.lower() == name.lower()))
 
     def head(self, size: int) -> bytes:
-        self._raw = self._read(_BLOCK)
+        self._raw = self._read(_HEAD_BYTES)
         return self._expanded(size)[:size]
 
     def payload(self, limit: int) -> bytes:
@@ -106,17 +107,26 @@ class Record:
 
 def _decompressed(data: bytes, encoding: str, most: int) -> bytes:
     """About `most` bytes at most. Some archivers store a payload expanded, and keep its header."""
-    if encoding == "zstd" and data.startswith(_ZSTD_MAGIC):
-        raise PictureError("compressed with Zstandard, which is not supported")
     try:
+        if encoding == "zstd":
+            return _from_zstd(data, most) or data
         if encoding == "br":
             return bytes(brotli.Decompressor().process(data, output_buffer_limit=most)) or data
         if encoding in ("gzip", "x-gzip", "deflate"):
             is_wrapped = encoding != "deflate" or data.startswith((GZIP_MAGIC, b"\x78"))
-            return zlib.decompressobj(_GZIP_OR_ZLIB if is_wrapped else DEFLATE).decompress(data, most) or data
-    except (zlib.error, brotli.error):
+            return zlib.decompressobj(GZIP_OR_ZLIB if is_wrapped else DEFLATE).decompress(data, most) or data
+    except (zlib.error, brotli.error, zstd.ZstdError):
         pass
     return data
+
+
+def _from_zstd(data: bytes, most: int) -> bytes:
+    """What there is of it. It may be in several frames."""
+    expanded, file = bytearray(), zstd.ZstdFile(io.BytesIO(data))
+    with suppress(EOFError):
+        while len(expanded) < most and (piece := file.read1(_BLOCK)):
+            expanded += piece
+    return bytes(expanded)
 
 
 def record_at(file: io.BufferedReader, part: Part, address: Address) -> Record:

@@ -7,7 +7,6 @@ from bisect import bisect_right
 from typing import Any, NamedTuple
 
 GZIP, DEFLATE = 31, -15  # as zlib names them
-GZIP_MAGIC = b"\x1f\x8b"
 MARK_BYTES = 1 << 20
 
 _BLOCK = 1 << 16

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from intently.core.items import UNDATED, Item
-from intently.sources.web.asking import Asking
+from intently.sources.web.crawl.asking import Asking
 from intently.sources.web.pages.furniture import is_a_placeholder
 from intently.sources.web.pages.page import Mention, Page
 from intently.sources.web.pages.places import Found, Visit, items_of

@@ -4,14 +4,16 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from intently.core.columns import Columns
+from intently.core.limits import MAX_PATH_CHARS
 from intently.core.locations import is_within, named_like_a_picture
 from intently.core.reports import JoinReport
 from intently.sources import storage
 from intently.sources.manifest import local_path
-from intently.sources.tables.roles import Roles
+from intently.sources.roles import Roles
 from intently.sources.tables.table import Row, Table, read_table
 
 # An id ends at a separator. A dot before a digit is none: 1987.12.4 is not the start of 1987.12.4.1.
@@ -55,8 +57,7 @@ class Joined:
 def _best_column(table: Table, paths: list[str], matcher: "_Matcher", is_chosen: bool) -> tuple[str, Matches]:
     """The first column of paths that names any file, or else the column that explains most of the names."""
     best: tuple[str, Matches] = (paths[0] if paths else "", {})
-    for column in paths if is_chosen else dict.fromkeys(paths + table.columns):
-        cells = [row.cells[column] for row in table.rows if column in row.cells]
+    for column, cells in _cells_by_column(table, paths, is_chosen):
         if column not in paths and len(set(cells)) * 2 <= len(cells):
             continue  # a year or a category, which could start a name by chance
         matches = matcher.match(list(dict.fromkeys(cells)))
@@ -65,6 +66,18 @@ def _best_column(table: Table, paths: list[str], matcher: "_Matcher", is_chosen:
         if sum(map(len, matches.values())) > sum(map(len, best[1].values())):
             best = column, matches
     return best
+
+
+def _cells_by_column(table: Table, paths: list[str], is_chosen: bool) -> Iterator[tuple[str, list[str]]]:
+    """The columns of paths, and only then, in one pass, the others."""
+    for column in paths:
+        yield column, [row.cells[column] for row in table.rows if column in row.cells]
+    if not is_chosen:
+        every: dict[str, list[str]] = {column: [] for column in table.columns}
+        for row in table.rows:
+            for column, cell in row.cells.items():
+                every[column].append(cell)
+        yield from (each for each in every.items() if each[0] not in paths)
 
 
 def _folded(text: str) -> str:
@@ -105,7 +118,7 @@ class _Matcher:
 
     def _only_file(self, cell: str) -> str | None:
         """The one file whose path ends as the cell does, or with whose path in the folder the cell ends."""
-        path = "/" + _folded(cell)
+        path = "/" + _folded(cell)[-MAX_PATH_CHARS:]
         if files := self._endings.get(path):
             return files[0] if len(files) == 1 else None
         return next((self._below[ending] for ending in _endings(path) if ending in self._below), None)

@@ -57,9 +57,11 @@ class Roles:
             private = {column: cell for column, cell in row.cells.items() if column in self._private}
         texts = {kind: list(values) for kind, values in said.texts.items() if kind in FROM_PATHS}
         has_sidecars = len(texts) < len(said.texts) or said.fields or said.date
+        met = {(kind, text) for kind, values in texts.items() for text in values}
         for column, cell in public.items():
-            if column in self._kinds and not is_url(cell) and cell not in texts.get(self._kinds[column], ()):
-                texts.setdefault(self._kinds[column], []).append(cell)
+            if (kind := self._kinds.get(column)) and not is_url(cell) and (kind, cell) not in met:
+                met.add((kind, cell))
+                texts.setdefault(kind, []).append(cell)
         description = Description(
             texts=texts,
             fields=public,
