@@ -96,9 +96,7 @@ def checked_wheel(folder: Path) -> Path:
 def install(python: str, source: str, venv: Path, by_pip: bool) -> None:
     if by_pip:
         subprocess.check_call([python, "-m", "venv", venv])
-        subprocess.check_call(
-            [venv / SCRIPTS / "pip", "install", "--quiet", "--only-binary", ":all:", source]
-        )
+        subprocess.check_call([venv / SCRIPTS / "pip", "install", "-qq", "--only-binary", ":all:", source])
     else:
         subprocess.check_call([*UV, "venv", "--python", python, venv])
         only_ours = ["--only-binary", ":all:", *["--no-binary", "intently"] * source.startswith("git+")]
@@ -112,7 +110,8 @@ def checked_contents(venv: Path) -> str:
     return f"{len(names - {'pip', 'setuptools'})} packages, {size / 1e6:.0f} MB"
 
 
-def check_searching(place: Place) -> None:
+def checked_search(place: Place) -> str:
+    """Return the id of the picture that was rightly found."""
     (place.folder / "photos").mkdir()
     place.run("python", "-c", DRAW)
     require(re.fullmatch(r"intently \d\S+\n", place.run("intently", "--version")), "no version is printed")
@@ -121,9 +120,10 @@ def check_searching(place: Place) -> None:
     )
     best = json.loads(place.run("intently", "search", WORDS, "--json"))["hits"][0]
     require(Path(best["location"]).name == ANSWER, f"{WORDS} finds {best['location']}")
+    return best["id"]
 
 
-def check_page(place: Place) -> None:
+def check_page(place: Place, answer: str) -> None:
     with place.start("intently", "serve", "--port", "0", "--no-open") as server:
         try:
             require(
@@ -136,7 +136,7 @@ def check_page(place: Place) -> None:
             ]
             require(not unloaded, f"the page does not load {unloaded}")
             best = json.loads(fetch(f"{address[0]}api/v1/search?q={WORDS.replace(' ', '+')}"))["hits"][0]
-            require(ANSWER in json.dumps(best), f"through the server, {WORDS} finds {best}")
+            require(best["id"] == answer, f"through the server, {WORDS} finds {best}")
             require(
                 fetch(urljoin(address[0], best["thumbnail"]))[:2] == b"\xff\xd8", "a thumbnail is no JPEG"
             )
@@ -163,7 +163,7 @@ def check_missing_extra(place: Place) -> None:
     (place.folder / "table.parquet").write_bytes(b"PAR1")
     _, said = place.start("intently", "add", "table.parquet", stderr=subprocess.PIPE).communicate()
     require(advice := re.search(r'pip install "[^.].*?"', said), f"this names no command: {said}")
-    place.run(*shlex.split(advice[0]))
+    place.run(*shlex.split(advice[0]), "-qq")
     table = "pyarrow.table({'path': ['photos/0.jpg'], 'title': ['tile']})"
     place.run(
         "python", "-c", f"import pyarrow.parquet; pyarrow.parquet.write_table({table}, 'table.parquet')"
@@ -179,8 +179,7 @@ def main(pythons: list[str]) -> None:
             place, by_pip = Place(scratch / str(number), scratch / "cache"), number == 0
             install(python, sources[kind], place.folder / "venv", by_pip)
             contents = checked_contents(place.folder / "venv")
-            check_searching(place)
-            check_page(place)
+            check_page(place, checked_search(place))
             if by_pip:
                 check_missing_extra(place)
             version = place.run("python", "--version").strip()
