@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from intently.clicks.log import Log
     from intently.concepts.teaching import Concepts
     from intently.core.attributes import Classified
+    from intently.core.checks import CheckReport
     from intently.core.columns import Columns
     from intently.core.insights import Insights
     from intently.core.results import Count, Details, Hit, Ranked, Results, Sense
@@ -457,8 +458,17 @@ class Index:
 
         return self._status.get(self._store.catalogue.db.edition, lambda: status_of(self._store))
 
-    def check(self) -> None:
-        """Raise an error unless the index can be searched."""
+    def check(self) -> CheckReport:
+        """Verify all that the index holds, and say what mends each problem. It reads every file.
+
+        Damaged derived files and caches are rebuilt, and the next `add` makes lost previews again.
+        """
+        from intently.answers.checking import check
+
+        return check(self._store, self._progress)
+
+    def probe(self) -> None:
+        """Raise an error unless the index can be searched. It is cheap to repeat."""
         self._current()
 
     def totals(self) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 
 from intently.clicks.bias import refit
+from intently.clicks.recounting import counting_later
 from intently.core.errors import BusyError
 from intently.core.visits import number_of
 from intently.store.activity import access as shared
@@ -29,11 +30,14 @@ def erase(activity: Activity, choice: str, *parameters: object, at_once: bool = 
     """Delete the visits that `choice` holds for. Unless `at_once`, their last traces wait for `scrub`."""
     with activity.alone(), closing(activity.connect()) as db:
         if choice == EVERYTHING:  # so that nothing is counted again for each batch
-            with db.transaction():
-                db.rows("DELETE FROM topics")
-                if db.rows("DELETE FROM strays RETURNING 1"):
-                    shared.set_setting(db, "is erasing", True)
-        count = _delete(db, choice, *parameters)
+            with counting_later(db):
+                with db.transaction():
+                    db.rows("DELETE FROM topics")
+                    if db.rows("DELETE FROM strays RETURNING 1"):
+                        shared.set_setting(db, "is erasing", True)
+                count = _delete(db, choice)
+        else:
+            count = _delete(db, choice, *parameters)
         if at_once:
             scrub(activity, db)
         elif count:

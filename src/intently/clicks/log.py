@@ -9,6 +9,7 @@ from intently.clicks import privacy
 from intently.clicks.bias import is_stale, refit
 from intently.clicks.forgetting import EVERYTHING, erase, expire, forget_marked, mark_forgotten, scrub
 from intently.clicks.recording import record_event, record_stray, record_visit
+from intently.clicks.recounting import is_uncounted, recount
 from intently.clicks.shown import Shown, shown_by
 from intently.clicks.things import Things
 from intently.core.concepts import NO_CONCEPT, key_of
@@ -149,6 +150,8 @@ class Log:
         """Delete the visits that are past the retention, or whose clients a snapshot says were forgotten."""
         if self._activity.exists:
             with suppress(BusyError), self._activity.alone(0), closing(self._activity.connect()) as db:
+                if is_uncounted(db):
+                    recount(db)
                 expire(db, privacy.oldest_kept(self._activity))  # an import that has the turn does it itself
                 if self._main.is_read_only:
                     mark_forgotten(db, self._main.reader.rows("SELECT * FROM forgotten"))

@@ -25,6 +25,17 @@ class BusyError(StoreError):
     """Another process is writing the index."""
 
 
+class DamagedError(StoreError):
+    """A file of the index is not as it was written."""
+
+    def __init__(self, fault: str, remedy: str) -> None:
+        super().__init__(fault, remedy)
+        self.fault, self.remedy = fault, remedy
+
+    def __str__(self) -> str:
+        return f"{self.fault}; {self.remedy}"
+
+
 class ReadOnlyError(StoreError):
     """The index is a snapshot, which nothing may change."""
 

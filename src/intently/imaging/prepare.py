@@ -29,8 +29,12 @@ class Prepared:
 
     @property
     def look(self) -> str:
-        """A digest that is equal for files that differ only in their metadata."""
-        return hashlib.sha256(b"%dx%d" % (self.width, self.height) + self.preview).hexdigest()[:32]
+        return look_of(self.width, self.height, self.preview)
+
+
+def look_of(width: int, height: int, preview: bytes) -> str:
+    """A digest that is equal for files that differ only in their metadata."""
+    return hashlib.sha256(b"%dx%d" % (width, height) + preview).hexdigest()[:32]
 
 
 def picture_id(data: bytes) -> str:

@@ -9,6 +9,7 @@ from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
 from intently.ingest.cluster.address import check_address
 from intently.ingest.passes.ocr import check_ocr, read_words
+from intently.ingest.passes.previews import restore_previews
 from intently.ingest.scans.absences import staying
 from intently.ingest.scans.relocating import relocate
 from intently.ingest.scans.scanning import scan_source
@@ -58,6 +59,7 @@ def add(
         # Only now, because a picture that lost its place may have turned up at another.
         with writer.db.transaction():
             writer.drop_orphans()
+        restore_previews(store.previews, writer, report, progress)
         if report.embedded:
             store.publish(writer)
             model.encoder().vocabulary(build=True)

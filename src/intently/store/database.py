@@ -4,18 +4,21 @@ import os
 import re
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from intently.core.errors import StoreError
-from intently.store.folder import is_sealed
+from intently.core.errors import DamagedError, StoreError
+from intently.store.folder import ANEW, is_sealed
+
+_MOST_FLAWS = 3
 
 
 class Format(NamedTuple):
     application_id: int
     migrations: Sequence[Callable[[sqlite3.Connection], None]]
+    remedy: str  # for a damaged file
 
 
 class Database:
@@ -23,8 +26,9 @@ class Database:
 
     def __init__(self, path: Path, format: Format) -> None:
         self._path, self._turn = path, threading.RLock()
-        self._application_id, self._migrations = format
         sealed = is_sealed(path.parent)
+        self._application_id, self._migrations = format.application_id, format.migrations
+        self.remedy = ANEW if sealed else format.remedy
         name = unchanging(path) if sealed else path
         with self._using():
             self._db = sqlite3.connect(name, 30, isolation_level=None, check_same_thread=False, uri=sealed)
@@ -69,6 +73,18 @@ class Database:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
+    def flaws(self) -> list[str]:
+        """What SQLite finds wrong with the file, its indexes or its references."""
+        if (found := self.rows(f"PRAGMA main.integrity_check({_MOST_FLAWS})")) != [("ok",)]:
+            return [f"{self._path} is damaged ({' '.join(found[0][0].split())})"]
+        broken = self.rows('SELECT "table", parent, count(*) FROM pragma_foreign_key_check GROUP BY 1, 2')
+        return [f"{table} that refer to missing {parent}: {count:,}" for table, parent, count in broken]
+
+    def counted(self, rows_by_name: Mapping[str, str]) -> list[str]:
+        """Each name that has any rows, with their number."""
+        counts = {name: self.value(f"SELECT count(*) FROM {rows}") for name, rows in rows_by_name.items()}
+        return [f"{name}: {count:,}" for name, count in counts.items() if count]
+
     @property
     def version(self) -> int:
         return int(self.value("PRAGMA user_version"))
@@ -84,6 +100,8 @@ class Database:
             with self._turn:
                 yield
         except sqlite3.Error as error:
+            if code_of(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise DamagedError(f"{self._path} is damaged ({error})", self.remedy) from error
             raise StoreError(f"cannot use {self._path}: {error}") from error
 
     def _checked_version(self) -> int:
@@ -107,15 +125,20 @@ class Database:
             self.rows(f"PRAGMA user_version = {len(self._migrations)}")
 
 
+def code_of(error: BaseException | None) -> int:
+    """SQLite's primary result code, or 0."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def unchanging(path: Path) -> str:
     """The URI by which SQLite reads a file without locking it, and without writing anything beside it."""
     return f"{path.absolute().as_uri()}?mode=ro&immutable=1"
 
 
 def outdated(snapshot: Path) -> StoreError:
-    return StoreError(
-        f"the snapshot in {snapshot} is incomplete, or of another version of Intently; take a new one, or "
-        f"make an index of it with: intently restore {snapshot} --index NEW"
+    return DamagedError(
+        f"the snapshot in {snapshot} is incomplete, or of another version of Intently",
+        f"take a new one, or make an index of it with: intently restore {snapshot} --index NEW",
     )
 
 

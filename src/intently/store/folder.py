@@ -7,7 +7,7 @@ from typing import Any
 import platformdirs
 import psutil
 
-from intently.core.errors import StoreError
+from intently.core.errors import DamagedError, StoreError
 from intently.core.locations import is_within
 
 CATALOGUE = "catalogue.db"
@@ -17,6 +17,10 @@ TRAINED = "trained"
 SYNONYMS = "synonyms.txt"
 PREVIEWS, DERIVED, CACHE = "previews", "derived", "cache"
 SEAL = "snapshot.json"  # a folder that has it is a snapshot, and is never written
+
+# What mends a damaged catalogue, and a damaged snapshot.
+RESTORE = "restore a snapshot, or add the sources to a new index and copy activity.db and trained/ into it"
+ANEW = "copy the snapshot again, or take a new one"
 
 # SQLite's write-ahead log needs shared memory and locks, which these do not give.
 _NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "webdav", "davfs", "ceph"}
@@ -38,6 +42,8 @@ def index_folder(path: str | Path | None, create: bool) -> Path:
                     f"{folder} is not an index and is not empty; choose a new folder for the index"
                 )
             folder.mkdir(parents=True, exist_ok=True)
+        elif PREVIEWS in names and not (folder / CATALOGUE).stat().st_size:  # SQLite would start afresh
+            raise DamagedError(f"{folder / CATALOGUE} is empty", ANEW if SEAL in names else RESTORE)
     except OSError as error:
         raise StoreError(f"cannot keep an index in {folder}: {error.strerror}") from error
     return folder

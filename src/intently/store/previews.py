@@ -2,14 +2,19 @@
 
 import ctypes
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from intently.core.files import replacing
+from intently.store.database import Database
 
+SHELVES = [f"{number:02x}" for number in range(256)]  # the folders, each for the ids that start so
+LOST = "lost previews"  # the catalogue's setting for those that are to be made again
 _MOST_SYNCED_SINGLY = 100
 
 
@@ -41,8 +46,18 @@ class Previews:
                 os.makedirs(os.path.dirname(self.path(id)), exist_ok=True)
                 _create(self.path(id), jpeg)
             except FileExistsError:  # it may be in use
-                with replacing(Path(self.path(id)), self._incoming) as file:
-                    file.write(jpeg)
+                self.replace(id, jpeg)
+
+    def replace(self, picture_id: str, jpeg: bytes) -> None:
+        (path := Path(self.path(picture_id))).parent.mkdir(exist_ok=True)
+        with replacing(path, self._incoming) as file:
+            file.write(jpeg)
+
+    def kept_on(self, shelf: str) -> set[str]:
+        try:
+            return set(re.findall(r"(?m)^([0-9a-f]{64})\.jpg$", "\n".join(os.listdir(self.folder / shelf))))
+        except FileNotFoundError:
+            return set()
 
     def settle(self, ids: Collection[str]) -> None:
         """Wait until these are on the disk. For many, one wait for the whole file system is far shorter."""
@@ -72,6 +87,11 @@ class Previews:
                 yield from map(str.strip, journal)
         else:  # earlier releases kept none
             yield from (path.stem for path in self.folder.glob("*/*.jpg"))
+
+
+def ids_on(shelf: str, catalogue: Database, columns: str = "row") -> list[Any]:
+    """The id and these columns of each picture whose preview belongs on a shelf."""
+    return catalogue.rows(f"SELECT id, {columns} FROM pictures WHERE id BETWEEN ?1 AND ?1 || 'g'", shelf)
 
 
 def _create(path: str, data: bytes) -> None:

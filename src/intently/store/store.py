@@ -22,6 +22,7 @@ from intently.store.database import Database
 from intently.store.derived.publishing import Derived, Published
 from intently.store.folder import ACTIVITY, CACHE, CATALOGUE, DERIVED, PREVIEWS, index_folder, is_sealed
 from intently.store.previews import Previews
+from intently.store.turns import turn
 
 _PATIENCE_SECONDS = 5.0
 _MOST_PALETTES = 30_000
@@ -53,12 +54,15 @@ class Store:
     def close(self) -> None:
         self._revision = None
         self.inverted.clear()
-        self.memory.close()
-        self.uploads.close()
-        self.keypoints.close()
+        for memory in self.memories:
+            memory.close()
         self.activity.close()
         self.visits.close()
         self.catalogue.db.close()
+
+    @property
+    def memories(self) -> list[Memory]:
+        return [self.memory, self.uploads, *self.keypoints.memories]
 
     def require_writable(self) -> None:
         if self.is_read_only:
@@ -67,12 +71,11 @@ class Store:
     @contextmanager
     def writing(self, patience: float = _PATIENCE_SECONDS) -> Iterator[Writer]:
         """Take the writer's turn. If it ends badly, the next reader publishes what was committed."""
-        from filelock import FileLock, Timeout
-
         self.require_writable()
+        busy = f"another process is writing the index in {self.folder}"
         try:
             with (
-                FileLock(self.folder / "writer.lock", patience),
+                turn(self.folder / "writer.lock", patience, busy),
                 closing(Database(self.folder / CATALOGUE, FORMAT)) as db,
             ):
                 writer = Writer(db)
@@ -82,10 +85,6 @@ class Store:
                 self._publish_at = time.monotonic() + _FIRST_PUBLISH_SECONDS
                 yield writer
                 self.publish(writer)
-        except Timeout as error:
-            raise BusyError(
-                f"another process is writing the index in {self.folder}; try again later"
-            ) from error
         except OSError as error:
             raise StoreError(f"cannot write the index in {self.folder}: {error.strerror or error}") from error
 

@@ -5,13 +5,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from zipfile import BadZipFile
-
-import numpy as np
 
 from intently.core.errors import StoreError
-from intently.core.files import replacing
 from intently.core.pool import Kept
+from intently.store.archives import read_arrays, write_arrays
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +32,7 @@ class Shelf:
 
     def put(self, name: str, arrays: Kept) -> None:
         with self._writing():
-            self.folder.mkdir(exist_ok=True)
-            with replacing(self.folder / f"{name}.npz") as file:
-                np.savez(file, allow_pickle=False, **arrays)
+            write_arrays(self.folder / f"{name}.npz", arrays)
 
     def drop(self, name: str) -> None:
         with self._writing():
@@ -54,7 +49,6 @@ class Shelf:
 @lru_cache(maxsize=16)
 def _read(path: Path, stamp: int) -> Kept:
     try:
-        with path.open("rb") as file:
-            return dict(np.load(file))
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        return read_arrays(path)
+    except (OSError, ValueError) as error:
         raise StoreError(f"cannot read the training of {path.stem}; train it again, or undo that") from error

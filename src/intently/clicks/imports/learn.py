@@ -12,6 +12,7 @@ from intently.clicks.imports.formats.reading import STANDARD_INPUT, check_roles,
 from intently.clicks.imports.intake import Intake
 from intently.clicks.imports.merging import Merger
 from intently.clicks.imports.tally import TOO_OLD, Tally
+from intently.clicks.recounting import counting_later
 from intently.clicks.things import Things
 from intently.core.errors import SourceError
 from intently.core.reports import LearnReport, OnProgress, Progress
@@ -49,8 +50,9 @@ def learn(
         expire(db, oldest)
         db.rows("PRAGMA foreign_keys = OFF")  # checking them takes time, and nothing more is deleted
         merger = Merger(db, tally, progress)
-        merger.merge(privacy.now(), oldest)
-        refit(db)
+        with counting_later(db):
+            merger.merge(privacy.now(), oldest)
+            refit(db)
         client, repeats = merger.most_repeating()
 
     warnings = []

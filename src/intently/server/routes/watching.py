@@ -55,7 +55,7 @@ class Activity:
 @anyone.get("/health", response_model=Health)
 async def health(call: Calling) -> Response:
     """Answers 200 if the index can be read, and 503 if not."""
-    await call.service.lanes.pictures.run(call.service.index.check)
+    await call.service.lanes.pictures.run(call.service.index.probe)
     return answer(Health("ok"))
 
 

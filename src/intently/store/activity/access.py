@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from intently.core.errors import BusyError, ReadOnlyError, StoreError
+from intently.core.errors import ReadOnlyError, StoreError
 from intently.store.activity.migrations import FORMAT
-from intently.store.database import Database
+from intently.store.database import Database, code_of
 from intently.store.folder import is_sealed
+from intently.store.turns import turn
 
 PATIENCE_SECONDS = 30.0
 _POLL_MILLISECONDS = 2
@@ -32,13 +33,7 @@ class SharedDatabase(Database):
             try:
                 return super().rows(sql, *parameters)
             except StoreError as error:
-                code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
-                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                    raise StoreError(
-                        f"the click log {self._path} is damaged; restore it from a backup, or delete it to "
-                        "go on without its clicks and settings, and without the concepts that you taught"
-                    ) from error
-                if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                if code_of(error.__cause__) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(_POLL_MILLISECONDS / 4000)
 
@@ -93,18 +88,17 @@ class Activity:
     @contextmanager
     def alone(self, patience: float | None = None) -> Iterator[None]:
         """The turn to import or to forget. No stage outlasts it, not even one that a kill left."""
-        from filelock import FileLock, Timeout
-
         self.require_writable()
+        busy = f"a log is being imported into {self.path.parent}, or visits deleted from it"
         try:
-            with FileLock(self.path.with_suffix(".lock"), PATIENCE_SECONDS if patience is None else patience):
+            with turn(
+                self.path.with_suffix(".lock"), PATIENCE_SECONDS if patience is None else patience, busy
+            ):
                 self.stage.unlink(missing_ok=True)
                 try:
                     yield
                 finally:
                     self.stage.unlink(missing_ok=True)
-        except Timeout as error:
-            raise BusyError(f"a log is being imported into {self.path.parent}; try again later") from error
         except OSError as error:
             raise StoreError(f"cannot write the log in {self.path.parent}: {error.strerror}") from error
 

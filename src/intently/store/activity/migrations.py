@@ -126,4 +126,9 @@ def _run(db: sqlite3.Connection, statements: str) -> None:
 
 
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [m001_visits_and_events, m002_read_only_servers]
-FORMAT = Format(APPLICATION_ID, MIGRATIONS)
+FORMAT = Format(
+    APPLICATION_ID,
+    MIGRATIONS,
+    "restore it from a backup, or delete it to go on without its clicks and settings, and without the "
+    "concepts that you taught",
+)

@@ -18,6 +18,14 @@ _LATEST = f"FROM visits WHERE topic = topics.number AND {COUNTED} {NEWEST_FIRST}
 _HAS_EVENTS = "EXISTS (SELECT 1 FROM events WHERE visit = row)"
 _BEST_FIRST = f"ORDER BY {_HAS_EVENTS} DESC, time DESC, id DESC"
 
+# What a row of `topics` comes to.
+VISITS_AND_PEOPLE = f"(SELECT count(*), count(DISTINCT client) FROM (SELECT client {_LATEST}))"
+CLICKED_AT = f"(SELECT time FROM (SELECT row, time {_LATEST}) WHERE {_HAS_EVENTS} LIMIT 1)"
+FAVOURITES = (
+    "SELECT number, thing, count(DISTINCT visit) FROM topics, events "
+    f"WHERE {{}} AND visit IN (SELECT row {_LATEST}) AND action != 'dislike' GROUP BY 1, 2"
+)
+
 
 class Page(NamedTuple):
     row: int
@@ -79,25 +87,13 @@ def remark_repeats(db: Database, pairs: Iterable[tuple[str, int]]) -> None:
 
 
 def count_visits(db: Database, topics: Iterable[int]) -> None:
-    db.rows(
-        f"UPDATE topics SET (visits, people) = (SELECT count(*), count(DISTINCT client) "
-        f"FROM (SELECT client {_LATEST})) WHERE number {AMONG}",
-        among(topics),
-    )
+    db.rows(f"UPDATE topics SET (visits, people) = {VISITS_AND_PEOPLE} WHERE number {AMONG}", among(topics))
 
 
 def count_clicks(db: Database, topics: Iterable[int]) -> None:
     """Work out again what these topics' events come to. Searches see by the version that it has changed."""
     numbers = among(topics)
     db.rows(f"DELETE FROM favourites WHERE topic {AMONG}", numbers)
-    db.rows(
-        "INSERT INTO favourites SELECT number, thing, count(DISTINCT visit) FROM topics, events "
-        f"WHERE number {AMONG} AND visit IN (SELECT row {_LATEST}) AND action != 'dislike' GROUP BY 1, 2",
-        numbers,
-    )
-    db.rows(
-        f"UPDATE topics SET version = ?, clicked_at = (SELECT time FROM (SELECT row, time {_LATEST}) "
-        f"WHERE {_HAS_EVENTS} LIMIT 1) WHERE number {AMONG}",
-        tick(db, "version"),
-        numbers,
-    )
+    db.rows(f"INSERT INTO favourites {FAVOURITES.format(f'number {AMONG}')}", numbers)
+    sql = f"UPDATE topics SET version = ?, clicked_at = {CLICKED_AT} WHERE number {AMONG}"
+    db.rows(sql, tick(db, "version"), numbers)

@@ -25,11 +25,7 @@ class KeptKeypoints:
     def __init__(self, folder: Path, sealed: Path | None = None) -> None:
         self.path = folder / FILE
         self._memory = Memory(self.path, most_bytes=math.inf)
-        self._read = [Memory(sealed / FILE, is_sealed=True), self._memory] if sealed else [self._memory]
-
-    def close(self) -> None:
-        for memory in self._read:
-            memory.close()
+        self.memories = [Memory(sealed / FILE, is_sealed=True), self._memory] if sealed else [self._memory]
 
     def get(self, id: str) -> Keypoints | None:
         return _unpacked(kept) if (kept := self._get(id)) else None
@@ -60,7 +56,7 @@ class KeptKeypoints:
         self._memory.drop([name for id in ids for name in (id, f"words {id}")])
 
     def _get(self, name: str) -> bytes | None:
-        return next((kept for memory in self._read if (kept := memory.get(name)) is not None), None)
+        return next((kept for memory in self.memories if (kept := memory.get(name)) is not None), None)
 
 
 def _unpacked(packed: bytes) -> Keypoints:

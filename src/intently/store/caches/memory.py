@@ -27,13 +27,13 @@ class Memory:
     """Values by name, which processes share. A full, read-only or damaged file costs only time."""
 
     def __init__(self, path: Path, most_bytes: float | None = None, is_sealed: bool = False) -> None:
-        self._path, self._most_bytes, self._turn = path, most_bytes, threading.Lock()
+        self.path, self._most_bytes, self._turn = path, most_bytes, threading.Lock()
         self._is_sealed = is_sealed
         self._db: sqlite3.Connection | None = None
 
     def get(self, name: str) -> bytes | None:
         with self._trying():
-            if self._path.exists():
+            if self.path.exists():
                 sql = "SELECT value FROM kept WHERE name = ? AND expires > ?"
                 return next((value for (value,) in self._opened().execute(sql, (name, time.time()))), None)
         return None
@@ -47,9 +47,18 @@ class Memory:
 
     def drop(self, names: Sequence[str]) -> None:
         with self._trying():
-            if names and self._path.exists():
+            if names and self.path.exists():
                 with self._opened() as db:
                     db.executemany("DELETE FROM kept WHERE name = ?", zip(names))
+
+    def drop_if_damaged(self) -> bool:
+        """Say whether it did."""
+        existed = self.path.exists()
+        self.close()  # or SQLite would look at the pages that it has kept
+        with self._trying():
+            if existed and self._opened().execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
+        return existed and not self.path.exists()
 
     def close(self) -> None:
         with self._turn:
@@ -61,13 +70,13 @@ class Memory:
             db.close()
 
     def _opened(self) -> sqlite3.Connection:
-        if not self._path.exists():
+        if not self.path.exists():
             self._close()
         if self._db is None and self._is_sealed:
-            self._db = sqlite3.connect(unchanging(self._path), check_same_thread=False, uri=True)
+            self._db = sqlite3.connect(unchanging(self.path), check_same_thread=False, uri=True)
         elif self._db is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self._path, check_same_thread=False)
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(self.path, check_same_thread=False)
             self._db.executescript(_SETUP)
         return self._db
 
@@ -80,4 +89,4 @@ class Memory:
                 self._close()
                 is_damaged = type(error) is sqlite3.DatabaseError  # its subclasses mean busy or full
                 if is_damaged and not self._is_sealed:
-                    self._path.unlink()
+                    self.path.unlink()

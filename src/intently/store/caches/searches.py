@@ -5,13 +5,10 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile
 
-import numpy as np
-
-from intently.core.files import replacing
 from intently.core.limits import MAX_CACHE_BYTES
 from intently.core.pool import Kept
+from intently.store.archives import read_arrays, write_arrays
 
 _LAYOUT = 1  # raise it when what is kept under a name changes
 
@@ -23,15 +20,16 @@ class Cache:
     def kept(self, revision: int, name: str, make: Callable[[], Kept]) -> Kept:
         """Read what has this name, or else make it and try to store it."""
         path = self._of(revision) / f"{hashlib.sha256(ascii(name).encode()).hexdigest()[:32]}.npz"
-        with suppress(OSError, ValueError, EOFError, BadZipFile), path.open("rb") as file:
-            return dict(np.load(file))
+        with suppress(OSError, ValueError):
+            return read_arrays(path)
         made = make()
         with suppress(OSError):  # a full or read-only disk costs only time
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as written:
-                np.savez(written, allow_pickle=False, **made)
+            write_arrays(path, made)
             _drop_oldest(path.parent)
         return made
+
+    def files(self) -> list[Path]:
+        return sorted(self._folder.glob("*/*.npz"))
 
     def keep_only(self, revision: int) -> None:
         """What was learned from an earlier revision is stale, and may hold words that were removed."""

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable
 
 from intently.store.database import Format
+from intently.store.folder import RESTORE
 
 APPLICATION_ID = 0x496E7479  # "Inty"
 
@@ -129,4 +130,4 @@ MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     m001_pictures_and_places,
     m002_origins_and_embedded_text,
 ]
-FORMAT = Format(APPLICATION_ID, MIGRATIONS)
+FORMAT = Format(APPLICATION_ID, MIGRATIONS, RESTORE)
