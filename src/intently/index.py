@@ -98,9 +98,12 @@ class Index:
         self.close()
 
     def close(self) -> None:
-        """Release the files, the model and the decoder process."""
+        """Release the files, the model and the decoder processes."""
+        from intently.ingest.decoder import end_spare_decoders
+
         self._inquiries = None
         self._outside.close()
+        end_spare_decoders()
         self._model.close()
         self._store.close()
 
@@ -378,9 +381,9 @@ class Index:
 
     def look_up(self, *pictures: Wanted) -> list[Hit]:
         """The hits for ids. Where products share a photo, a pair of id and key says which is meant."""
-        from intently.answers.details import looked_up
+        from intently.answers.details import hits_for
 
-        return looked_up(self._current().snapshot, pictures)
+        return hits_for(self._current().snapshot, pictures)
 
     def details(
         self,
