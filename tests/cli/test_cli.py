@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -227,3 +228,34 @@ def test_hide_and_unhide(run, three):
     assert run("hide photos/sky.png").err.startswith("Hid 1 picture.")
     assert run("status").out.splitlines()[-1].split() == ["1", str(three[2])]
     assert run("unhide photos/sky.png").err == "Unhid 1 picture.\n"
+
+
+def test_many_skipped_files_do_not_bury_the_summary(run, photos):
+    for number in range(30):
+        (photos / f"{number}.jpg").write_text("no picture")
+    added = run("add photos --json")
+    assert added.err.count("skipped /") == 20 and "and 10 more" in added.err
+    assert len(json.loads(added.out)["skipped"]) == 30
+
+
+def test_a_refresh_counts_the_files_without_a_row_but_does_not_name_them_again(run, photos):
+    save(photos / "a1.png"), save(photos / "stray.png")
+    Path("catalogue.csv").write_text("ref,title\na1,apple\n")
+    assert "stray.png" in run("add photos catalogue.csv").err
+    again = run("add").err
+    assert "1 file had no row" in again and "stray.png" not in again
+
+
+def test_ids_that_are_all_unknown_lead_to_the_key_option(run, manifest):
+    table = manifest({"sku": "SH-1"}, {"sku": "SH-2"})
+    Path("log.csv").write_text("query,sku,clicks\nboots,SH-1,3\n")
+    run(f"add {table}")
+    assert all("--key COLUMN" in run(line).err for line in ("rerank boots SH-1 SH-2", "learn log.csv"))
+    run(f"add {table} --key sku")
+    assert not any("--key" in run(line).err for line in ("rerank boots SH-1 SH-9", "learn log.csv"))
+
+
+@pytest.mark.parametrize("line", ["", "concept", "log", "serve"])
+def test_help_cuts_nothing_short_and_shows_no_formula(run, line):
+    body = run(f"{line} --help").out.partition("\n")[2]
+    assert "...\n" not in body and "<=" not in body

@@ -1,7 +1,6 @@
 """The commands that teach concepts, link them to keywords, and move their answers in and out."""
 
 import shlex
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,9 +8,11 @@ import click
 from click import argument, option
 
 from intently.cli import lessons
-from intently.cli.options import flag, index_option, json_flag, opened, repeatable, sheet_option
-from intently.cli.output import counted, print_json
-from intently.cli.terminal import harmless, say
+from intently.cli.help import Group
+from intently.cli.options import bounded, flag, index_option, json_flag, opened, repeatable, sheet_option
+from intently.cli.output import counted, print_json, tell_skipped
+from intently.cli.rows import aligned
+from intently.cli.terminal import say
 from intently.core.errors import IntentlyError
 
 _name = argument("name")
@@ -19,12 +20,19 @@ _names = argument("names", metavar="[NAME]...", nargs=-1)
 _prompt = option("--prompt", metavar="WORDS", help='What it looks like, if not its name. "" for nothing.')
 _opposite = option("--opposite", metavar="WORDS", help="What pictures without it look like.")
 _asker = option("--method", metavar="NAME", default="auto", help="An asker that `intently methods` lists.")
-_limit = option("--limit", "-n", type=click.IntRange(1), default=5, help="Questions at a time (5).")
+_limit = bounded(
+    "--limit",
+    "-n",
+    metavar="N",
+    type=click.IntRange(1),
+    default=5,
+    show_default=True,
+    help="Questions at a time.",
+)
 _where = repeatable("--where", metavar="FILTER", help="Ask only about these pictures.")
-_MOST_LISTED = 20
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Group, invoke_without_command=True)
 @index_option
 @click.pass_context
 def concept(context: click.Context, path: str | None) -> None:
@@ -44,7 +52,7 @@ def list_concepts(as_json: bool, path: str | None) -> None:
     if as_json:
         return print_json(concepts)
     rows = [(each.name, str(each.yes), str(each.no), each.prompt) for each in concepts]
-    return _print_rows([("name", "yes", "no", "prompt"), *rows])
+    return print(aligned([("name", "yes", "no", "prompt"), *rows], "<>><"))
 
 
 @concept.command()
@@ -92,7 +100,7 @@ def ask(name: str, as_json: bool, path: str | None, **asking: Any) -> None:
         print_json(hits)
     elif hits:
         rows = [(str(n), f"{hit.confidence:.0%}", hit.id[:10], hit.location) for n, hit in enumerate(hits, 1)]
-        _print_rows([("#", "chance", "id", "location"), *rows])
+        print(aligned([("#", "chance", "id", "location"), *rows], ">><"))
         say(f"Answer with: intently concept answer {shlex.quote(name)} --yes ID,ID --no ID,ID")
     else:
         say("No picture is left to ask about.")
@@ -102,7 +110,7 @@ def ask(name: str, as_json: bool, path: str | None, **asking: Any) -> None:
 @_name
 @repeatable("--yes", metavar="IDS", help="Pictures that show it.")
 @repeatable("--no", metavar="IDS", help="Pictures that do not.")
-@repeatable("--skip", metavar="IDS", help="Pictures that you cannot tell.")
+@repeatable("--skip", metavar="IDS", help="Pictures that you cannot tell. They are not asked again.")
 @repeatable("--forget", metavar="IDS", help="Pictures whose answers you take back.")
 @index_option
 def answer(name: str, path: str | None, **answers: tuple[str, ...]) -> None:
@@ -135,7 +143,7 @@ def show(name: str, as_json: bool, path: str | None) -> None:
         "Matches": f"{results.matches:,} of {results.total:,}",
         "Keywords": ", ".join(f"{link.keyword} ({link.weight:g})" for link in links),
     }
-    return _print_rows([row for row in rows.items() if row[1]])
+    return print(aligned([row for row in rows.items() if row[1]], "<"))
 
 
 @concept.command()
@@ -151,7 +159,7 @@ def label(file: str, names: tuple[str, ...], path: str | None) -> None:
 @concept.command()
 @argument("keyword", required=False)
 @argument("name", required=False)
-@option("--weight", type=float, help="From 0, which deletes the link, to 1 (the default).")
+@option("--weight", metavar="N", type=float, help="From 0, which deletes the link, to 1 (the default).")
 @json_flag
 @index_option
 def link(
@@ -173,7 +181,7 @@ def link(
     if as_json:
         return print_json(links)
     rows = [(each.keyword, each.concept, f"{each.weight:.2f}") for each in links]
-    return _print_rows([("keyword", "concept", "weight"), *rows]) if rows else say("No links.")
+    return print(aligned([("keyword", "concept", "weight"), *rows], "<<>")) if rows else say("No links.")
 
 
 @concept.command()
@@ -194,8 +202,7 @@ def load(file: str, as_json: bool, path: str | None) -> None:
     """Read a table with the columns concept, answer, and picture_id, path, url or id."""
     with opened(path, create=False) as index:
         report = index.concepts.load(file)
-    for skipped in report.skipped[:_MOST_LISTED]:
-        say(f"skipped {skipped.location}: {skipped.reason}")
+    tell_skipped(report.skipped)
     concepts = counted(len(report.concepts), "concept")
     rest = f", and skipped {counted(len(report.skipped), 'row')}" * bool(report.skipped)
     say(f"Imported {counted(report.answers, 'answer')} about {concepts}{rest}.")
@@ -217,9 +224,3 @@ def remove(name: str, force: bool, path: str | None) -> None:
             raise IntentlyError(f"{found.name!r} has {counted(count, 'answer')}; add --force to delete them")
         index.concepts.remove(name)
     say(f"Removed {found.name}.")
-
-
-def _print_rows(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print(harmless("  ".join(map(str.ljust, row, widths))).rstrip())

@@ -2,8 +2,9 @@
 
 import click
 
+from intently.cli.help import Group
 from intently.cli.options import flag, index_option, json_flag, opened, repeatable
-from intently.cli.output import counted, print_json
+from intently.cli.output import KEY_ADVICE, counted, print_json
 from intently.cli.snapshots import visits_option
 from intently.cli.terminal import say
 from intently.core.reports import LearnReport, LogStatus
@@ -38,7 +39,7 @@ def learn(logs: tuple[str, ...], columns: tuple[str, ...], as_json: bool, path: 
         print_json(report)
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Group, invoke_without_command=True)
 @json_flag
 @index_option
 @click.pass_context
@@ -118,6 +119,8 @@ def _tell_report(report: LearnReport) -> None:
             say(f"  {example.location}: {example.reason}")
         if skipped.count > len(skipped.examples):
             say(f"  and {skipped.count - len(skipped.examples):,} more")
+        if skipped.kind == "unknown picture" and not report.events:
+            say(KEY_ADVICE)
     if report.ignored:
         say(f"Ignored: {', '.join(f'{kind} ({count:,})' for kind, count in report.ignored.items())}")
     for warning in report.warnings:

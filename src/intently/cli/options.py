@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from click import argument, option
 
+from intently.cli.help import Bounded
 from intently.cli.output import tell_report
 from intently.cli.terminal import progress_line, say
 from intently.core.columns import Columns
@@ -27,6 +28,7 @@ Command = Callable[..., None]
 
 flag = partial(option, is_flag=True)
 repeatable = partial(option, multiple=True)
+bounded = partial(option, cls=Bounded)
 json_flag = flag("--json", "as_json", help="Print JSON.")
 index_option = option(
     "--index", "path", metavar="DIR", help="The index, if not $INTENTLY_INDEX or the default."
@@ -38,7 +40,9 @@ sheet_option = option(
     "--sheet", metavar="FILE", type=Path, help="Write a contact sheet: .jpg, .png or .html."
 )
 text_option = repeatable("--text", metavar="COLUMNS", help="Search only these columns.")
-key_option = option("--key", metavar="COLUMN", help="Your own id. Results are one for each.")
+key_option = option(
+    "--key", metavar="COLUMN", help="Your own id, such as a SKU, if not called id. Results are one for each."
+)
 path_column_option = option("--path-column", metavar="COLUMN", help="What names each row's picture.")
 allow_host_option = repeatable(
     "--allow-host",
@@ -83,8 +87,8 @@ def asking(command: Command) -> Command:
         command(Asked(query, examples(like), [*where, *inside(sources)], sources), **rest)
 
     parameters = (
-        repeatable("--where", metavar="FILTER", help="Such as date=2019..2021, width>=2000 or COLUMN=VALUE."),
         repeatable("--like", metavar="PICTURE", help="A file or id to move toward."),
+        repeatable("--where", metavar="FILTER", help="Such as date=2019..2021, width>=2000 or COLUMN=VALUE."),
         repeatable("--in", "sources", metavar="SOURCE", help="Add this source, and search only there."),
         argument("words", nargs=-1),
     )
@@ -131,7 +135,11 @@ def adding_options(command: Command) -> Command:
         command(options=options, **rest)
 
     parameters = (
-        option("--ocr/--no-ocr", default=None, help="Read the words inside pictures."),
+        option(
+            "--ocr/--no-ocr",
+            default=None,
+            help="Read the words inside pictures. It is on if the ocr extra is installed.",
+        ),
         allow_host_option,
         option("--max-pages", metavar="N", type=int, help="Crawl no more pages than this."),
         option("--rate", metavar="N", type=float, help="A crawl's requests a second to one host."),
@@ -142,8 +150,8 @@ def adding_options(command: Command) -> Command:
         option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
         path_column_option,
         key_option,
-        option("--link", metavar="COLUMN", help="The link to your record."),
-        option("--date", metavar="COLUMN", help="The picture's date."),
+        option("--link", metavar="COLUMN", help="The link to your record, if not called link."),
+        option("--date", metavar="COLUMN", help="The picture's date, if not called date."),
         repeatable("--private", metavar="COLUMNS", help="Never search or show these columns."),
         text_option,
     )

@@ -7,14 +7,16 @@ from collections.abc import Collection
 from dataclasses import asdict
 from itertools import islice
 
+from intently.cli.rows import aligned
 from intently.cli.terminal import harmless, say
 from intently.core.advice import is_hard
-from intently.core.reports import AddReport, ExportReport, JoinReport, Status
+from intently.core.reports import AddReport, ExportReport, JoinReport, Skipped, Status
 from intently.core.results import Hit, Results, Sense
 
 _ID_CHARS = 10
 _CAPTION_CHARS = 60
 _MOST_LISTED = 20
+KEY_ADVICE = "If these are your own ids, add the table that has them: intently add TABLE --key COLUMN"
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -92,15 +94,16 @@ def size_of(sense: Sense[Hit]) -> str:
 
 def print_senses(senses: list[Sense[Hit]]) -> None:
     rows = [(size_of(sense), sense.name, sense.id, sense.cover.location) for sense in senses]
-    rows = [("size", "name", "id", "cover"), *rows] if rows else []
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for size, name, id, cover in rows:
-        print(harmless(f"{size:>{widths[0]}}  {name:<{widths[1]}}  {id:<{widths[2]}}  {cover}"))
+    if rows:
+        print(aligned([("size", "name", "id", "cover"), *rows], "><"))
+
+
+def tell_skipped(skipped: Collection[Skipped]) -> None:
+    tell_some([f"skipped {each.location}: {each.reason}" for each in skipped])
 
 
 def tell_export(report: ExportReport) -> None:
-    for skipped in report.skipped:
-        say(f"skipped {skipped.location}: {skipped.reason}")
+    tell_skipped(report.skipped)
     copies = f", leaving out {counted(report.copies, 'near-copy', 'near-copies')}" if report.copies else ""
     say(f"Exported {counted(report.exported, 'match', 'matches')} to {report.path}{copies}.")
 
@@ -128,12 +131,12 @@ def tell_report(report: AddReport, only_news: bool = False) -> None:
         say(f"{move.old} has moved to {move.new}, and the index has followed it.")
     for warning in report.warnings:
         say(f"warning: {warning}")
-    for skipped in report.skipped:
-        say(f"skipped {skipped.location}: {skipped.reason}")
-    if only_news and not (report.added or report.updated or report.removed or report.embedded):
+    tell_skipped(report.skipped)
+    has_news = bool(report.added or report.updated or report.removed or report.embedded)
+    if only_news and not has_news:
         return
     for join in report.joins:
-        _tell_join(join)
+        _tell_join(join, has_news)
     counts = {
         "new": report.added,
         "changed": report.updated,
@@ -146,20 +149,26 @@ def tell_report(report: AddReport, only_news: bool = False) -> None:
     say(f"Found {found}. Embedded {counted(report.embedded, 'picture')}{skips}.")
 
 
-def _tell_join(join: JoinReport) -> None:
+def _tell_join(join: JoinReport, with_names: bool) -> None:
     say(f"Joined {counted(join.matched_rows, 'row')} of {join.catalogue} by the column {join.column!r}.")
     rows = [f"line {line}: {cell or '(empty)'}" for line, cell in join.unmatched_rows.items()]
-    _tell_some(f"{counted(len(rows), 'row')} named no file, or more than one:", rows)
-    _tell_some(f"{counted(len(join.unmatched_files), 'file')} had no row:", join.unmatched_files)
+    for heading, lines in (
+        (f"{counted(len(rows), 'row')} named no file, or more than one", rows),
+        (f"{counted(len(join.unmatched_files), 'file')} had no row", join.unmatched_files),
+    ):
+        if lines and with_names:
+            say(f"{heading}:")
+            tell_some([f"  {line}" for line in lines])
+        elif lines:
+            say(f"{heading}. For the list: intently add --json")
 
 
-def _tell_some(heading: str, lines: Collection[str]) -> None:
-    if lines:
-        say(heading)
+def tell_some(lines: Collection[str]) -> None:
+    """Thousands of them would bury what matters."""
     for line in islice(lines, _MOST_LISTED):
-        say(f"  {line}")
+        say(line)
     if len(lines) > _MOST_LISTED:
-        say(f"  and {len(lines) - _MOST_LISTED:,} more, which add --json lists")
+        say(f"  and {len(lines) - _MOST_LISTED:,} more, which --json lists")
 
 
 def print_status(status: Status, with_skipped: bool) -> None:

@@ -12,6 +12,7 @@ from intently.cli.options import (
     Asked,
     allow_host_option,
     attribute_option,
+    bounded,
     concept_option,
     flag,
     index_option,
@@ -33,7 +34,7 @@ from intently.cli.terminal import harmless, say
 @attribute_option
 @concept_option
 @method_option
-@option("--limit", "-n", metavar="N", type=click.IntRange(0), help="Show only the best.")
+@bounded("--limit", "-n", metavar="N", type=click.IntRange(0), help="Show only the best.")
 @flag("--matches", help="Leave out weak results.")
 @json_flag
 @allow_host_option
@@ -71,9 +72,12 @@ def rerank(
             concept=concept,
             method=method,
         )
-    for each in ranked:
-        if each.problem:
-            say(f"warning: {lines[each.index][:200]} kept its place: {each.problem}")
+    unseen = [each for each in ranked if each.problem]
+    output.tell_some(
+        [f"warning: {lines[each.index][:200]} kept its place: {each.problem}" for each in unseen]
+    )
+    if unseen and len(unseen) == len(ranked) and not any("/" in line for line in lines):
+        say(output.KEY_ADVICE)
     shown = [each for each in ranked if each.is_match or not matches][:limit]
     if as_json:
         output.print_json([replace(each, candidate=lines[each.index]) for each in shown])

@@ -1,10 +1,15 @@
 """Tables for the terminal."""
 
+from collections.abc import Sequence
+
 from intently.cli.terminal import harmless
 
 
-def aligned(rows: list[list[str]]) -> str:
-    """The first column is text, and the others are figures."""
+def aligned(rows: Sequence[Sequence[str]], sides: str = "<>") -> str:
+    """`sides` has < or > for each column, and its last holds for the rest: by default a name and figures."""
     rows = [list(map(harmless, row)) for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    forms = [
+        f"{side}{width}" for side, width in zip(sides.ljust(len(widths), sides[-1]), widths, strict=False)
+    ]
+    return "\n".join("  ".join(map(format, row, forms)).rstrip() for row in rows)

@@ -67,7 +67,8 @@ def search(
 ) -> None:
     """Find pictures by words, by example, or by both.
 
-    A "quoted phrase" must be in a picture's text, and -word excludes.
+    A "quoted phrase" must be in a picture's text, and -word excludes. With no words and no example, it lists
+    the pictures.
     """
     if as_json and (paths or null):
         raise IntentlyError("choose either --json or bare paths")

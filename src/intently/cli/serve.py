@@ -11,6 +11,7 @@ from click import argument, option
 
 from intently.cli.options import (
     adding_options,
+    bounded,
     flag,
     index_option,
     listed,
@@ -30,13 +31,23 @@ if TYPE_CHECKING:
 
 @click.command()
 @argument("sources", metavar="[SOURCE]...", nargs=-1)
-@option("--port", metavar="N", type=click.IntRange(0, 65535), help="8420, or else the next that is free.")
+@bounded(
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    help="By default 8420, or else the next that is free.",
+)
 @option("--host", metavar="ADDRESS", default="127.0.0.1", help="Listen here, such as on 0.0.0.0 for all.")
 @repeatable("--url", "urls", metavar="URL", help="The address by which people reach it, as through a proxy.")
-@option("--token", metavar="TOKEN", envvar="INTENTLY_TOKEN", help="If not $INTENTLY_TOKEN or a new one.")
+@option(
+    "--token",
+    metavar="TOKEN",
+    envvar="INTENTLY_TOKEN",
+    help="The owner's token, if not $INTENTLY_TOKEN or a new one.",
+)
 @flag("--public", help="Let anyone search, and see previews and public columns.")
 @repeatable("--count-by", metavar="COLUMNS", help="Offer these columns as filters, with counts.")
-@option(
+@bounded(
     "--refresh",
     metavar="MINUTES",
     type=click.FloatRange(0, 1e5),
@@ -76,7 +87,10 @@ def serve(
     model: str | None,
     recipe: str | None,
 ) -> None:
-    """Serve the search page and the HTTP API, and index these sources meanwhile."""
+    """Serve the search page and the HTTP API, and index these sources meanwhile.
+
+    It takes the sources and options of add, or none for those that the index has.
+    """
     started = click.get_current_context().with_resource(ExitStack())
     started.enter_context(hurrying())
     from intently.index import Index

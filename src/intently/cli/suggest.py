@@ -1,16 +1,24 @@
 """The suggest command."""
 
 import click
-from click import argument, option
+from click import argument
 
-from intently.cli.options import index_option, json_flag, opened
+from intently.cli.options import bounded, index_option, json_flag, opened
 from intently.cli.output import print_json
 from intently.cli.terminal import harmless
 
 
 @click.command()
 @argument("typed", metavar="TEXT...", nargs=-1, required=True)
-@option("-n", "--limit", metavar="N", type=click.IntRange(0), default=8, help="How many to show.")
+@bounded(
+    "--limit",
+    "-n",
+    metavar="N",
+    type=click.IntRange(0),
+    default=8,
+    show_default=True,
+    help="How many to show.",
+)
 @json_flag
 @index_option
 def suggest(typed: tuple[str, ...], limit: int, as_json: bool, path: str | None) -> None:

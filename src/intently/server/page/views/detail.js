@@ -82,8 +82,9 @@ function draw({ hit, original, places, copies }, signal) {
     element("p.faint", {}, [`${hit.width} × ${hit.height}`, hit.date && period(hit.date)].filter(Boolean).join(" · ")),
     actions(hit, original),
     part("Like this, but", but),
-    hit.why && [reasons(hit), labels(hit.why.labels), standing(hit.why.stands_out)],
+    hit.why && reasons(hit),
     part("Text", Object.keys(hit.fields).length > 0 && facts(Object.entries(hit.fields))),
+    hit.why && [labels(hit.why.labels), standing(hit.why.stands_out)],
     places && placesOf(places),
     part("Near-copies", copies?.length > 0 && element("ul.copies", {}, copies.map(copy))),
   );
