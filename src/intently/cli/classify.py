@@ -8,7 +8,8 @@ import click
 
 from intently.cli.options import flag, index_option, json_flag, opened, repeatable
 from intently.cli.output import counted, print_json
-from intently.cli.terminal import harmless, say
+from intently.cli.terminal import say
+from intently.core.display.text import harmless
 
 
 @click.command(no_args_is_help=True)

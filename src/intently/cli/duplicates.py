@@ -6,7 +6,8 @@ import click
 
 from intently.cli import output
 from intently.cli.options import index_option, inside, json_flag, model_options, refreshed, repeatable
-from intently.cli.terminal import harmless, say
+from intently.cli.terminal import say
+from intently.core.display.text import harmless
 from intently.core.results import Hit, Place
 
 

@@ -20,8 +20,9 @@ from intently.cli.options import (
 )
 from intently.cli.output import print_json, tell_report
 from intently.cli.rows import aligned
-from intently.cli.terminal import harmless, progress_line, say
+from intently.cli.terminal import progress_line, say
 from intently.core.columns import Columns
+from intently.core.display.text import harmless
 from intently.core.errors import IntentlyError
 from intently.core.visits import columns_in
 

@@ -8,7 +8,8 @@ from click import argument, option
 from intently.cli.options import index_option, json_flag, opened
 from intently.cli.output import counted, print_json
 from intently.cli.rows import aligned
-from intently.cli.terminal import harmless, say
+from intently.cli.terminal import say
+from intently.core.display.text import harmless
 from intently.core.insights import Curve, Insights, LoggedQuery
 
 _QUERY_CHARS, _ID_CHARS = 60, 10

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from intently.cli.terminal import say
-from intently.core.results import Hit
+from intently.core.results import Hit, tiles_of
 
 if TYPE_CHECKING:
     from intently.concepts.teaching import Concepts
@@ -33,7 +33,7 @@ def questions(
         sheets.check_target(sheet)
     hits = concepts.ask(name, limit, method, where)
     if sheet:
-        sheets.write(sheet, {"Which of these show it?": list(enumerate(hits, 1))}, name)
+        sheets.write(sheet, [("Which of these show it?", tiles_of(hits))], name)
     return hits
 
 
@@ -65,7 +65,7 @@ def _draw(preview: str) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from intently.imaging.inline import shrunk
+    from intently.core.display.inline import shrunk
 
     rows = [
         [f"rgb({r},{g},{b})" for r, g, b in row] for row in np.array(shrunk(preview, _SIDE).convert("RGB"))

@@ -4,7 +4,8 @@ import click
 
 from intently.cli.options import json_flag
 from intently.cli.output import print_json
-from intently.cli.terminal import harmless, say
+from intently.cli.terminal import say
+from intently.core.display.text import harmless
 
 _HEADINGS = {"ranks": "For search, export and rerank", "groups": "For senses", "asks": "For questions"}
 

@@ -8,10 +8,11 @@ from dataclasses import asdict
 from itertools import islice
 
 from intently.cli.rows import aligned
-from intently.cli.terminal import harmless, say
+from intently.cli.terminal import say
 from intently.core.advice import is_hard
+from intently.core.display.text import harmless
 from intently.core.reports import AddReport, ExportReport, JoinReport, Skipped, Status
-from intently.core.results import Hit, Results, Sense
+from intently.core.results import Hit, Results, Sense, size_of, weak_heading
 
 _ID_CHARS = 10
 _CAPTION_CHARS = 60
@@ -21,10 +22,6 @@ KEY_ADVICE = "If these are your own ids, add the table that has them: intently a
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
-def weak_heading(results: Results) -> str:
-    return "Weaker results" if results.matches else "No good match. The nearest"
 
 
 def print_json(records: object) -> None:
@@ -86,10 +83,6 @@ def print_questions(hits: list[Hit]) -> None:
         print(harmless(f"{hit.id[:_ID_CHARS]}  {hit.location}"))
     if not hits:
         say("There is nothing left to ask about.")
-
-
-def size_of(sense: Sense[Hit]) -> str:
-    return f"{'~' * sense.is_estimate}{sense.size:,}"
 
 
 def print_senses(senses: list[Sense[Hit]]) -> None:

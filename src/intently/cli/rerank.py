@@ -22,7 +22,8 @@ from intently.cli.options import (
     opened,
     repeatable,
 )
-from intently.cli.terminal import harmless, say
+from intently.cli.terminal import say
+from intently.core.display.text import harmless
 
 
 @click.command()

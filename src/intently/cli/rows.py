@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from intently.cli.terminal import harmless
+from intently.core.display.text import harmless
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str = "<>") -> str:

@@ -27,9 +27,10 @@ from intently.cli.options import (
     steering,
 )
 from intently.cli.starting import hurrying
-from intently.cli.terminal import harmless, say
+from intently.cli.terminal import say
+from intently.core.display.text import harmless
 from intently.core.errors import IntentlyError
-from intently.core.results import SORTS
+from intently.core.results import SORTS, sections_of, tiles_of
 
 if TYPE_CHECKING:
     from intently.index import Index
@@ -83,7 +84,7 @@ def search(
     if matches:
         results = replace(results, hits=tuple(hit for hit in results if hit.is_match))
     if sheet:
-        sheets.write(sheet, sheets.of_results(results, offset), asked.query)
+        sheets.write(sheet, sections_of(results, offset), asked.query)
     output.tell_notes(results, intent["concept"] is None)
     if as_json:
         output.print_json(results)
@@ -134,7 +135,7 @@ def senses(
     with _searched(asked, method, settings) as index:
         found = index.senses(asked.query, like=asked.like, where=asked.where, method=method, limit=limit)
     if sheet:
-        sheets.write(sheet, sheets.of_senses(found), asked.query)
+        sheets.write(sheet, sections_of(found), asked.query)
     if not found:
         say("No good match.")
     if as_json:
@@ -235,7 +236,7 @@ def questions(
             limit=limit,
         )
     if sheet:
-        sheets.write(sheet, {"Is this what you mean?": list(enumerate(hits, 1))}, asked.query)
+        sheets.write(sheet, [("Is this what you mean?", tiles_of(hits))], asked.query)
     if as_json:
         output.print_json(hits)
     else:

@@ -5,7 +5,7 @@ from click import argument
 
 from intently.cli.options import bounded, index_option, json_flag, opened
 from intently.cli.output import print_json
-from intently.cli.terminal import harmless
+from intently.core.display.text import harmless
 
 
 @click.command()

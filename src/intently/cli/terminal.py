@@ -1,23 +1,17 @@
 """Messages and progress, on stderr."""
 
-import re
 import sys
 import threading
 import time
 from typing import TYPE_CHECKING
 
+from intently.core.display.text import harmless
 from intently.core.reports import Progress
 
 if TYPE_CHECKING:
     import rich.progress
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LOG_SECONDS = 10
-
-
-def harmless(text: str) -> str:
-    """Keep a file name or caption from moving the cursor or starting a line."""
-    return _CONTROLS.sub(lambda control: " " if control[0].isspace() else "\ufffd", text)
 
 
 def say(message: str) -> None:

@@ -4,7 +4,7 @@ import threading
 
 from cachetools import LRUCache, cached
 
-from intently.imaging.inline import jpeg_of, shrunk
+from intently.core.display.inline import jpeg_of, shrunk
 
 _BOX = (960, 400)  # rows are about 200 pixels high, on screens that may double that
 _MOST_BYTES = 32 << 20
