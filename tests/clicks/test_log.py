@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sqlite3
 import subprocess
 import sys
@@ -98,16 +99,27 @@ def test_rewriting_the_log_can_wait_for_the_next_tidying(shop, tmp_path):
     assert rows(shop, "PRAGMA freelist_count") == [(0,)]
 
 
-@pytest.mark.parametrize("kept", [0, 5000])
-def test_a_damaged_log_says_what_to_do(shop, tmp_path, run, kept):
-    shop.learn(written(tmp_path / "log", search("q"), event("q", "a")))
+@pytest.mark.parametrize("kept", [0, 5000, -1])
+def test_a_damaged_log_says_what_to_do_and_stops_no_search(shop, tmp_path, run, caplog, kept):
+    plain = run("search red").out
+    shop.learn(written(tmp_path / "log", search("q"), event("q", "c")))
+    shop.concepts.add("ripe", "red")
+    [(page,)] = rows(shop, "SELECT rootpage - 1 FROM sqlite_master WHERE name = 'topics'")
     shop.close()
     whole = (path := shop.path / "activity.db").read_bytes()
-    path.write_bytes(whole[:kept].ljust(len(whole), b"x"))
-    for command in ("search red", "log", "log forget --all", f"learn {tmp_path / 'log'}"):
-        assert "activity.db is damaged; restore it from a backup, or delete it" in run(command).err
+    one_page = whole[: page * 4096] + b"x" * 4096 + whole[(page + 1) * 4096 :]
+    path.write_bytes(damaged := whole[:kept].ljust(len(whole), b"x") if kept >= 0 else one_page)
+    for command in ("log", "log forget --all", f"learn {tmp_path / 'log'}"):
+        assert re.search(
+            "activity.db is damaged .*; restore it from a backup, or delete it", run(command).err
+        )
+        assert kept < 0 or path.read_bytes() == damaged
+    path.write_bytes(damaged)
+    assert run("search red").out == plain and run("senses red").code == run("suggest r").code == 0
+    assert caplog.text.count("searching without clicks and concepts") == 1 and "damaged" in caplog.text
+    assert path.read_bytes() == damaged
     path.unlink()
-    assert run("search red").code == 0
+    assert run("search red").out == plain
 
 
 def test_forgetting_says_when_a_reader_keeps_the_bytes(shop, tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ import click
 
 from intently.cli.options import index_option, json_flag, opened
 from intently.cli.output import counted, print_json
-from intently.cli.terminal import harmless
 from intently.core.checks import CheckReport, Problem
+from intently.core.display.text import harmless
 from intently.core.errors import DamagedError
 
 

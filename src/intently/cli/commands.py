@@ -7,6 +7,7 @@ from click import argument
 
 import intently
 from intently.cli import output
+from intently.cli.help import Group
 from intently.cli.options import (
     adding_options,
     flag,
@@ -29,7 +30,9 @@ _ELSEWHERE = Commands(
 
 
 @click.group(
-    commands=_ELSEWHERE, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=Group,
+    commands=_ELSEWHERE,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @index_option
 @click.version_option(intently.__version__, message="%(prog)s %(version)s")

@@ -3,7 +3,7 @@
 import click
 from click import argument, option
 
-from intently.cli.options import index_option, opened, working
+from intently.cli.options import bounded, index_option, opened, working
 from intently.cli.terminal import progress_line, say
 
 visits_option = option(
@@ -15,7 +15,7 @@ visits_option = option(
 
 @click.command()
 @argument("target")
-@option(
+@bounded(
     "--wait",
     metavar="SECONDS",
     type=click.FloatRange(0, 1e7),

@@ -17,6 +17,7 @@ from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.words.syntax import parse
 from intently.retrieval.words.thesaurus import thesaurus_with
 from intently.store.activity.access import Activity
+from intently.store.activity.dispensable import Dispensable
 from intently.store.activity.visits import COUNTED, NEWEST_FIRST
 from intently.store.folder import SYNONYMS
 from intently.store.model import Model
@@ -36,7 +37,8 @@ class Crowd:
     """Serves one snapshot. Clicks have the age that they had at `when`, or else now."""
 
     def __init__(self, snapshot: Snapshot, model: Model, activity: Activity, when: int | None = None) -> None:
-        self.activity, self.things = activity, Things(snapshot, activity)
+        self.activity = Dispensable(activity)
+        self.things = Things(snapshot, self.activity)
         self._snapshot, self._model, self._when = snapshot, model, when
         self._heard, self._biases = Recent[object, Heard](_MOST_KEPT), Recent[int, PositionBias](1)
 

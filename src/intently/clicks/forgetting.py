@@ -28,7 +28,7 @@ _BATCH = 2000  # visits in one transaction, so that a click never waits long
 
 def erase(activity: Activity, choice: str, *parameters: object, at_once: bool = True) -> int:
     """Delete the visits that `choice` holds for. Unless `at_once`, their last traces wait for `scrub`."""
-    with activity.alone(), closing(activity.connect()) as db:
+    with activity.alone(), closing(activity.connect(waits_for_disk=True)) as db:
         if choice == EVERYTHING:  # so that nothing is counted again for each batch
             with counting_later(db):
                 with db.transaction():

@@ -88,7 +88,7 @@ class Log:
                 *(id, time, text, number_of(topic_of(text)), time, client, None, offset, columns),
                 *(matches, narrowed or not parse(text).words or choice not in ("", NO_CONCEPT)),
             )
-            record_visit(self._activity.writer, visit, self._things().shown(shown), choice)
+            record_visit(self._activity.recorder, visit, self._things().shown(shown), choice)
             self._refit_if_stale()
         return id
 
@@ -102,12 +102,12 @@ class Log:
         if picture and self._main.is_read_only and not self.shown(query_id):
             self.keep_stray(query_id, picture, position, action)
         elif self.is_on:
-            record_event(self._activity.writer, self._things(), query_id, action, picture, position)
+            record_event(self._activity.recorder, self._things(), query_id, action, picture, position)
 
     def keep_stray(self, query_id: str, picture: str, position: int | None, action: str) -> None:
         """Keep a click on a search that another of a snapshot's servers logged, for `learn` to join them."""
         if self.is_on:
-            record_stray(self._activity.writer, self._things(), query_id, action, picture, position)
+            record_stray(self._activity.recorder, self._things(), query_id, action, picture, position)
 
     def shown(self, query_id: str) -> Shown | None:
         return shown_by(self._activity, query_id)
@@ -168,5 +168,5 @@ class Log:
         return privacy.pseudonyms(self._main.reader if self._main.is_read_only else self._main.writer)(client)
 
     def _refit_if_stale(self) -> None:
-        if not self._main.is_read_only and is_stale(self._activity.writer):
-            refit(self._activity.writer)
+        if not self._main.is_read_only and is_stale(self._activity.recorder):
+            refit(self._activity.recorder)

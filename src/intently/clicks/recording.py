@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from intently.clicks.privacy import now
+from intently.clicks.shown import position_among
 from intently.clicks.things import Things
 from intently.core.errors import NotFoundError, QueryError
 from intently.core.limits import MAX_COLUMNS, MAX_LOGGED_HITS, MAX_LOGGED_NAME_CHARS
@@ -82,12 +83,12 @@ def record_stray(
 def _named(
     db: Database, things: Things, name: str, shown: dict[int, int], position: int | None
 ) -> int | None:
-    """Products may share a photo, so one that was shown wins, and among those the one at the position."""
+    """Products may share a photo, so one that was shown wins."""
     name = name.encode(errors="replace").decode()
     sql = f"SELECT number FROM things WHERE number {AMONG} AND ? IN (key, picture)"
     fitting = {number for (number,) in db.rows(sql, among(shown.values()), name)}
-    if fitting:
-        return next(each for each in (shown.get(position or 0), *shown.values()) if each in fitting)
+    if at := position_among(shown, fitting.__contains__, position):
+        return shown[at]
     [thing] = things.named([name])
     put_things(db, filter(None, [thing]))
     return thing.number if thing else None

@@ -4,15 +4,22 @@ import os
 import re
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
 
 from intently.core.errors import DamagedError, StoreError
 from intently.store.folder import ANEW, is_sealed
 
+OLDEST_SQLITE = (3, 35, 5)  # 3.35 brought RETURNING, and its patches mended that
 _MOST_FLAWS = 3
+# Builds differ in their defaults, and on macOS a plain fsync does not reach the disk.
+_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON")
+_PATIENCE_SECONDS = 30.0
 
 
 class Format(NamedTuple):
@@ -25,20 +32,24 @@ class Database:
     """One connection, which threads may share. In a snapshot it only reads."""
 
     def __init__(self, path: Path, format: Format) -> None:
+        _require_sqlite()
         self._path, self._turn = path, threading.RLock()
         sealed = is_sealed(path.parent)
         self._application_id, self._migrations = format.application_id, format.migrations
         self.remedy = ANEW if sealed else format.remedy
         name = unchanging(path) if sealed else path
         with self._using():
-            self._db = sqlite3.connect(name, 30, isolation_level=None, check_same_thread=False, uri=sealed)
+            self._db = sqlite3.connect(
+                name, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=sealed
+            )
         try:
             is_current = self._checked_version() == len(self._migrations)
             if sealed:
                 if not is_current:
                     raise outdated(path.parent)
                 return
-            for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
+            self._insisting("PRAGMA journal_mode = WAL")  # for this SQLite does not always wait by itself
+            for pragma in _PRAGMAS:
                 self.rows(f"PRAGMA {pragma}")
             if not is_current:
                 self._migrate()
@@ -100,9 +111,22 @@ class Database:
             with self._turn:
                 yield
         except sqlite3.Error as error:
-            if code_of(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            if _code_of(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise DamagedError(f"{self._path} is damaged ({error})", self.remedy) from error
-            raise StoreError(f"cannot use {self._path}: {error}") from error
+            is_full = _code_of(error) == sqlite3.SQLITE_IOERR and _is_full(self._path.parent)
+            raise StoreError(
+                f"cannot use {self._path}: {'the disk is full' if is_full else error}"
+            ) from error
+
+    def _insisting(self, sql: str, *parameters: Any) -> list[Any]:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                return Database.rows(self, sql, *parameters)
+            except StoreError as error:
+                if _code_of(error.__cause__) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.0005)
 
     def _checked_version(self) -> int:
         [(application, version, tables)] = self.rows(
@@ -125,7 +149,22 @@ class Database:
             self.rows(f"PRAGMA user_version = {len(self._migrations)}")
 
 
-def code_of(error: BaseException | None) -> int:
+def _require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Intently needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later; use a Python from python.org, uv or conda-forge"
+        )
+
+
+def _is_full(folder: Path) -> bool:
+    """SQLite calls it an I/O error if there is no room for the shared memory that even a reader needs."""
+    with suppress(OSError):
+        return psutil.disk_usage(str(folder)).free < 1 << 16
+    return False
+
+
+def _code_of(error: BaseException | None) -> int:
     """SQLite's primary result code, or 0."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
@@ -163,7 +202,7 @@ def is_part_of_database(path: Path) -> bool:
 def copy_database(source: Path, target: Path) -> None:
     """As it is at one moment, while others write on. The copy is one file, and holds nothing deleted."""
     try:
-        with closing(sqlite3.connect(source, 30)) as db:
+        with closing(sqlite3.connect(source, _PATIENCE_SECONDS)) as db:
             db.execute("VACUUM INTO CAST(? AS TEXT)", [bytes(target)])
     except sqlite3.Error as error:
         raise StoreError(f"cannot copy {source}: {error}") from error

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from intently.core.files import replacing
+from intently.core.files import replacing, sync_folder
 from intently.store.database import Database
 
 SHELVES = [f"{number:02x}" for number in range(256)]  # the folders, each for the ids that start so
@@ -69,6 +69,8 @@ class Previews:
             for id in ids:
                 with open(self.path(id), "r+b", buffering=0) as preview:
                     os.fsync(preview.fileno())
+            for shelf in {name for id in ids for name in (id[:2], ".")}:
+                sync_folder(self.folder / shelf)
 
     def drop(self, picture_id: str) -> None:
         Path(self.path(picture_id)).unlink(missing_ok=True)

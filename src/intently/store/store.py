@@ -107,8 +107,11 @@ class Store:
         with self._switching:
             revision = self._published()
             if revision is None or revision.number != self.catalogue.revision:
-                # A writer that is still at work will publish by itself.
-                with suppress(BusyError), self.writing(0 if revision else _PATIENCE_SECONDS):
+                # A writer that is still at work will publish by itself. On a full disk, the last one serves.
+                with (
+                    suppress(StoreError if revision else BusyError),
+                    self.writing(0 if revision else _PATIENCE_SECONDS),
+                ):
                     pass
                 revision = self._published()
         if revision is None:
@@ -122,6 +125,8 @@ class Store:
         for id in ids:
             self.previews.drop(id)
         self.keypoints.drop(ids)
+        self.memory.drop_ending(ids)  # it may have been an example before it was indexed
+        self.uploads.drop_ending(ids)
 
     def _published(self) -> Published | None:
         stamp = self._derived.stamp()

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from intently.core.errors import StoreError
+from intently.core.files import sync_folder
 from intently.core.pool import Kept
 from intently.store.archives import read_arrays, write_arrays
 
@@ -28,15 +29,17 @@ class Shelf:
 
     def get(self, name: str) -> Kept | None:
         stamp = dict(self.stamps).get(name)
-        return _read(self.folder / f"{name}.npz", stamp) if stamp else None
+        return None if stamp is None else _read(self.folder / f"{name}.npz", stamp)
 
     def put(self, name: str, arrays: Kept) -> None:
         with self._writing():
             write_arrays(self.folder / f"{name}.npz", arrays)
+            sync_folder(self.folder.parent)
 
     def drop(self, name: str) -> None:
         with self._writing():
             (self.folder / f"{name}.npz").unlink(missing_ok=True)
+            sync_folder(self.folder)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

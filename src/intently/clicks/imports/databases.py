@@ -5,9 +5,9 @@ from contextlib import closing
 
 import msgspec
 
-from intently.clicks.exporting import records_of
 from intently.clicks.imports.formats.records import Line
 from intently.clicks.imports.formats.ubi import read_ubi
+from intently.clicks.imports.own import records_of
 from intently.clicks.things import Things
 from intently.core.errors import SourceError, StoreError
 from intently.store.activity.access import SharedDatabase

@@ -1,6 +1,6 @@
 """Making lost previews again, from the originals."""
 
-import os
+from collections.abc import Iterator
 from contextlib import closing, nullcontext, suppress
 
 from intently.core.errors import PictureError
@@ -11,14 +11,13 @@ from intently.sources.fetch import fetch
 from intently.store.catalogue.writer import Writer
 from intently.store.previews import LOST, SHELVES, Previews, ids_on
 
-_SEEN = "previews seen"
+_MUCH = 10  # a tenth
 
 
 def restore_previews(previews: Previews, writer: Writer, report: AddReport, progress: OnProgress) -> None:
     """Those that are missing, and those that a check has found damaged."""
-    noted, seen = writer.setting(LOST) or [], writer.setting(_SEEN)
-    missing, latest = _missing(previews, writer, seen or 0)
-    lost, left = writer.picture_rows_of({*noted, *missing}), []
+    noted = writer.setting(LOST) or []
+    lost, left = writer.picture_rows_of({*noted, *_missing(previews, writer, report.unchanged)}), []
     with previews.receiving() if lost else nullcontext(), closing(Decoder()) as decoder:
         for done, (id, row) in enumerate(lost.items()):
             progress(Progress("Making lost previews again", done, len(lost)))
@@ -27,25 +26,19 @@ def restore_previews(previews: Previews, writer: Writer, report: AddReport, prog
                 _follow_look(writer, row, prepared)
             else:
                 left.append(id)
-    for name, old, new in ((LOST, noted, left), (_SEEN, seen, latest)):
-        if new != old:
-            writer.set(name, new)
+    if left != noted:
+        writer.set(LOST, left)
     if left:
         report.warnings.append(
             f"lost previews whose originals cannot be read: {len(left):,}, such as that of {left[0][:10]}"
         )
 
 
-def _missing(previews: Previews, writer: Writer, since: int) -> tuple[set[str], int]:
-    """Deleting a file changes its folder's time, so few folders need a look. Also returns the latest time."""
-    missing, latest = set[str](), 0
-    for shelf in SHELVES:
-        changed = since
-        with suppress(FileNotFoundError):
-            latest = max(latest, changed := os.stat(previews.folder / shelf).st_mtime_ns)
-        if changed >= since:
-            missing |= {id for id, _ in ids_on(shelf, writer.db)} - previews.kept_on(shelf)
-    return missing, latest
+def _missing(previews: Previews, writer: Writer, unchanged: int) -> Iterator[str]:
+    """Only an add that has gone over much of the index looks, so that a small one stays quick."""
+    if unchanged and not writer.db.value("SELECT 1 FROM places LIMIT 1 OFFSET ?", _MUCH * unchanged):
+        for shelf in SHELVES:
+            yield from {id for id, _ in ids_on(shelf, writer.db)} - previews.kept_on(shelf)
 
 
 def _prepared(writer: Writer, decoder: Decoder, id: str, row: int) -> Prepared | None:

@@ -1,7 +1,6 @@
 """activity.db, to which any process may add without waiting for the index's writer."""
 
 import json
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from intently.core.errors import ReadOnlyError, StoreError
+from intently.core.errors import DamagedError, ReadOnlyError, StoreError
 from intently.store.activity.migrations import FORMAT
-from intently.store.database import Database, code_of
+from intently.store.database import Database
 from intently.store.folder import is_sealed
 from intently.store.turns import turn
 
@@ -22,20 +21,14 @@ _POLL_MILLISECONDS = 2
 class SharedDatabase(Database):
     """A writer asks for its turn often. SQLite's own ever longer waits would miss the gaps in an import."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, waits_for_disk: bool = False) -> None:
         super().__init__(path, FORMAT)
-        self.rows("PRAGMA synchronous = NORMAL")  # a commit outlives a kill, without waiting for the disk
+        if not waits_for_disk:  # a commit still outlives a kill, but perhaps not a loss of power
+            self.rows("PRAGMA synchronous = NORMAL")
         self.rows(f"PRAGMA busy_timeout = {_POLL_MILLISECONDS}")
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while True:
-            try:
-                return super().rows(sql, *parameters)
-            except StoreError as error:
-                if code_of(error.__cause__) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(_POLL_MILLISECONDS / 4000)
+        return self._insisting(sql, *parameters)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -74,16 +67,23 @@ class Activity:
 
     @property
     def writer(self) -> SharedDatabase:
+        """For the owner's own work, such as settings and labels."""
         self.require_writable()
-        return self._connection("writer")
+        return self._connection("writer", waits_for_disk=True)
+
+    @property
+    def recorder(self) -> SharedDatabase:
+        """For visits and clicks, which come too often to wait for the disk."""
+        self.require_writable()
+        return self._connection("recorder")
 
     def require_writable(self) -> None:
         if self.is_read_only:
             raise ReadOnlyError.of(self.path.parent)
 
-    def connect(self) -> SharedDatabase:
+    def connect(self, waits_for_disk: bool = False) -> SharedDatabase:
         """A further connection, for long work. The caller closes it."""
-        return SharedDatabase(self.path)
+        return SharedDatabase(self.path, waits_for_disk)
 
     @contextmanager
     def alone(self, patience: float | None = None) -> Iterator[None]:
@@ -94,11 +94,11 @@ class Activity:
             with turn(
                 self.path.with_suffix(".lock"), PATIENCE_SECONDS if patience is None else patience, busy
             ):
-                self.stage.unlink(missing_ok=True)
+                self._drop_stage()
                 try:
                     yield
                 finally:
-                    self.stage.unlink(missing_ok=True)
+                    self._drop_stage()
         except OSError as error:
             raise StoreError(f"cannot write the log in {self.path.parent}: {error.strerror}") from error
 
@@ -110,16 +110,23 @@ class Activity:
             while self._open:
                 self._open.popitem()[1].close()
 
-    def _connection(self, name: str) -> SharedDatabase:
+    def _drop_stage(self) -> None:
+        for path in self.stage.parent.glob(f"{self.stage.name}*"):  # with its journal
+            path.unlink()
+
+    def _connection(self, name: str, waits_for_disk: bool = False) -> SharedDatabase:
         with self._opening:
             if name not in self._open:
-                self._open[name] = self.connect()
+                self._open[name] = self.connect(waits_for_disk)
             return self._open[name]
 
 
 def setting(db: Database, name: str, default: Any = None) -> Any:
     value = db.value("SELECT value FROM settings WHERE name = ?", name)
-    return default if value is None else json.loads(value)
+    try:
+        return default if value is None else json.loads(value)
+    except ValueError as error:
+        raise DamagedError(f"the click log's setting {name!r} is damaged", db.remedy) from error
 
 
 def set_setting(db: Database, name: str, value: Any) -> None:

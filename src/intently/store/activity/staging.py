@@ -26,7 +26,8 @@ def staging(activity: Activity) -> Iterator[SharedDatabase]:
     """A connection to the log, with the empty tables of `stage` attached."""
     with activity.alone(), closing(activity.connect()) as db:
         db.rows("ATTACH ? AS stage", bytes(activity.stage))
-        for pragma in ("page_size = 16384", "journal_mode = OFF", "synchronous = OFF", "secure_delete = OFF"):
+        # It keeps a journal, without which SQLite cannot back out of a statement that finds the disk full.
+        for pragma in ("page_size = 16384", "synchronous = OFF", "secure_delete = OFF"):
             db.rows(f"PRAGMA stage.{pragma}")
         db.rows(f"PRAGMA main.cache_size = -{_CACHE_KIB}")
         db.rows(f"PRAGMA stage.cache_size = -{_CACHE_KIB // 8}")

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from intently.core.limits import MAX_CACHE_BYTES
+from intently.store.catalogue.records import AMONG, among
 from intently.store.database import unchanging
 
 _SETUP = """
@@ -46,10 +47,11 @@ class Memory:
             db.execute("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", (name, time.time() + seconds, value))
 
     def drop(self, names: Sequence[str]) -> None:
-        with self._trying():
-            if names and self.path.exists():
-                with self._opened() as db:
-                    db.executemany("DELETE FROM kept WHERE name = ?", zip(names))
+        self._drop("name", names)
+
+    def drop_ending(self, ids: Sequence[str]) -> None:
+        """All that is kept under names that end in these pictures' ids."""
+        self._drop("substr(name, -64)", ids)
 
     def drop_if_damaged(self) -> bool:
         """Say whether it did."""
@@ -63,6 +65,14 @@ class Memory:
     def close(self) -> None:
         with self._turn:
             self._close()
+
+    def _drop(self, part: str, values: Sequence[str]) -> None:
+        with self._trying():
+            if values and self.path.exists():
+                with self._opened() as db:
+                    count = db.execute(f"DELETE FROM kept WHERE {part} {AMONG}", [among(values)]).rowcount
+                if count:  # or they stay in the write-ahead log
+                    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _close(self) -> None:
         db, self._db = self._db, None

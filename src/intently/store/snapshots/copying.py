@@ -9,7 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from intently.core.errors import BusyError, StoreError
+from intently.core.errors import BusyError, DamagedError, StoreError
+from intently.core.files import sync_folder
 from intently.core.reports import OnProgress, Progress
 from intently.store.caches import keypoints
 from intently.store.database import copy_database
@@ -65,10 +66,19 @@ def restore(path: str | Path, index: str | Path | None, progress: OnProgress) ->
     require_local(target)
     if not is_sealed(snapshot):
         raise StoreError(f"there is no snapshot in {snapshot}")
+    progress(Progress("Checking the snapshot's files"))
+    changed = Seal.of(snapshot).changed_in(snapshot)
+    if lost := [name for name in changed if not name.startswith(f"{DERIVED}/")]:
+        raise DamagedError(
+            f"{snapshot / lost[0]} is missing, or not as it was written",
+            f"copy the snapshot again; or to use what is left, copy its folder and delete {SEAL} there",
+        )
     with _appearing(target, snapshot) as copy:
         # Nobody holds a lock on a snapshot's databases, so they may be read as plain files.
         _copy_databases(snapshot, copy, shutil.copyfile, progress, ACTIVITY, CATALOGUE, _KEYPOINTS)
         _copy_files(snapshot, copy, progress)
+        if changed:  # they are then made again
+            shutil.rmtree(copy / DERIVED, ignore_errors=True)
     return target
 
 
@@ -83,11 +93,14 @@ def _appearing(target: Path, source: Path) -> Iterator[Path]:
         with FileLock(stage / "lock"):
             (copy := stage / "copy").mkdir()
             yield copy
+            for folder, _, _ in os.walk(copy):
+                sync_folder(folder)
             shutil.copymode(source, copy)
             copy.chmod(copy.stat().st_mode | 0o700)
             with suppress(FileNotFoundError):
                 target.rmdir()
             copy.rename(target)
+            sync_folder(target.parent)
     except OSError as error:
         raise StoreError(f"cannot copy the index to {target}: {error.strerror or error}") from error
     finally:

@@ -82,14 +82,14 @@ class OwnVisits(Activity):
         super().__init__(path)
         self._sealed = sealed
 
-    def connect(self) -> SharedDatabase:
+    def connect(self, waits_for_disk: bool = False) -> SharedDatabase:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StoreError(
                 f"cannot log visits in {self.path.parent}: {error.strerror}; {_ADVICE}"
             ) from error
-        return super().connect()
+        return super().connect(waits_for_disk)
 
     def setting(self, name: str, default: Any = None) -> Any:
         return self._sealed.setting(name, default)
