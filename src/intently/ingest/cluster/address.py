@@ -5,6 +5,7 @@ import socket
 from importlib.util import find_spec
 
 from intently.core.errors import ClusterError
+from intently.core.extras import needs_extra
 
 _SECONDS = 10.0
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
@@ -13,7 +14,7 @@ _HTTP2_SETTINGS = b"\x04"
 
 def check_address(address: str) -> None:
     if not find_spec("ray"):
-        raise ClusterError('a Ray cluster needs an extra: pip install ".[ray]"')
+        raise ClusterError(needs_extra("a Ray cluster", "ray"))
     if address == "auto":
         return
     host, _, port = address.rpartition(":")

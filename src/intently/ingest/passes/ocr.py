@@ -9,15 +9,17 @@ from pathlib import Path
 from PIL import Image
 
 from intently.core.errors import ModelError
+from intently.core.extras import needs_extra
 from intently.core.machine import usable_cores
 from intently.core.reports import AddReport, OnProgress, Progress
+from intently.encoding.runtime import onnx_runtime
 from intently.store.catalogue.writer import Writer
 from intently.store.store import Store
 
 MAX_WORDS_CHARS = 20_000
 
 _TASK, _SETTING = "Reading words", "ocr"
-_MISSING = 'reading the words in pictures needs an extra: pip install ".[ocr]"'
+_MISSING = needs_extra("reading the words in pictures", "ocr")
 _LEAST_CONFIDENCE = 0.8
 _MOST_STRETCH = 8  # the library enlarges a picture by its short side, so a sliver would fill the memory
 
@@ -71,7 +73,7 @@ def _padded(preview: Image.Image) -> Image.Image:
 
 
 def _reader() -> Callable[[Image.Image], str]:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the runtime loads
+    onnx_runtime()  # loads it with its telemetry off
     try:
         rapidocr = import_module("rapidocr")
     except ImportError as error:

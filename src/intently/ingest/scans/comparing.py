@@ -11,7 +11,8 @@ from intently.sources.files import day_of, is_gone
 from intently.sources.source import Scan
 from intently.sources.storage import ABSENT
 from intently.store.catalogue.records import description_json
-from intently.store.catalogue.writer import Writer, fingerprint
+from intently.store.catalogue.writer import Writer
+from intently.store.catalogue.writing.places import fingerprint
 from intently.store.store import Store
 
 TASK = "Looking for changes"

@@ -240,7 +240,10 @@ class Catalogue:
         return next((Picture(*values) for values in self.db.rows(sql, row)), None)
 
     def picture_rows(self) -> list[int]:
-        return self._column("SELECT row FROM pictures")
+        return self._column("SELECT row FROM pictures ORDER BY 1")
+
+    def place_rows(self) -> list[int]:
+        return self._column("SELECT row FROM places ORDER BY 1")
 
     def picture_ids(self, pictures: Iterable[int]) -> dict[int, str]:
         return dict(self.db.rows(f"SELECT row, id FROM pictures WHERE row {AMONG}", among(pictures)))

@@ -91,7 +91,7 @@ class Derived:
             shutil.rmtree(self._folder, ignore_errors=True)
             old, changes = (
                 None,
-                (each for each in (writer.all_rows("places"), [], writer.all_rows("pictures"))),
+                (each for each in (writer.place_rows(), [], writer.picture_rows())),
             )
         self._write(writer, old, dimensions, *(np.array(each, np.int64) for each in changes))
         forget(writer.dropped_ids())

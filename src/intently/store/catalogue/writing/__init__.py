@@ -1,0 +1,1 @@
+"""The parts of the writer: each changes one kind of record."""
