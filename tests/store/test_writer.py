@@ -67,7 +67,7 @@ def test_a_picture_that_lost_its_place_in_an_unfinished_add_is_dropped_by_the_ne
 def test_a_manifest_that_has_not_changed_is_not_compared_again(index, manifest, photos, monkeypatch):
     index.add(path := manifest({"title": "heron"}, {"title": "stork"}))
     with monkeypatch.context() as patch:
-        patch.delattr(Writer, "known_places")
+        patch.setattr(Writer, "known_places", None)
         assert index.add(path).unchanged == 2
     save(photos / "0.png", "blue")
     assert index.add(path).updated == 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from intently.store.catalogue.writing.log import REWORDING_TRIGGER
 from intently.store.catalogue.writing.pictures import ORPHAN_TRIGGERS, PictureWriter
 from intently.store.catalogue.writing.sources import SourceWriter
 from intently.store.database import Database
@@ -15,7 +16,7 @@ class Writer(SourceWriter, PictureWriter):
         super().__init__(db)
         db.rows("PRAGMA cache_size = -200000")  # ids are random, so each new one has a page of its own
         db.rows("PRAGMA temp_store = MEMORY")
-        for trigger in ORPHAN_TRIGGERS:
+        for trigger in (*ORPHAN_TRIGGERS, REWORDING_TRIGGER):
             db.rows(f"CREATE TEMP TRIGGER IF NOT EXISTS {trigger}")
 
     @contextmanager

@@ -20,6 +20,7 @@ from intently.store.derived.mapped import Arrays, Mapped, write_mapped
 
 _FITTED_ON = 20_000
 _CENTRES, _ROUNDS = 256, 5
+_FEWEST_IN_A_CELL = 3  # a centre of one picture would keep its vector after its removal
 _SHRINKAGE = 0.02  # of the mean variance, added to each, so that pictures of a new kind are coded well too
 _TEXT_STRETCH = 30.0  # a text has about this many times as much of the shared direction as of any other
 _PLANES, _STEP = 3, 0.586  # bits of each of a query's values, and their best step for a normal distribution
@@ -114,7 +115,8 @@ def _centres_of(sample: Floats) -> Floats:
     centres = sample[evenly(np.arange(len(sample)), _CENTRES)]
     for _ in range(_ROUNDS):
         cells = _nearest(sample, centres)
-        centres = np.array([sample[cells == cell].mean(axis=0) for cell in np.unique(cells)])
+        crowded = np.flatnonzero(np.bincount(cells) >= _FEWEST_IN_A_CELL)
+        centres = np.array([sample[cells == cell].mean(axis=0) for cell in crowded] or [sample.mean(axis=0)])
     return centres
 
 

@@ -14,6 +14,7 @@ from intently.core.files import replacing
 
 Arrays = dict[str, NDArray[Any]]
 
+DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, SyntaxError)
 _ALIGNMENT = 64
 
 

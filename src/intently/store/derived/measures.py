@@ -18,15 +18,17 @@ import numpy as np
 
 from intently.core.arrays import Ints, Mask, taken
 from intently.store.catalogue.reader import Catalogue
-from intently.store.derived.mapped import Mapped, write_mapped
+from intently.store.derived.mapped import DAMAGE, Mapped, write_mapped
 from intently.store.derived.places import Places
 
+TABLE = "table-"
 _BATCH = 5000  # places at a time, between which searches can use the catalogue
 
 Read = TypeVar("Read")
 
 
-def host_of(url: str) -> str:
+def hostname_of(url: str) -> str:
+    """Without its port."""
     try:
         return urlsplit(url).hostname or ""
     except ValueError:
@@ -38,7 +40,8 @@ def _folder_of(location: str) -> str:
     return location[: max(location.rfind("/"), location.rfind(os.sep)) + 1]
 
 
-_FROM_LOCATIONS: dict[str, Callable[[str], str]] = {"site": host_of, "folder": _folder_of, "source": str}
+host_of = hostname_of  # until filters.py has the new name
+_FROM_LOCATIONS: dict[str, Callable[[str], str]] = {"site": hostname_of, "folder": _folder_of, "source": str}
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class Measures:
     edition: int
 
     def table(self, catalogue: Catalogue, measure: str) -> Table:
-        path = self.folder / f"table-{hashlib.sha256(ascii(measure).encode()).hexdigest()[:32]}"
+        path = self.folder / f"{TABLE}{hashlib.sha256(ascii(measure).encode()).hexdigest()[:32]}"
         table, edition = self._read(path)
         if edition < self.edition:
             table = self._updated(table, edition, catalogue, measure)
@@ -88,7 +91,7 @@ class Measures:
 
     def refresh(self, catalogue: Catalogue) -> None:
         """Bring all that are kept up to date, so that none holds what was removed."""
-        for path in self.folder.glob("table-*"):
+        for path in self.folder.glob(f"{TABLE}*"):
             table, edition = self._read(path)
             if edition < 0:
                 path.unlink(missing_ok=True)
@@ -97,7 +100,7 @@ class Measures:
                 self._write(path, measure, self._updated(table, edition, catalogue, measure))
 
     def _read(self, path: Path) -> tuple[Table, int]:
-        with suppress(OSError, ValueError):
+        with suppress(*DAMAGE):
             if (file := Mapped(path)).header["lineage"] == self.lineage:
                 codes = file.arrays["codes"].copy()  # Windows cannot replace a file that is mapped
                 return Table(file.header["values"], codes), file.header["edition"]

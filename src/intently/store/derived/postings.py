@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from intently.core.arrays import Ints
+from intently.core.arrays import Ints, Mask
 from intently.store.derived.mapped import Mapped, write_mapped
 
 _MOST_PENDING, _MOST_MERGED = 2_000_000, 16_000_000  # entries; they bound the writer's memory
@@ -61,6 +61,14 @@ class PostingsWriter:
             return self._segments
         return [self._write(terms, moved[places]) for terms, places in map(self._current, self._segments)]
 
+    def erase(self) -> None:
+        """Write anew the segments that say anything which no longer stands."""
+        self._flush()
+        self._segments = [
+            each if self._is_current(each).all() else self._write(*self._current(each))
+            for each in self._segments
+        ]
+
     def _flush(self) -> None:
         terms, places, segments = np.array(self._terms), np.array(self._places), self._segments
         self._terms, self._places = array("q"), array("i")
@@ -70,8 +78,11 @@ class PostingsWriter:
         if len(terms):
             segments.append(self._write(terms, places))
 
+    def _is_current(self, segment: Segment) -> Mask:
+        return (self._written <= segment.edition).take(segment.places)
+
     def _current(self, segment: Segment) -> tuple[Ints, Ints]:
-        is_current = self._written[segment.places] <= segment.edition
+        is_current = self._is_current(segment)
         return np.repeat(segment.terms, np.diff(segment.starts))[is_current], segment.places[is_current]
 
     def _write(self, terms: Ints, places: NDArray[np.integer]) -> Segment:

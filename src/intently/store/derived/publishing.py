@@ -2,169 +2,172 @@
 
 The file `revision` is replaced last, and names the others. The log keeps every change since, and applying a
 change twice does no harm, so a kill at any point costs only the time to apply it again. Each publishing makes
-an *edition*, whose work is in proportion to the changes, but for a few passes over columns of numbers.
+an *edition*, whose work is in proportion to the changes, but for a few passes over columns of numbers. It
+leaves nothing of what the catalogue has lost.
 """
 
 import shutil
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from intently.core import limits
-from intently.core.arrays import Floats, Ints, positions_of
+from intently.core.arrays import Ints, is_among, positions_of
 from intently.core.batches import batches
 from intently.encoding.calibration import average_text_of
 from intently.encoding.encoder import Space
 from intently.store.catalogue.writer import Writer
+from intently.store.catalogue.writing.log import REWORDED
 from intently.store.derived import places as table
 from intently.store.derived.codes import Codes
-from intently.store.derived.layers import read_layers, write_layers
-from intently.store.derived.mapped import Mapped
-from intently.store.derived.measures import Measures
+from intently.store.derived.layers import write_layers
+from intently.store.derived.measures import TABLE, Measures
 from intently.store.derived.places import GONE, Places
-from intently.store.derived.postings import PostingsWriter, Segment
+from intently.store.derived.postings import PostingsWriter
+from intently.store.derived.revisions import LAYOUT, TOP, Published, Revision, Revisions
 from intently.store.derived.vectors import FREE, read_vectors, update_vectors
-from intently.store.derived.words import WordReader, Words, WordWriter, writing_words
+from intently.store.derived.words import PART_ROWS, WordWriter, keeps_deleted, writing_words
 
-_LAYOUT = 3  # raise it when these files or the analysis of text change, so that they are rebuilt
+__all__ = ["Derived", "Published", "Revision"]
+
 _MOST_GONE = 0.25  # of the table of places, before it is compacted
 
-AnyWords = TypeVar("AnyWords", bound=Words, covariant=True)
+
+class Changes(NamedTuple):
+    """Rows of the catalogue."""
+
+    texts: Ints
+    reworded: Ints
+    links: Ints
+    pictures: Ints
 
 
-@dataclass(frozen=True, slots=True)
-class Revision(Generic[AnyWords]):
-    """What searches read, as of one point in the change log."""
-
-    number: int
-    places: Places
-    slots: Ints  # the picture of each row of `vectors`
-    vectors: Floats
-    words: AnyWords
-    codes: Codes | None  # only if there are many vectors
-
-
-@dataclass(frozen=True, slots=True)
-class Published(Revision[WordReader]):
-    measures: Measures
-    base: str
-
-
-class Derived:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._top, self._vectors, self._words = folder / "revision", folder / "vectors.f32", folder / "words"
-
-    def stamp(self) -> tuple[int, int] | None:
-        """Changes whenever a new revision is published."""
-        try:
-            status = self._top.stat()
-        except FileNotFoundError:
-            return None
-        return status.st_ino, status.st_mtime_ns
-
-    def read(self) -> Published | None:
-        """The newest finished revision, unless its files are missing, damaged, or of another layout."""
-        stamp = self.stamp()
-        with suppress(OSError, ValueError, KeyError):
-            return self._read()
-        return None if stamp == self.stamp() else self.read()  # a writer took its files away just then
-
+class Derived(Revisions):
     def publish(self, writer: Writer, forget: Callable[[list[str]], None]) -> None:
-        """Apply the change log, or rebuild if it does not lead on from the files, and then empty it."""
-        old, number, space = self.read(), writer.revision, writer.space
-        dimensions = space.dimensions if space else 0
-        if (
-            old
-            and (writer.setting("published") or 0) <= old.number <= number
-            and old.vectors.shape[1] in (0, dimensions)
-        ):
+        """Apply the change log, or rebuild beside the files if it does not lead on from them. Empty it."""
+        old, number = self.read(), writer.revision
+        if old and _leads_on_from(old, writer):
             if old.number == number == writer.setting("published"):
                 return
-            changes = (writer.changed(*kinds) for kinds in (["text"], ["link"], ["added", "dropped"]))
+            kinds = (["text"], [REWORDED], ["link"], ["added", "dropped"])
+            rows = [writer.changed(*each) for each in kinds]
         else:
-            shutil.rmtree(self._folder, ignore_errors=True)
-            old, changes = (
-                None,
-                (each for each in (writer.place_rows(), [], writer.picture_rows())),
-            )
-        self._write(writer, old, dimensions, *(np.array(each, np.int64) for each in changes))
+            self._keep_only(_names_of(old) if old else set())  # a killed rebuild has left its files
+            old, rows = None, [writer.place_rows(), [], [], writer.picture_rows()]
+        self._write(writer, old, Changes(*(np.array(each, np.int64) for each in rows)))
         forget(writer.dropped_ids())
         writer.forget_changes(number)
 
-    def _read(self) -> Published | None:
-        said = (top := Mapped(self._top)).header
-        if said["layout"] != _LAYOUT:
-            return None
-        slots = (places := read_layers(top)).pop("slots")
-        return Published(
-            said["number"],
-            places,
-            slots,
-            read_vectors(self._vectors, len(slots), said["dimensions"]),
-            WordReader(self._words, [Segment(self._folder / name) for name in said["postings"]], places),
-            Codes(self._folder / said["codes"]) if said["codes"] else None,
-            Measures(self._folder, places, said["lineage"], said["edition"]),
-            said["base"],
-        )
-
-    def _write(
-        self, writer: Writer, old: Published | None, dimensions: int, texts: Ints, links: Ints, pictures: Ints
-    ) -> None:
+    def _write(self, writer: Writer, old: Published | None, changes: Changes) -> None:
         edition, lineage = (
             (old.measures.edition + 1, old.measures.lineage) if old else (1, _unique("lineage"))
         )
+        texts, space = changes.texts, writer.space
         places = table.with_rows(old.places, texts) if old else table.new_places(texts)
         postings = PostingsWriter(self._folder, old.words.segments if old else (), edition, places["written"])
-        rewritten, changed = (positions_of(each, places["row"]) for each in (texts, np.union1d(texts, links)))
-        former_pictures = places["picture"][changed]
+        rewritten = positions_of(texts, places["row"])
+        changed = positions_of(np.union1d(texts, changes.links), places["row"])
+        former_pictures, former_keys = places["picture"][changed], places["key"][changed]
         places["written"][rewritten] = places["changed"][changed] = edition
-        if len(texts) or not old:
-            with writing_words(self._words, postings) as words:
-                words.drop(texts.tolist())
-                _rewrite(writer, places, rewritten, words)
+        parts = self._with_texts(writer, old.words.parts if old else {}, places, texts, postings)
         _rewrite(writer, places, np.setdiff1d(changed, rewritten))
         table.regroup(places, changed, former_pictures)
+        keeps_keys = ((former_keys == 0) | (former_keys == places["key"][changed])).all()
         moved, is_kept = None, places["written"] != GONE
+        gone = np.setdiff1d(texts, places["row"][rewritten[is_kept[rewritten]]])
+        if len(lost := np.union1d(gone, changes.reworded)):
+            parts = self._erased(writer, parts, places["row"][is_kept], lost)
+            postings.erase()
         if np.count_nonzero(~is_kept) > _MOST_GONE * len(is_kept):
             places, moved, lineage = table.compacted(places), is_kept.cumsum() - 1, _unique("lineage")
+        vectors = self._folder / (old.vectors_name if old else _unique("vectors"))
+        dimensions = space.dimensions if space else 0
         slots, written = update_vectors(
-            self._vectors, old.slots if old else pictures[:0], dimensions, writer, pictures
+            vectors, old.slots if old else texts[:0], dimensions, writer, changes.pictures
         )
         said: dict[str, Any] = {
-            "layout": _LAYOUT,
+            "layout": LAYOUT,
             "number": writer.revision,
+            "space": space and asdict(space),
             "dimensions": dimensions,
             "lineage": lineage,
             "edition": edition,
+            "words": parts,
             "postings": [segment.name for segment in postings.finish(moved)],
-            "codes": self._coded(old.codes if old else None, slots, writer.space, written),
+            "vectors": vectors.name,
+            "codes": self._coded(old.codes if old else None, vectors, slots, space, written),
         }
-        base = write_layers(
-            self._top, said, places | {"slots": slots}, old.base if old else None, _unique("base")
-        )
+        patched = old.base if old and keeps_keys else None  # a base would keep a lost key's hash
+        base = write_layers(self._folder / TOP, said, places | {"slots": slots}, patched, _unique("base"))
         Measures(self._folder, places, lineage, edition).refresh(writer)
-        self._keep_only({base, said["codes"], *said["postings"]})
+        self._keep_only({base, vectors.name, said["codes"], *said["postings"], *parts.values()})
 
-    def _coded(self, codes: Codes | None, slots: Ints, space: Space | None, written: Ints) -> str | None:
+    def _with_texts(
+        self, writer: Writer, parts: dict[int, str], places: Places, rows: Ints, postings: PostingsWriter
+    ) -> dict[int, str]:
+        """Read these places again, with their texts. Return the parts of the word index."""
+        parts = dict(parts)
+        for number in np.unique(rows // PART_ROWS).tolist():
+            own = rows[rows // PART_ROWS == number]
+            with writing_words(self._folder / parts.setdefault(number, _unique("words")), postings) as words:
+                words.drop(own.tolist())
+                _rewrite(writer, places, positions_of(own, places["row"]), words)
+        return parts
+
+    def _erased(self, writer: Writer, parts: dict[int, str], rows: Ints, lost: Ints) -> dict[int, str]:
+        """Write anew the parts that keep what some places have lost. `rows` are those of all places."""
+        parts = dict(parts)
+        for number in np.unique(lost // PART_ROWS).tolist():
+            own, suspects = (each[each // PART_ROWS == number] for each in (rows, lost))
+            if not len(own):
+                del parts[number]
+            elif keeps_deleted(self._folder / parts[number], suspects, is_among(suspects, own)):
+                parts[number] = _unique("words")
+                with writing_words(self._folder / parts[number]) as words:
+                    for batch in batches(own.tolist()):
+                        texts = writer.texts(batch)
+                        for row in batch:
+                            words.add(0, row, texts.get(row, {}))
+        return parts
+
+    def _coded(
+        self, codes: Codes | None, path: Path, slots: Ints, space: Space | None, written: Ints
+    ) -> str | None:
         if len(used := np.flatnonzero(slots != FREE)) <= limits.JUDGED_WHOLE or not space:
             return None
-        vectors = read_vectors(self._vectors, len(slots), space.dimensions)
+        vectors = read_vectors(path, len(slots), space.dimensions)
         if not codes or len(slots) > codes.room:
             return Codes.fitted(self._folder / _unique("codes"), vectors, used, average_text_of(space)).name
         codes.put(vectors, written)
         return codes.name
 
     def _keep_only(self, names: set[str]) -> None:
+        self._folder.mkdir(exist_ok=True)
         for path in self._folder.iterdir():
-            if path.name.startswith(("base-", "codes-", "postings-")) and path.name not in names:
-                with suppress(PermissionError):  # Windows keeps what a reader has mapped, until next time
-                    path.unlink()
+            if path.name not in {TOP, *names} and not path.name.startswith(TABLE):
+                # Windows keeps what a reader has mapped, until next time.
+                with suppress(PermissionError, FileNotFoundError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _leads_on_from(old: Published, writer: Writer) -> bool:
+    """Whether the change log has all that the catalogue differs by."""
+    space = writer.space
+    return (
+        old.layout == LAYOUT
+        and (writer.setting("published") or 0) <= old.number <= writer.revision
+        and (old.space is None or (space is not None and space.id == old.space.id))
+    )
+
+
+def _names_of(revision: Published) -> set[str]:
+    names = {revision.base, revision.vectors_name, *revision.words.parts.values()}
+    return names | {file.name for file in (*revision.words.segments, revision.codes) if file}
 
 
 def _rewrite(writer: Writer, places: Places, changed: Ints, words: WordWriter | None = None) -> None:

@@ -15,12 +15,21 @@ from intently.store.catalogue.reader import Catalogue
 from intently.store.derived.mapped import write_rows
 
 FREE = 0
+_SAMPLED = 4
 
 
 def read_vectors(path: Path, slots: int, dimensions: int) -> Floats:
     if not slots * dimensions:
         return np.zeros((slots, dimensions), np.float32)
     return np.asarray(np.memmap(path, np.float32, "r", shape=(slots, dimensions)))
+
+
+def look_sound(vectors: Floats, slots: Ints) -> bool:
+    """The file has no header that garbage would spoil, so a few rows are looked at."""
+    at = np.linspace(0, len(slots), min(len(slots), _SAMPLED), endpoint=False, dtype=int)
+    some = vectors[at[slots[at] != FREE]]
+    with np.errstate(all="ignore"):
+        return not len(some) or bool((np.abs(np.vecdot(some, some) - 1) < 0.01).any())
 
 
 def update_vectors(

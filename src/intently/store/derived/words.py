@@ -1,25 +1,30 @@
 """The word index: which places hold a word or a phrase, in which kind of text, and how often.
 
 Tantivy finds phrases and completes words. Single words come from the postings.
+
+Tantivy keeps a deleted text until it chooses to merge, and cannot be told to. So its index is in *parts*, by
+the places' rows, each small enough to be written anew.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import tantivy
 
-from intently.core.arrays import Ints, positions_of
+from intently.core.arrays import Ints, Mask, positions_of
 from intently.core.errors import StoreError
 from intently.core.items import TEXT_WEIGHTS
 from intently.store.derived.analysis import Tokens, codes, readings
 from intently.store.derived.places import GONE, Places
 from intently.store.derived.postings import PostingsWriter, Segment, term_number
 
+PART_ROWS = 1 << 16
 _MOST_REPEATS = 8  # BM25 has long saturated by then
 
 Texts = Mapping[str, list[str]]
@@ -63,7 +68,7 @@ class Words(Protocol):
 
 
 class WordWriter:
-    def __init__(self, writer: tantivy.IndexWriter, postings: PostingsWriter) -> None:
+    def __init__(self, writer: tantivy.IndexWriter, postings: PostingsWriter | None) -> None:
         self._writer, self._postings = writer, postings
 
     def drop(self, rows: list[int]) -> None:
@@ -85,43 +90,54 @@ class WordWriter:
             for token in set[str]().union(*analysed.ways):
                 terms += [term_number(kind, token)] * analysed.repeats(token)
             lengths.append(analysed.length)
-        self._postings.add(position, terms)
+        if self._postings:
+            self._postings.add(position, terms)
         self._writer.add_document(document)
         return lengths
 
 
 @contextmanager
-def writing_words(folder: Path, postings: PostingsWriter) -> Iterator[WordWriter]:
-    """Change the word index in `folder`, or start one. Readers see all the changes or none."""
-    folder.mkdir(parents=True, exist_ok=True)
-    writer = tantivy.Index(_SCHEMA, str(folder)).writer(heap_size=64_000_000, num_threads=1)
+def writing_words(folder: Path, postings: PostingsWriter | None = None) -> Iterator[WordWriter]:
+    """Change the part in `folder`, or start one. Readers see all the changes or none."""
+    folder.mkdir(exist_ok=True)
     try:
-        yield WordWriter(writer, postings)
-        writer.commit()
+        writer = tantivy.Index(_SCHEMA, str(folder)).writer(heap_size=64_000_000, num_threads=1)
+        try:
+            yield WordWriter(writer, postings)
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()  # also releases the index's lock
     except ValueError as error:  # how tantivy reports a full disk
         raise StoreError(f"cannot write the word index in {folder}: {error}") from error
-    finally:
-        writer.wait_merging_threads()  # also releases the index's lock
+
+
+def keeps_deleted(folder: Path, rows: Ints, is_present: Mask) -> bool:
+    """Whether a part's files still hold an earlier text of one of these places."""
+    searcher = _searcher(folder)  # its counts include what is deleted
+    return bool(([searcher.doc_freq("place", row) for row in rows.tolist()] > is_present).any())
+
+
+def _searcher(folder: Path) -> tantivy.Searcher:
+    (folder / ".managed.json").stat()  # without this list, tantivy would never delete its old files
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    return index.searcher()
 
 
 class WordReader:
-    """The word index as it is when opened."""
+    """The word index as it is when opened. `parts` names the folder of each, by its number."""
 
-    def __init__(self, folder: Path, segments: list[Segment], places: Places) -> None:
-        self.segments, self._table = segments, places
-        index = tantivy.Index.open(str(folder))
-        index.config_reader("manual")
-        self._searcher = index.searcher()
+    def __init__(self, folder: Path, parts: dict[int, str], segments: list[Segment], places: Places) -> None:
+        self.parts, self.segments, self._table = parts, segments, places
+        self._searchers = [_searcher(folder / parts[number]) for number in sorted(parts, reverse=True)]
 
     def occurrences(self, tokens: Tokens, kind: str) -> Ints:
         found: list[Ints] = [np.empty(0, np.intp)]
         if len(tokens) == 1:
             found += [each.holders(term_number(kind, tokens[0]), self._written) for each in self.segments]
-        elif most := min(self._searcher.doc_freq(kind, token) for token in tokens):
-            phrase = tantivy.Query.phrase_query(_SCHEMA, kind, list(tokens))
-            hits = self._searcher.search(phrase, most, count=False, order_by_field="place").hits
+        else:
             # Tantivy may be a little ahead of the table of places.
-            at = positions_of(np.array([row for row, _ in hits], np.int64), self._table["row"])
+            at = positions_of(np.fromiter(self._with_phrase(tokens, kind), np.int64), self._table["row"])
             found.append(at[self._table["is_listed"][at]])
         places = np.concatenate(found)
         places.sort(kind="stable")  # which is quick on a few runs
@@ -130,8 +146,8 @@ class WordReader:
     def starting_with(self, start: str, most: int) -> list[str]:
         """The commonest tokens that start so."""
         counts = Counter[str]()
-        for kind in TEXT_WEIGHTS:
-            counts.update(dict(self._searcher.terms_with_prefix(kind, start, limit=most)))
+        for searcher, kind in product(self._searchers, TEXT_WEIGHTS):
+            counts.update(dict(searcher.terms_with_prefix(kind, start, limit=most)))
         return [token for token, _ in counts.most_common(most)]
 
     def some_holding(self, tokens: Iterable[str], most: int) -> tuple[list[int], int]:
@@ -142,8 +158,19 @@ class WordReader:
             for token in tokens
         )
         every = query.boolean_query([(occur.Must, query.boolean_query(each)) for each in anywhere])
-        found = self._searcher.search(every, most, order_by_field="place")
-        return [place for place, _ in found.hits], found.count  # type: ignore[attr-defined]
+        rows, count = list[int](), 0
+        for searcher in self._searchers:
+            found = searcher.search(every, max(most - len(rows), 1), order_by_field="place")
+            rows += [place for place, _ in found.hits]
+            count += found.count  # type: ignore[attr-defined]
+        return rows[:most], count
+
+    def _with_phrase(self, tokens: Tokens, kind: str) -> Iterator[int]:
+        phrase = tantivy.Query.phrase_query(_SCHEMA, kind, list(tokens))
+        for searcher in self._searchers:
+            if most := min(searcher.doc_freq(kind, token) for token in tokens):
+                hits = searcher.search(phrase, most, count=False, order_by_field="place").hits
+                yield from (row for row, _ in hits)
 
     @cached_property
     def _written(self) -> Ints:
