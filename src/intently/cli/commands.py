@@ -25,6 +25,7 @@ _ELSEWHERE = Commands(
     | dict.fromkeys(("search", "senses", "questions", "export", "prepare"), "searching")
     | dict.fromkeys(("snapshot", "restore"), "snapshots")
     | {"check": "check"}
+    | {"model": "model", "completion": "completion"}
 )
 
 
