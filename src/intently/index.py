@@ -16,6 +16,7 @@ from intently.core.reports import (
     ExportReport,
     LearnReport,
     OnProgress,
+    ReembedReport,
     Status,
     silently,
 )
@@ -195,11 +196,23 @@ class Index:
         self._store.require_writable()
         return untrain(self.path, method)
 
-    def remove(self, *targets: str | Path) -> int:
-        """Take out sources, paths, URLs or pictures (by id), and return the number of places touched."""
+    def reembed(self, model: str | Path | Encoder) -> ReembedReport:
+        """Change the index's model. Ids, clicks, concepts and what is hidden stay.
+
+        Searches use the old model until all is embedded. It may be stopped, and goes on from there.
+        """
+        from intently.ingest.reembedding import reembed
+
+        return reembed(self._store, self._model.successor(model), self._progress)
+
+    def remove(self, *targets: str | Path, quick: bool = False) -> int:
+        """Take out sources, paths, URLs or pictures (by id), and return the number of places touched.
+
+        It rewrites the catalogue, so that no byte of them stays. `quick` leaves that to a later call.
+        """
         from intently.ingest.removing import remove
 
-        return remove(self._store, targets)
+        return remove(self._store, targets, quick)
 
     def hide(self, *targets: str | Path) -> int:
         """Keep pictures out of every answer, now and later, and return how many more are hidden.
@@ -404,7 +417,7 @@ class Index:
 
     def remember(self, picture: bytes) -> str:
         """Embed a picture without indexing it, and return an id that serves as an example for 30 days."""
-        return self._outside.remember(picture)
+        return self._outside.of(self._model.now()).remember(picture)
 
     def export(
         self,
@@ -490,8 +503,8 @@ class Index:
 
     def prepare_model(self) -> None:
         """Fetch, build and load what words need."""
-        self._model.text_vector("")
-        self._model.vocabulary()
+        (model := self._model.now()).text_vector("")
+        model.vocabulary()
 
     def warm_up(self) -> None:
         """Prepare the model and load the index, so that the first search by words is as quick as any."""
@@ -533,6 +546,7 @@ class Index:
         revision, inquiries = self._store.revision(), self._inquiries
         if inquiries is None or inquiries.snapshot.revision is not revision:
             snapshot = self._view(self._store, revision, self._progress)
-            crowd = Crowd(snapshot, self._model, self._activity, self._when)
-            inquiries = self._inquiries = Inquiries(snapshot, self._model, self._outside, crowd)
+            model = self._model.of(revision.space)
+            crowd = Crowd(snapshot, model, self._activity, self._when)
+            inquiries = self._inquiries = Inquiries(snapshot, model, self._outside.of(model), crowd)
         return inquiries

@@ -47,7 +47,7 @@ def test_small_changes_take_no_more_sql_steps_in_a_large_index(tmp_path, monkeyp
             assert index.add(save(root / "big" / "new" / "b.png").parent).embedded == 1
             assert index.add(save(root / "other" / "c.png").parent).embedded == 1
             assert index.add(root / "big" / "new").unchanged == 1
-            assert index.remove(root / "big" / "new", root / "other") == 2
+            assert index.remove(root / "big" / "new", root / "other", quick=True) == 2
             with index._store.writing() as writer:
                 writer.set("words from", size), writer.pictures_without_words()
         return len(steps)

@@ -63,6 +63,16 @@ class AddReport:
     moves: list[Move] = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class ReembedReport:
+    """What one `reembed` did. Its counts leave out the pictures that an earlier, stopped one had done."""
+
+    model: str
+    embedded: int = 0
+    from_previews: int = 0  # of those, the ones whose originals were remote, changed or out of reach
+    untrained: list[str] = field(default_factory=list)  # methods that were trained with the old model
+
+
 @dataclass(frozen=True, slots=True)
 class SourceStatus:
     """One source, and how many of its places have a picture, await one, or were skipped."""

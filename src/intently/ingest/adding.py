@@ -17,7 +17,9 @@ from intently.sources import s3, storage
 from intently.sources.kinds import restored
 from intently.sources.plan import checked_locations, plan, plan_refresh
 from intently.sources.source import Source
+from intently.store.catalogue.scrubbing import scrub_if_cheap
 from intently.store.catalogue.writer import Writer
+from intently.store.folder import CATALOGUE
 from intently.store.model import Model
 from intently.store.store import Store
 
@@ -42,6 +44,7 @@ def add(
     if ray is not None:
         check_address(ray)
     with store.writing() as writer, s3.afresh():
+        model = model.now()
         for path in paths:
             if "\0" not in str(path):
                 _require_present(writer, location_of(path))
@@ -64,6 +67,9 @@ def add(
             store.publish(writer)
             model.encoder().vocabulary(build=True)
         read_words(store, writer, ocr, report, progress)
+        if report.updated or report.removed:
+            store.publish(writer)
+            scrub_if_cheap(store.folder / CATALOGUE)
     report.skipped.sort(key=lambda skipped: skipped.location)
     return report
 

@@ -21,6 +21,10 @@ from intently.imaging.prepare import Prepared, prepare
 _COMMAND = command_for("intently.ingest.decoder")
 
 
+class FatalPictureError(PictureError):
+    """A picture crashed or hung its decoder, so another try would cost as much."""
+
+
 class _Child:
     """A process that is killed at its deadline, whether it is at work or has been left idle."""
 
@@ -63,7 +67,7 @@ class Decoder:
                 reply = self._ask(request)
         if isinstance(reply, Prepared):
             return reply
-        raise reply or PictureError("the decoder crashed on it, or ran out of memory")
+        raise reply or FatalPictureError("the decoder crashed on it, or ran out of memory")
 
     def start(self) -> None:
         """Be ready for the first picture."""
@@ -107,7 +111,7 @@ class Decoder:
         except (OSError, EOFError, pickle.UnpicklingError):
             self._end()
             is_late = time.monotonic() >= child.deadline
-            return PictureError(f"decoding took over {DECODE_SECONDS:g} seconds") if is_late else None
+            return FatalPictureError(f"decoding took over {DECODE_SECONDS:g} seconds") if is_late else None
         except BaseException:  # an unread reply would be taken for that of the next request
             self._end()
             raise

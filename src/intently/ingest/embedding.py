@@ -6,7 +6,7 @@ from itertools import filterfalse
 from intently.core.machine import usable_cores
 from intently.core.reports import AddReport, OnProgress
 from intently.encoding.encoder import Encoder
-from intently.ingest.lanes import Lanes
+from intently.ingest.lanes import Lanes, fatal_among
 from intently.ingest.saving import SAVE_SECONDS, save_all
 from intently.sources.fetch import is_paced
 from intently.store.catalogue.writer import Writer
@@ -23,7 +23,8 @@ def embed(
 ) -> None:
     # One more than there are fills the moments in which a picture passes between processes.
     cores, previews = min(usable_cores() + 1, len(locations)), store.previews
-    with previews.receiving(), closing(Lanes(store.catalogue, encoder, cores, previews.put)) as lanes:
+    fatal = dict(fatal_among(writer.due_problems()).values())
+    with previews.receiving(), closing(Lanes(store.catalogue, encoder, cores, previews.put, fatal)) as lanes:
         if writer.pending_count():  # or all have failed before, and may well need no model
             lanes.warm_up()
         store.publish(writer)
@@ -43,7 +44,8 @@ def embed_on_cluster(
     """Return the locations that are left for this machine."""
     from intently.ingest.cluster.job import readings_from
 
-    left, sent = list(filter(is_paced, locations)), list(filterfalse(is_paced, locations))
+    stays = {*filter(is_paced, locations), *fatal_among(writer.due_problems())}.__contains__
+    left, sent = list(filter(stays, locations)), list(filterfalse(stays, locations))
     if sent:
         readings = readings_from(address, writer, store.previews, encoder, sent)
         with store.previews.receiving(), writer.in_bulk(), closing(readings):

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, LifoQueue, SimpleQueue
@@ -13,16 +13,19 @@ import numpy as np
 from cachetools import FIFOCache
 
 from intently.core.errors import ModelError, PictureError
+from intently.core.locations import is_url
 from intently.core.query import VECTOR
+from intently.core.reports import Skipped
 from intently.encoding.encoder import Encoder
 from intently.imaging.prepare import Prepared, picture_id
-from intently.ingest.decoder import Decoder
+from intently.ingest.decoder import Decoder, FatalPictureError
 from intently.sources.fetch import fetch, is_far
 from intently.store.catalogue.records import NewPicture, description_json, feature_bytes
 
 _SPARE_LANES = 1  # keeps the cores busy while a lane waits for a disk
 _SPARE_LANES_A_CORE = 2  # and these, while lanes wait for servers
 _MOST_REMEMBERED = 100_000
+_OF_BYTES = "; its SHA-256 is "
 
 
 class Known(Protocol):
@@ -51,10 +54,16 @@ class Lanes:
     """
 
     def __init__(
-        self, known: Known, encoder: Encoder, cores: int, keep: Callable[[Mapping[str, bytes]], None]
+        self,
+        known: Known,
+        encoder: Encoder,
+        cores: int,
+        keep: Callable[[Mapping[str, bytes]], None],
+        fatal: Mapping[str, str] | None = None,
     ) -> None:
+        self._fatal = dict(fatal or {})  # by id, what a picture did to its decoder
         self._known, self._encoder, self._keep_previews = known, encoder, keep
-        self._in_flight: int = getattr(encoder, "pictures_in_flight", 0)
+        self._in_flight = encoder.pictures_in_flight
         self._waiting, self._threads = deque[str](), list[threading.Thread]()
         self._results: SimpleQueue[Reading | BaseException] = SimpleQueue()
         self._claims: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
@@ -135,7 +144,7 @@ class Lanes:
             elif self._known.picture_with(id):
                 reading = reading._replace(metadata=self._metadata(data))
             else:
-                prepared = held.enter_context(self._core()).prepare(data, self._encoder.space)
+                prepared = self._prepared(held.enter_context(self._core()), location, id, data)
                 del data
                 if self._in_flight:  # it waits for a device
                     held.close()
@@ -156,6 +165,15 @@ class Lanes:
         finally:
             self._idle.put(decoder)
 
+    def _prepared(self, decoder: Decoder, location: str, id: str, data: bytes) -> Prepared:
+        try:
+            if id not in self._fatal:
+                return decoder.prepare(data, self._encoder.space)
+        except FatalPictureError as error:
+            self._fatal[id] = str(error)
+        # A URL is fetched again at each add, so its problem must say which bytes are not worth decoding.
+        raise PictureError(self._fatal[id] + f"{_OF_BYTES}{id}" * is_url(location))
+
     def _metadata(self, data: bytes) -> str:
         try:
             with self._core() as decoder:
@@ -172,6 +190,12 @@ class Lanes:
         stored = {family: feature_bytes(values) for family, values in features.items()}
         embedded = description_json(prepared.embedded)
         return NewPicture(look, prepared.width, prepared.height, size, prepared.taken, embedded, stored)
+
+
+def fatal_among(problems: Iterable[Skipped]) -> dict[str, tuple[str, str]]:
+    """By location, the id of the bytes that crashed or hung a decoder, and what they did."""
+    parts = {each.location: each.reason.rpartition(_OF_BYTES) for each in problems}
+    return {location: (id, reason) for location, (reason, mark, id) in parts.items() if mark}
 
 
 def _attempt(work: Callable[[], object]) -> None:

@@ -7,26 +7,30 @@ from pathlib import Path
 from intently.core.batches import batches
 from intently.core.errors import SourceError
 from intently.core.locations import is_within, location_of
+from intently.ingest.scans.forgetting import forget_last_scan, forget_places
 from intently.sources.files import file_item
 from intently.sources.folder import Folder
 from intently.sources.kinds import restored
 from intently.sources.plan import catalogues_of
+from intently.store.catalogue.scrubbing import scrub
 from intently.store.catalogue.targets import holder, places_under
 from intently.store.catalogue.writer import Writer
+from intently.store.folder import CATALOGUE
 from intently.store.store import Store
 
 
-def remove(store: Store, targets: Sequence[str | Path]) -> int:
+def remove(store: Store, targets: Sequence[str | Path], quick: bool = False) -> int:
     """Remove all the targets or, if one is unknown, none. Return the number of places that it touched."""
     with store.writing() as writer:
         with writer.db.transaction():
             rows = {row for target in targets for row in _places(writer, target)}
+            forget_places(writer, rows)
             writer.drop_places(rows)
             for target in targets:
                 rows |= _forget_sources(writer, location_of(target))
             writer.drop_orphans()
         store.publish(writer)
-        writer.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # the write-ahead log still holds what was removed
+        scrub(store.folder / CATALOGUE, rewrites=not quick)
     return len(rows)
 
 
@@ -56,9 +60,9 @@ def _forget_sources(writer: Writer, location: str) -> set[int]:
             kept = replace(
                 source, joins=tuple(join for join in joins if not is_within(join.folder, location))
             )
-            row = writer.put_source(kept.kind, kept.location, kept.settings())
+            writer.put_source(kept.kind, kept.location, kept.settings())
             if kept != source:  # the same join may be made again, and must then be scanned
-                writer.put_last_scan(row, writer.last_scan(source.location) | {"digest": None})
+                forget_last_scan(writer, source.location)
             for batch in batches(writer.places_of_source(source.location) if kept != source else ()):
                 for place in writer.places(batch).values():
                     if place.description.catalogue == location:

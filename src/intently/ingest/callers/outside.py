@@ -99,8 +99,18 @@ class Outside:
         self._at_hand: TTLCache[str, Outsider] = TTLCache(_AT_HAND, _AT_HAND_SECONDS)
         self._failures: TTLCache[Url, str] = TTLCache(_AT_HAND, _FAILURE_SECONDS)
         self._cuttings = Recent[object, Cutting](_CUTTINGS)
+        self._later: dict[Model, Outside] = {}
+
+    def of(self, model: Model) -> "Outside":
+        """Nothing that it has at hand serves a later model."""
+        with self._turn:
+            if model is not self._model and model not in self._later:
+                self._later[model] = Outside(self._store, model, self._allowed_hosts)
+            return self._later.get(model, self)
 
     def close(self) -> None:
+        for later in self._later.values():
+            later.close()
         self._downloads.close()
         self._readings.close()
         for decoder in self._decoders:

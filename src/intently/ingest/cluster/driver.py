@@ -24,6 +24,7 @@ from intently.ingest.cluster.worker import Worker
 from intently.store.previews import Previews
 
 READY = b""  # for the next round
+_RETRIES = 4  # of a run whose worker dies; Ray Data would try for ever
 
 Rows = Iterable[Mapping[str, bytes]]
 Reader = Callable[[list[str], Digests], Rows]
@@ -56,6 +57,7 @@ def connected(job: Job) -> Reader:
             compute=pool,
             num_cpus=cores,
             num_gpus=int(job.needs_gpu),
+            max_task_retries=_RETRIES,
         )
         yield from rows.iter_rows()
 
@@ -113,6 +115,11 @@ def _explained(error: Exception, job: Job) -> IntentlyError:
     if "No module named 'intently" in said:
         return ClusterError(
             f"a node of the Ray cluster at {job.address} lacks Intently {VERSION}; install it"
+        )
+    if type(error).__name__ in ("ActorDiedError", "ActorUnavailableError"):
+        return ClusterError(
+            f"a worker of the Ray cluster at {job.address} died at every try, perhaps for lack of memory; "
+            "Ray's logs say why, and the same command goes on from where it was"
         )
     last = " ".join(said.split() if len(said) < 600 else said.splitlines()[-1].split())
     return ClusterError(f"the Ray cluster at {job.address} failed: {last or type(error).__name__}")

@@ -7,6 +7,7 @@ from intently.core.batches import batches
 from intently.core.items import Item
 from intently.core.reports import AddReport, Progress
 from intently.ingest.scans.absences import Locations, Reach, staying, why_gone
+from intently.ingest.scans.forgetting import forget_sidecars
 from intently.sources.files import day_of, is_gone
 from intently.sources.source import Scan
 from intently.sources.storage import ABSENT
@@ -53,6 +54,7 @@ class Comparison:
         for (folder, reason), count in counts.items():
             said = reason + staying(count, folder) if count else reason.partition(", perhaps")[0]
             self._scan.warnings.append(f"{folder} {said}")
+        forget_sidecars(self._scan.notes, {location for location, _ in self._unmet} - kept)
         for gone in batches(
             place.row for (location, _), place in self._unmet.items() if location not in kept
         ):

@@ -31,9 +31,10 @@ class StoredNotes:
             last = rows[-1][0]
 
     def put(self, values: Mapping[str, Any]) -> None:
-        with self._db.transaction():
-            rows = ((self._source, name, json.dumps(value)) for name, value in values.items())
-            self._db.each("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+        sql = "INSERT OR REPLACE INTO notes SELECT ?, key, value FROM json_each(?)"
+        self._db.rows(
+            sql, self._source, json.dumps({name: json.dumps(each) for name, each in values.items()})
+        )
 
     def drop(self, names: Iterable[str]) -> None:
         self._db.rows(f"DELETE FROM notes WHERE source = ? AND name {AMONG}", self._source, among(names))

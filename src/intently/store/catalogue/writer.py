@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from intently.store.catalogue.writing.log import REWORDING_TRIGGER
 from intently.store.catalogue.writing.pictures import ORPHAN_TRIGGERS, PictureWriter
 from intently.store.catalogue.writing.sources import SourceWriter
+from intently.store.catalogue.writing.spaces import SpaceWriter
 from intently.store.database import Database
 
 
-class Writer(SourceWriter, PictureWriter):
+class Writer(SourceWriter, PictureWriter, SpaceWriter):
     """Callers group the changes that belong together with `db.transaction()`."""
 
     def __init__(self, db: Database) -> None:

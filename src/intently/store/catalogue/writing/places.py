@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from intently.core.items import Description, Item
+from intently.core.reports import Skipped
 from intently.sources.layering import over_metadata
 from intently.store.catalogue.records import (
     AMONG,
@@ -96,6 +97,11 @@ class PlaceWriter(LogWriter):
         scope, parameters = _scope(source, part, "places_due")
         locations = self._column(f"SELECT {_ORIGIN} FROM {scope} AND is_due ORDER BY row", *parameters)
         return list(map(os.fsdecode, locations))
+
+    def due_problems(self) -> list[Skipped]:
+        """Why the locations, or origins, that are tried again failed the last time."""
+        rows = self.db.rows(f"SELECT {_ORIGIN}, problem FROM places WHERE is_due AND problem > ''")
+        return [Skipped(os.fsdecode(location), problem) for location, problem in rows]
 
     def mark_read(self, readings: Iterable[tuple[str, int | None, str | None]]) -> None:
         """Settle the due places at each location: they show this picture, or none because of this problem."""
