@@ -47,7 +47,7 @@ def test_small_changes_take_no_more_sql_steps_in_a_large_index(tmp_path, monkeyp
             assert index.add(save(root / "big" / "new" / "b.png").parent).embedded == 1
             assert index.add(save(root / "other" / "c.png").parent).embedded == 1
             assert index.add(root / "big" / "new").unchanged == 1
-            assert index.remove(root / "big" / "new", root / "other") == 2
+            assert index.remove(root / "big" / "new", root / "other", quick=True) == 2
             with index._store.writing() as writer:
                 writer.set("words from", size), writer.pictures_without_words()
         return len(steps)
@@ -67,7 +67,7 @@ def test_a_picture_that_lost_its_place_in_an_unfinished_add_is_dropped_by_the_ne
 def test_a_manifest_that_has_not_changed_is_not_compared_again(index, manifest, photos, monkeypatch):
     index.add(path := manifest({"title": "heron"}, {"title": "stork"}))
     with monkeypatch.context() as patch:
-        patch.delattr(Writer, "known_places")
+        patch.setattr(Writer, "known_places", None)
         assert index.add(path).unchanged == 2
     save(photos / "0.png", "blue")
     assert index.add(path).updated == 1

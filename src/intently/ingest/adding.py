@@ -9,6 +9,7 @@ from intently.core.options import Options
 from intently.core.reports import AddReport, OnProgress
 from intently.ingest.cluster.address import check_address
 from intently.ingest.passes.ocr import check_ocr, read_words
+from intently.ingest.passes.previews import restore_previews
 from intently.ingest.scans.absences import staying
 from intently.ingest.scans.relocating import relocate
 from intently.ingest.scans.scanning import scan_source
@@ -16,7 +17,9 @@ from intently.sources import s3, storage
 from intently.sources.kinds import restored
 from intently.sources.plan import checked_locations, plan, plan_refresh
 from intently.sources.source import Source
+from intently.store.catalogue.scrubbing import scrub_if_cheap
 from intently.store.catalogue.writer import Writer
+from intently.store.folder import CATALOGUE
 from intently.store.model import Model
 from intently.store.store import Store
 
@@ -41,6 +44,7 @@ def add(
     if ray is not None:
         check_address(ray)
     with store.writing() as writer, s3.afresh():
+        model = model.now()
         for path in paths:
             if "\0" not in str(path):
                 _require_present(writer, location_of(path))
@@ -58,10 +62,14 @@ def add(
         # Only now, because a picture that lost its place may have turned up at another.
         with writer.db.transaction():
             writer.drop_orphans()
+        restore_previews(store.previews, writer, report, progress)
         if report.embedded:
             store.publish(writer)
             model.encoder().vocabulary(build=True)
         read_words(store, writer, ocr, report, progress)
+        if report.updated or report.removed:
+            store.publish(writer)
+            scrub_if_cheap(store.folder / CATALOGUE)
     report.skipped.sort(key=lambda skipped: skipped.location)
     return report
 
