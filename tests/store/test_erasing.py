@@ -105,7 +105,7 @@ def test_a_program_that_keeps_reading_the_catalogue_is_named(index, photos, monk
     index.add(save(photos / f"{SECRET}.png"), other := save(photos / "b.png"))
     with closing(sqlite3.connect(index.path / "catalogue.db")) as db:
         db.execute("BEGIN"), db.execute("SELECT * FROM places").fetchall()
-        with pytest.raises(IntentlyError, match="removed, but traces stay.*another program keeps reading"):
+        with pytest.raises(IntentlyError, match=r"removed, but traces stay.*another program keeps reading"):
             index.remove(photos / f"{SECRET}.png")
     assert names(index.search()) == ["b.png"]
     index.remove(other)

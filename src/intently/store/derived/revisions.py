@@ -113,7 +113,9 @@ class Revisions:
 
 def _stamps_in(folder: Path) -> Iterator[Stamp | None]:
     for parent, _, names in os.walk(folder):
-        yield from (_stamp(f"{parent}/{name}") for name in names if not name.startswith((".", TABLE)))
+        for name in names:
+            if not (name.startswith(TABLE) or name.endswith((".lock", ".partial"))):  # readers write those
+                yield _stamp(f"{parent}/{name}")
 
 
 def _stamp(path: str | Path) -> Stamp | None:
