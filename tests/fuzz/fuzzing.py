@@ -23,7 +23,19 @@ LONG_BYTES = 200_000
 
 HOSTILE = [
     *(each.encode() for each in " \t\n\r\0\"'\\/,;:.-+0a([{<&%#=*İß²٣…‍ \ufeff𝕏"),
-    *(b"\xff", b"\xed\xa0\x80", b"\\ud800", b"\\u0000", b"..", b"-1", b"1e999", b"NaN", b"null", b"[]", b"{}"),
+    *(
+        b"\xff",
+        b"\xed\xa0\x80",
+        b"\\ud800",
+        b"\\u0000",
+        b"..",
+        b"-1",
+        b"1e999",
+        b"NaN",
+        b"null",
+        b"[]",
+        b"{}",
+    ),
     *(b"9" * 20, b"9" * 5000, b"&#" + b"9" * 5000, b"\xff\xff\xff\xff", b"\0\0\0\0", b"http://[", b"~x/"),
 ]
 TARGETS = {}

@@ -90,12 +90,16 @@ def check_table(path):
     assert joined.report.matched_rows + len(joined.report.unmatched_rows) == len(table.rows)
 
 
-@target(CATALOGUE, 'Stock\n\nfile;title;title\n"a.png";"two\nlines";x\n', words='""|sep=;|file://|column 2|\\')
+@target(
+    CATALOGUE, 'Stock\n\nfile;title;title\n"a.png";"two\nlines";x\n', words='""|sep=;|file://|column 2|\\'
+)
 def csv_table(data):
     check_table(written("table.csv", data))
 
 
-@target('{"path":"a.png","tags":["x",{"y":1.50}],"date":null}\n{"id":"b","date":"03/04/2020"}\n', words='{"a":')
+@target(
+    '{"path":"a.png","tags":["x",{"y":1.50}],"date":null}\n{"id":"b","date":"03/04/2020"}\n', words='{"a":'
+)
 def json_table(data):
     check_table(written("table.jsonl", data))
 
@@ -183,7 +187,9 @@ RECORDS = [
 def archive(data):
     captures = []
     with suppress(UnreadableError):
-        captures += (each[0] for each in captures_of(written("a.warc", data)) if not isinstance(each, Skipped))
+        captures += (
+            each[0] for each in captures_of(written("a.warc", data)) if not isinstance(each, Skipped)
+        )
     for capture in Timeline(captures).all(PICTURE):
         assert_text(capture.url)
         try:
@@ -254,7 +260,9 @@ def check_picture(data):
     return decoded
 
 
-PHOTO, COPY = (encoded(Image.new("L", size, 99).convert("RGB"), "JPEG") for size in [(2048, 256), (1024, 128)])
+PHOTO, COPY = (
+    encoded(Image.new("L", size, 99).convert("RGB"), "JPEG") for size in [(2048, 256), (1024, 128)]
+)
 MPF = (
     b"II*\0\x08\0\0\0\x03\0"
     + struct.pack("<HHI4sHHIIHHII4x", 0xB000, 7, 4, b"0100", 0xB001, 4, 1, 2, 0xB002, 7, 32, 50)

@@ -30,7 +30,9 @@ def shop(name="shop"):
     return index
 
 
-@target('red "blue boots" -IMG_2041.jpg -"a b"', "12\" dog's 红色的靴子 ブーツ", words='“|”|-|"|the|1.2.3|ー|ก|·')
+@target(
+    'red "blue boots" -IMG_2041.jpg -"a b"', "12\" dog's 红色的靴子 ブーツ", words='“|”|-|"|the|1.2.3|ー|ก|·'
+)
 def query(data):
     parsed = parse(text := typed(data))
     assert_text(parsed.words, *parsed.excluded)
@@ -53,7 +55,11 @@ def filters(data):
 
 
 @target(
-    *("much more formal and darker than this one", "like this, but not as shiny as a", "no longer sleeves @b"),
+    *(
+        "much more formal and darker than this one",
+        "like this, but not as shiny as a",
+        "no longer sleeves @b",
+    ),
     words=" than | as |less |same |a bit |without |, |prettier",
 )
 def statements(data):
@@ -64,7 +70,14 @@ def statements(data):
 
 
 @target(
-    *("2024-03-01T10:00:00+01:00", "c. 1890–95", "1920s", "13/03/2024 10:15 pm", "1 March 2024", "2024年3月1日"),
+    *(
+        "2024-03-01T10:00:00+01:00",
+        "c. 1890–95",
+        "1920s",
+        "13/03/2024 10:15 pm",
+        "1 March 2024",
+        "2024年3月1日",
+    ),
     words="Monday|Feb|31|00|12|99|0001|9999|1999|h|Z|UTC|th| of ",
 )
 def dates(data):

@@ -79,9 +79,8 @@ class Lanes:
         """Start the decoders and load the model, side by side. What fails here fails again in its lane."""
         for decoder in self._decoders:
             self._warming.submit(decoder.start)
-        if load := getattr(self._encoder, "load_picture_tower", None):
-            self._threads.append(threading.Thread(target=_attempt, args=[load], daemon=True))
-            self._threads[-1].start()
+        self._threads.append(threading.Thread(target=self._load, daemon=True))
+        self._threads[-1].start()
 
     def readings(self, locations: Sequence[str], seconds: float | None = None) -> Iterator[list[Reading]]:
         """One for each location, as they come. Whenever none comes for `seconds`, the list is empty."""
@@ -115,6 +114,10 @@ class Lanes:
             thread.join(2)  # one may be stuck on a disk that does not answer
         for decoder in self._decoders:
             decoder.close()
+
+    def _load(self) -> None:
+        with suppress(Exception):
+            self._encoder.load_picture_tower()
 
     def _run(self, holding: threading.Semaphore) -> None:
         try:
@@ -196,8 +199,3 @@ def fatal_among(problems: Iterable[Skipped]) -> dict[str, tuple[str, str]]:
     """By location, the id of the bytes that crashed or hung a decoder, and what they did."""
     parts = {each.location: each.reason.rpartition(_OF_BYTES) for each in problems}
     return {location: (id, reason) for location, (reason, mark, id) in parts.items() if mark}
-
-
-def _attempt(work: Callable[[], object]) -> None:
-    with suppress(Exception):
-        work()

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from buckets import bucket, collection, contents, loopback, server  # noqa: F401
 from PIL import Image, PngImagePlugin
-from watched import WatchedEncoder, both_nodes_work, is_early
+from watched import DoomedEncoder, WatchedEncoder, both_nodes_work, is_early
 
 from helpers import ColourEncoder, drawn, encoded, save
 from intently import Index, IntentlyError
@@ -97,6 +97,12 @@ def test_an_interrupted_job_resumes_and_embeds_nothing_known(ray, photos, tmp_pa
         assert "here" not in {node for _, node in watched.calls()}
         local.add(photos)
         assert contents(index) == contents(local)
+
+
+def test_a_worker_that_dies_at_every_try_stops_the_job_and_blames_no_picture(ray, index, photos):
+    with Index(model=DoomedEncoder()) as doomed, pytest.raises(IntentlyError, match="died at every try"):
+        doomed.add(save(photos / "a.png"), ray=ray)
+    assert index.status().skipped == [] and index.add().embedded == 1
 
 
 def _is_running(pid):

@@ -38,6 +38,11 @@ class WatchedEncoder(ColourEncoder):
         return True
 
 
+class DoomedEncoder(ColourEncoder):
+    def encode_picture(self, square):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
 def both_nodes_work(calls):
     return len({node for _, node in calls}) >= 2
 

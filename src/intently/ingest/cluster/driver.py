@@ -24,7 +24,7 @@ from intently.ingest.cluster.worker import Worker
 from intently.store.previews import Previews
 
 READY = b""  # for the next round
-_RETRIES = 4  # of a run whose worker dies; Ray Data would try for ever
+_RETRIES = 3  # of a run whose worker dies; Ray Data would try for ever
 
 Rows = Iterable[Mapping[str, bytes]]
 Reader = Callable[[list[str], Digests], Rows]

@@ -31,9 +31,7 @@ def readings_from(
     address: str, writer: Writer, previews: Previews, encoder: Encoder, locations: list[str]
 ) -> Generator[list[Reading]]:
     """One for each location, a run at a time, with its preview on the disk. Silences give empty lists."""
-    job = Job(
-        address, previews.folder, encoder.space.id, _pickled(encoder), getattr(encoder, "needs_gpu", False)
-    )
+    job = Job(address, previews.folder, encoder.space.id, _pickled(encoder), encoder.needs_gpu)
     driver, known = _Driver(address), Digests()
     try:
         driver.send(job)

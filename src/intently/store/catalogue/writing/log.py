@@ -12,7 +12,7 @@ from intently.store.catalogue.records import (
 REWORDED = "reworded"  # a kind of change, for a place that has lost some of its text
 _TEXTS = "SELECT atom FROM json_tree({}.description, '$.texts') WHERE type = 'text'"
 REWORDING_TRIGGER = (
-    "place_reworded AFTER UPDATE OF description ON places WHEN new.description != old.description "
+    "place_reworded AFTER UPDATE OF description ON main.places WHEN new.description != old.description "
     f"AND EXISTS ({_TEXTS.format('old')} AND atom NOT IN ({_TEXTS.format('new')})) "
     f"BEGIN INSERT INTO changes (kind, row) VALUES ('{REWORDED}', old.row); END"
 )

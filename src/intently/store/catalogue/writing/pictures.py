@@ -19,8 +19,8 @@ _NOTE_LEFT = (
     f"WHERE NOT EXISTS (SELECT 1 FROM settings WHERE name = '{_LEFT}' || old.picture); END"
 )
 ORPHAN_TRIGGERS = (
-    f"place_left AFTER DELETE ON places {_NOTE_LEFT}",
-    f"place_turned AFTER UPDATE OF picture ON places {_NOTE_LEFT}",
+    f"place_left AFTER DELETE ON main.places {_NOTE_LEFT}",
+    f"place_turned AFTER UPDATE OF picture ON main.places {_NOTE_LEFT}",
 )
 
 
