@@ -36,7 +36,7 @@ from intently.server.service import Service
 from intently.server.shapes import Problem, answer
 
 _PAGE = Path(__file__).with_name("page")
-_ROUTERS = (
+ROUTERS = (
     *(searching.router, pictures.previews, pictures.originals, pictures.uploads, reranking.router),
     *(
         exporting.selections,
@@ -90,7 +90,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Guard, access=service.access, metrics=service.metrics)
     for kind in (errors.IntentlyError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _problem)
-    for router in _ROUTERS:
+    for router in ROUTERS:
         app.include_router(router)
     _add_pages(app)
     _describe_token(app)

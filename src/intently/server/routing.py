@@ -62,6 +62,8 @@ def router_for(
     role: Role, tag: str, prefix: str = API, most_bytes: int = MAX_BODY_BYTES, takes_cookie: bool = False
 ) -> APIRouter:
     class Checked(APIRoute):
+        least_role = role
+
         def get_route_handler(self) -> Callable[[Request], Any]:
             handle = super().get_route_handler()
 

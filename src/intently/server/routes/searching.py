@@ -22,6 +22,7 @@ from intently.server.shapes import Details, Hit, Results, Sense, answer
 
 router = router_for(Role.VISITOR, "Search")
 
+_UNLIKE = "Ids of pictures to move away from."
 ATTRIBUTES = '"more formal" than the last like, or "less dark@ID"; or "shiny", which is to stand out.'
 
 
@@ -31,7 +32,7 @@ class Words(BaseModel):
     q: str = Field("", description='Words, "phrases" and -exclusions. With none, pictures are listed.')
     like: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids of pictures or uploads.")
     where: list[str] = Field([], max_length=MAX_FILTERS, description="Filters, such as date>=2020.")
-    method: str = "auto"
+    method: str = Field("auto", description="One of those that `methods` lists, and its options.")
 
     def options(self) -> dict[str, Any]:
         """All but the words and what is for the log, as the index takes them."""
@@ -44,7 +45,7 @@ class Words(BaseModel):
 
 
 class Intent(Words):
-    unlike: list[str] = Field([], max_length=MAX_EXAMPLES)
+    unlike: list[str] = Field([], max_length=MAX_EXAMPLES, description=_UNLIKE)
     sense: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids or names of the query's senses.")
     box: str | None = Field(None, description="X0,Y0,X1,Y1: an object on the first like, in its pixels.")
     attribute: list[str] = Field([], max_length=MAX_EXAMPLES, description=ATTRIBUTES)
@@ -64,7 +65,7 @@ class Paged(Visiting, Intent):
     sort: Literal["relevance", "newest", "oldest"] = "relevance"
     limit: int = Field(20, ge=0, le=MAX_PAGE_HITS)
     offset: int = Field(0, ge=0, le=10**9)
-    explain: bool = False
+    explain: bool = Field(False, description="Give each hit its reasons, as `why`.")
     after: LoggedId | None = Field(None, description="The first page's query_id, so that the order holds.")
 
 
@@ -73,7 +74,7 @@ class Grouped(Words):
 
 
 class Unsure(Words):
-    unlike: list[str] = Field([], max_length=MAX_EXAMPLES)
+    unlike: list[str] = Field([], max_length=MAX_EXAMPLES, description=_UNLIKE)
     skip: list[str] = Field([], max_length=MAX_EXAMPLES, description="Ids of pictures not to ask about.")
     limit: int = Field(5, ge=0, le=MAX_QUESTIONS)
 
@@ -139,7 +140,7 @@ async def search(call: Calling, asked: Annotated[Paged, Query()]) -> Response:
 
 @router.get("/senses", response_model=list[Sense])
 async def senses(call: Calling, asked: Annotated[Grouped, Query()]) -> Response:
-    """Share a query's matches out among its meanings."""
+    """Share a query's matches out among its meanings. Afterwards it readies the query for its first like."""
 
     def work() -> Response:
         found = call.index.senses(asked.q, **asked.options())
