@@ -51,8 +51,7 @@ _VARIABLES_OF_LIBRARIES = {
     "`HF_HOME`, `HF_HUB_OFFLINE`, `HF_ENDPOINT`": "Where the checkpoint is kept, and whether and from where "
     "it is downloaded.",
     "`AWS_*`": "Credentials, region and endpoint for [S3](../adding.md#s3).",
-    "`https_proxy`, `http_proxy`, `no_proxy`": "A proxy, for [the hosts that you name]"
-    "(../security.md#urls).",
+    "`https_proxy`, `http_proxy`, `no_proxy`": "A proxy, for [the hosts that you name](../security.md#urls).",
     "`CUDA_VISIBLE_DEVICES`": "Which [GPU](../models.md#gpu) is used.",
     "`BROWSER`": "The browser that `serve` opens.",
 }

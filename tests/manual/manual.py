@@ -37,7 +37,9 @@ def prose_of(page):
 
 def blocks_of(page):
     found = _BLOCK.findall(text_of(page))
-    return [Block(language, file, re.sub(f"(?m)^{indent}", "", code)) for indent, language, file, code in found]
+    return [
+        Block(language, file, re.sub(f"(?m)^{indent}", "", code)) for indent, language, file, code in found
+    ]
 
 
 def commands_in(code):

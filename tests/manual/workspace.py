@@ -16,7 +16,16 @@ import warcs
 # The stand-in model sees only colours.
 KINDS = {"green apple": "lime", "red apple": "red", "harbour": "blue", "black boots": "black"}
 KINDS |= {"yellow shoes": "yellow"}
-LOOSE = "shelf.jpg shelf.png boot.jpg granny-smith.jpg scan.tif harbour.jpg b.jpg shoes/front.jpg shoes/side.jpg"
+LABELS = dict(
+    zip(
+        KINDS,
+        ("apple/Granny-Smith", "apple/Pink-Lady", "blue/sea", "black/ankle", "yellow/flat"),
+        strict=True,
+    )
+)
+LOOSE = (
+    "shelf.jpg shelf.png boot.jpg granny-smith.jpg scan.tif harbour.jpg b.jpg shoes/front.jpg shoes/side.jpg"
+)
 SKUS = ["SH-204", "SH-377", *(f"SH-{number}" for number in range(10))]
 EACH = 12
 
@@ -39,7 +48,7 @@ def make(site):
     Path("Backup").mkdir()
     shutil.copy2("Scans/a1.jpg", "Backup")
     _tables(photos)
-    _logs()
+    _logs(datetime.now(UTC))
     _pages(site)
     _datasets(photos)
 
@@ -58,14 +67,16 @@ def _draw(name, colour, side=64):
 
 
 def _tables(photos):
-    _write("catalogue.csv", "ref,title,artist,date,donor", "a1,harbour,Monet,1872,x", "b2,apple,Morisot,2019,y")
+    _write(
+        "catalogue.csv", "ref,title,artist,date,donor", "a1,harbour,Monet,1872,x", "b2,apple,Morisot,2019,y"
+    )
     boots = [name for name, kind in photos.items() if kind == "black boots"]
-    rows = [f"{name},{sku},{sku},black boots,restricted" for name, sku in zip(boots, SKUS, strict=True)]
-    _write("products.csv", "path,id,sku,title,rights", rows[0].replace("restricted", "free"), *rows[1:])
-    _write("manifest.csv", "path,label", *(f"{name},{kind}" for name, kind in photos.items()))
+    rows = [f"{name},{sku},{sku},black boots,boots,restricted" for name, sku in zip(boots, SKUS, strict=True)]
+    _write("products.csv", "path,id,sku,title,kind,rights", rows[0].replace("restricted", "free"), *rows[1:])
+    _write("manifest.csv", "path,label", *(f"{name},{LABELS[kind]}" for name, kind in photos.items()))
     for name in ("labels.csv", "others.csv"):
         shutil.copy("manifest.csv", name)
-    _write("topics.tsv", *(f"{number}\t{kind}" for number, kind in enumerate(KINDS)))
+    _write("topics.tsv", *(f"{number}\t{LABELS[kind].split('/')[0]}" for number, kind in enumerate(KINDS)))
     _write("qrels.txt", *(f"{list(KINDS).index(kind)} 0 {name} 1" for name, kind in photos.items()))
     pairs = zip(list(photos)[2 * EACH : 4 * EACH], photos, strict=False)
     _write("pairs.csv", "attribute,more,less", *(f"dark,{more},{less}" for more, less in pairs))
@@ -75,17 +86,24 @@ def _tables(photos):
     Path("bin/my-engine").chmod(0o755)
 
 
-def _logs():
-    """Recent enough for the retention, and on both sides of the date at which an example splits."""
+def _visits(end):
+    """One a day, as UBI's queries and its events."""
     queries, events = [], []
     for number in range(40):
-        time = (datetime.now(UTC) - timedelta(days=40 - number)).isoformat()
+        time = (end - timedelta(days=40 - number)).isoformat()
         visit = {"query_id": f"v{number}", "client_id": f"c{number}", "timestamp": time}
         shown = SKUS[number % 3 :] + SKUS[: number % 3]
         queries.append(json.dumps(visit | {"user_query": "boots", "query_response_hit_ids": shown}))
         clicked = {"object": {"object_id": SKUS[5]}}
         events.append(json.dumps(visit | {"action_name": "click", "event_attributes": clicked}))
-    for name in ("clicks.jsonl", "ubi.jsonl", "logs/day.jsonl"):
+    return queries, events
+
+
+def _logs(now):
+    queries, events = _visits(datetime(2026, 3, 10, tzinfo=UTC))  # an example splits it by a date
+    _write("ubi.jsonl", *queries, *events)
+    queries, events = _visits(now)
+    for name in ("clicks.jsonl", "logs/day.jsonl"):
         _write(name, *queries, *events)
     _write("ubi-queries.jsonl", *queries)
     for name in ("ubi-events.jsonl.gz", "events.gz"):
@@ -104,7 +122,12 @@ def _pages(site):
     _write("sitemap.xml", f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{urls}</urlset>')
     _write("urls.txt", f"{site}/gallery/")
     page, image = warcs.page(date="2008-05-01", view="harbour"), warcs.image("view", "blue", "2008-05-01")
-    for name, records in {"crawl": (page, image), "crawls/1": (page, image), "pages": [page], "images": [image]}.items():
+    for name, records in {
+        "crawl": (page, image),
+        "crawls/1": (page, image),
+        "pages": [page],
+        "images": [image],
+    }.items():
         warcs.write(Path(f"{name}.warc.gz"), *records)
 
 

@@ -79,7 +79,9 @@ class Reranking(Visiting, Offer):
 
     model: str | None = Field(default=None, description="Any name. It is only echoed.")
     top_n: int | None = Field(default=None, ge=1)
-    return_documents: bool | None = Field(default=None, description="By default, true at /v1 and false at /v2.")
+    return_documents: bool | None = Field(
+        default=None, description="By default, true at /v1 and false at /v2."
+    )
     unlike: str | list[str] | None = []
     attributes: list[str] = Field([], max_length=MAX_EXAMPLES, description=ATTRIBUTES)
     concept: str | None = None
