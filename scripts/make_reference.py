@@ -156,7 +156,8 @@ def http() -> Iterator[str]:
     yield (
         "[The HTTP API](../api.md) is the introduction, and a running server has the shapes of all answers "
         "at `/docs` and `/openapi.json`. *Who* is the least [role](../security.md#who-may-do-what) that may "
-        "ask. Parameters go in the URL, and those in braces in a JSON body. Each is explained where it first occurs."
+        "ask. Parameters go in the URL, and those in braces in a JSON body. Each is explained where it "
+        "first occurs."
     )
     served, roles, tags = FastAPI(), {}, {}
     for router in ROUTERS:

@@ -74,8 +74,9 @@ def _tables(photos):
     rows = [f"{name},{sku},{sku},black boots,boots,restricted" for name, sku in zip(boots, SKUS, strict=True)]
     _write("products.csv", "path,id,sku,title,kind,rights", rows[0].replace("restricted", "free"), *rows[1:])
     _write("manifest.csv", "path,label", *(f"{name},{LABELS[kind]}" for name, kind in photos.items()))
-    for name in ("labels.csv", "others.csv"):
-        shutil.copy("manifest.csv", name)
+    shutil.copy("manifest.csv", "labels.csv")
+    others = (f"{name},{KINDS[kind]}/other" for name, kind in photos.items() if "apple" in kind)
+    _write("others.csv", "path,label", *others)
     _write("topics.tsv", *(f"{number}\t{LABELS[kind].split('/')[0]}" for number, kind in enumerate(KINDS)))
     _write("qrels.txt", *(f"{list(KINDS).index(kind)} 0 {name} 1" for name, kind in photos.items()))
     pairs = zip(list(photos)[2 * EACH : 4 * EACH], photos, strict=False)
