@@ -259,3 +259,12 @@ def test_ids_that_are_all_unknown_lead_to_the_key_option(run, manifest):
 def test_help_cuts_nothing_short_and_shows_no_formula(run, line):
     body = run(f"{line} --help").out.partition("\n")[2]
     assert "...\n" not in body and "<=" not in body
+
+
+def test_only_skips_that_status_lists_are_said_to_be_there(run, site, photos):
+    folder, address = site
+    save(folder / "a.png", size=(64, 64))
+    (folder / "index.html").write_text('<img src="a.png"><a href="gone.html">more</a>')
+    assert run(f"add {address}/").err.endswith("skipped 1.\n") and "gone" not in run("status --skipped").out
+    (photos / "b.jpg").write_text("no picture")
+    assert "status --skipped" in run("add photos").err and "b.jpg" in run("status --skipped").out

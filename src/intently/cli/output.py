@@ -11,6 +11,7 @@ from intently.cli.rows import aligned
 from intently.cli.terminal import say
 from intently.core.advice import is_hard
 from intently.core.display.text import harmless
+from intently.core.locations import is_url
 from intently.core.reports import AddReport, ExportReport, JoinReport, Skipped, Status
 from intently.core.results import Hit, Results, Sense, size_of, weak_heading
 
@@ -138,7 +139,10 @@ def tell_report(report: AddReport, only_news: bool = False) -> None:
     }
     found = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing"
     skipped_count = len(report.skipped) + report.still_skipped
-    skips = f", skipped {skipped_count:,} (see intently status --skipped)" if skipped_count else ""
+    # The index keeps no list of a crawl's broken links.
+    is_listed = report.still_skipped or not all(is_url(each.location) for each in report.skipped)
+    see = " (see intently status --skipped)" if is_listed else ""
+    skips = f", skipped {skipped_count:,}{see}" if skipped_count else ""
     say(f"Found {found}. Embedded {counted(report.embedded, 'picture')}{skips}.")
 
 

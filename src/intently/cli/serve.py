@@ -146,6 +146,8 @@ def serve(
         link = owners_link(address, access)
         # A token that was given is known already, and would only end up in a log.
         print(f"Serving on {address if token else link}", flush=True)
+        if sys.stderr.isatty():
+            say("Ctrl-C stops it." + " That link is the owner's: it shows paths and originals." * (not token))
         if service.index.is_read_only and service.logs:
             own = service.index.log.path.parent
             say(f"This is a read-only snapshot. To pass its visits to the main index: intently learn {own}")
