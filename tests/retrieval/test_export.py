@@ -116,3 +116,11 @@ def test_nothing_is_written_over(shop, tmp_path, target, message):
     with pytest.raises(IntentlyError, match=message):
         shop.export(tmp_path / target, "red")
     assert {path: path.read_bytes() for path in (tmp_path / "photos").iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["found.csv", "found.jsonl"])
+def test_a_table_without_rows_does_not_block_the_corrected_search(shop, tmp_path, name):
+    assert shop.export(tmp_path / name, "zebra").exported == 0
+    assert shop.export(tmp_path / name).exported > 0
+    with pytest.raises(IntentlyError, match="exists"):
+        shop.export(tmp_path / name)

@@ -203,7 +203,7 @@ def test_a_small_change_rewrites_no_large_file_and_is_found(built, tmp_path):
     new = [save(tmp_path / "new" / f"okapi {n}.png", "black") for n in range(5)]
     with Index(folder, model=WideEncoder()) as index:
         gone, before = index.search("rara", where="date>=2000", limit=5), large()
-        assert {name.partition("-")[0] for name in before} == {"base", "codes", "postings", "vectors.f32"}
+        assert {name.partition("-")[0] for name in before} == {"base", "codes", "postings", "vectors"}
         index.remove(*ids(gone)), index.add(tmp_path / "new")
         assert large() == before and not {*ids(gone)} & {*ids(index.search("rara", limit=1000))}
         for words in ("okapi", "black"):

@@ -25,7 +25,7 @@ VOCABULARY = Vocabulary.of(THINGS, COLOURS, np.tile(np.eye(6, 7, dtype=np.float3
 class ColourEncoder:
     """A picture is its shares of six colours. A text is the colours that it names, if any."""
 
-    pictures_in_flight = 0
+    pictures_in_flight, needs_gpu = 0, False
 
     def __init__(self, space_id="colours", seconds_each=0.0):
         self.space = Space(space_id, space_id, 7, 16, Image.Resampling.NEAREST, 20.0, -15.0)
@@ -34,6 +34,9 @@ class ColourEncoder:
 
     def vocabulary(self, build=False):
         return VOCABULARY
+
+    def load_picture_tower(self):
+        pass
 
     def encode_picture(self, square):
         self.pictures.append(square)

@@ -26,7 +26,7 @@ _TABLES = (".csv", ".tsv", ".jsonl")
 def export(
     inquiry: Inquiry[Snapshot], method: Method, target: Path, copies: bool, progress: OnProgress
 ) -> ExportReport:
-    """The target's suffix chooses the form. Nothing that exists is written over."""
+    """The target's suffix chooses the form. Nothing that holds anything is written over."""
     search, suffix = inquiry.search, target.suffix.lower()
     report = ExportReport(str(target))
     try:
@@ -53,9 +53,18 @@ def export(
     return report
 
 
+def _is_empty(target: Path, is_file: bool) -> bool:
+    """A table without rows is what a search without matches left, and must not block its correction."""
+    if not is_file:
+        return target.is_dir() and not any(target.iterdir())
+    if (suffix := target.suffix.lower()) not in _TABLES or target.is_symlink() or not target.is_file():
+        return False
+    return target.stat().st_size == len(empty := table_of(suffix, [])) and target.read_bytes() == empty
+
+
 def _check(target: Path) -> None:
     is_file = target.suffix.lower() in (*_TABLES, ".npz")
-    if os.path.lexists(target) and (is_file or not target.is_dir() or any(target.iterdir())):
+    if os.path.lexists(target) and not _is_empty(target, is_file):
         raise IntentlyError(f"{target} exists; choose a new name, or an empty folder")
     if target.suffix[1:].isalpha() and not is_file and not target.is_dir():
         raise IntentlyError(f"cannot export as {target.suffix}; use .csv, .tsv, .jsonl, .npz or a folder")

@@ -17,7 +17,7 @@ from intently.clicks.things import Things
 from intently.core.arrays import Floats, Ints, sigmoid
 from intently.core.clicks import Clicks
 from intently.core.errors import QueryError
-from intently.core.results import Ranked, Sense
+from intently.core.results import PicturedList, Ranked, Sense
 from intently.core.visits import Thing
 from intently.ranking.method import Grouper, Method, Named
 from intently.ranking.parts.groups import cover_of
@@ -55,7 +55,7 @@ def rerank(inquiries: Inquiries, question: Question, method: Method, offer: Offe
 def senses_among(
     inquiries: Inquiries, question: Question, grouper: Grouper, offer: Offer, limit: int | None
 ) -> list[Sense[Ranked]]:
-    review, senses = _Review(inquiries, question, grouper, offer), []
+    review, senses = _Review(inquiries, question, grouper, offer), PicturedList[Sense[Ranked]]()
     if inquiry := review.inquiry:
         for group, name in zip(*named_groups(inquiry, grouper), strict=True):
             shown = np.append(cover_of(group, inquiry.search), group[:limit])
@@ -94,7 +94,8 @@ class _Review:
         assert self.inquiry
         shortlist = self.inquiry.search.snapshot
         pictures = [shortlist.pictures[number - 1] for number in shortlist.candidates.pictures[candidates]]
-        ids = self._snapshot.store.catalogue.picture_ids(each for each in pictures if isinstance(each, int))
+        store = self._snapshot.store
+        ids = store.catalogue.picture_ids(each for each in pictures if isinstance(each, int))
         return [
             Ranked(
                 index,
@@ -103,6 +104,7 @@ class _Review:
                 score,
                 score >= 0.5,
                 key=self._listed[index].key,
+                preview=store.previews.path(ids[each]) if isinstance(each, int) and each in ids else None,
             )
             for index, each, score in zip(
                 shortlist.positions[candidates].tolist(), pictures, sigmoid(evidence).tolist(), strict=True
@@ -155,4 +157,6 @@ def _falling(ordered: list[Ranked]) -> list[Ranked]:
     scores = np.interp(range(len(ordered)), at or [0], chances or [0.5])
     # A step that single precision keeps, so that no two are equal.
     scores = np.minimum(scores.clip(_STEP * len(ordered), 1) - _STEP * np.arange(len(ordered)), 1)
-    return [replace(each, score=score) for each, score in zip(ordered, scores.tolist(), strict=True)]
+    return PicturedList(
+        replace(each, score=score) for each, score in zip(ordered, scores.tolist(), strict=True)
+    )

@@ -13,7 +13,7 @@ from intently.core.example import Example
 from intently.core.limits import MAX_EXAMPLES
 from intently.core.pool import Pool
 from intently.core.query import Query
-from intently.core.results import UNREAD_ID_PREFIX, Hit, Sense
+from intently.core.results import UNREAD_ID_PREFIX, Hit, PicturedList, Sense
 from intently.ranking.choosing import grouper_named, is_grouper
 from intently.ranking.grouping.naming import names_of
 from intently.ranking.method import Grouper, Method, Need
@@ -41,7 +41,7 @@ def senses_of(inquiry: Inquiry[Snapshot], grouper: Grouper, limit: int | None) -
                     sense_id(grouper, hit.id), name, inquiry.text, own.size, hit, tuple(hits), own.is_estimate
                 )
             )
-    return senses if search.is_whole else sorted(senses, key=lambda sense: -sense.size)
+    return PicturedList(senses if search.is_whole else sorted(senses, key=lambda sense: -sense.size))
 
 
 def sense_id(grouper: Grouper, cover: str) -> str:

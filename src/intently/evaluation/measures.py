@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from intently.core.arrays import Ints
+
 SCOPES = range(10, 101, 10)  # M37
 OVERALL = ("mAP", "nDCG", "nDCG@10")
 BY_SCOPE = tuple(f"P@{scope}" for scope in SCOPES)
@@ -18,15 +20,26 @@ def scored(ranking: Sequence[str]) -> dict[str, int]:
 def measured(
     grades: Mapping[str, dict[str, int]], rankings: Mapping[str, Sequence[str]]
 ) -> dict[str, dict[str, float]]:
-    """By case, each measure."""
-    import ir_measures
+    """By case, each measure. Tests compare them with trec_eval's, which has no wheel for Linux on Arm."""
+    return {case: _measures(judged, rankings.get(case, ())) for case, judged in grades.items()}
 
-    names = {ir_measures.parse_measure(name.removeprefix("m")): name for name in OVERALL + BY_SCOPE}
-    values = {case: dict.fromkeys(names.values(), 0.0) for case in grades}
-    run = {case: scored(ranking) for case, ranking in rankings.items() if ranking}
-    for metric in ir_measures.iter_calc(list(names), dict(grades), run):
-        values[metric.query_id][names[metric.measure]] = metric.value
-    return values
+
+def _measures(grades: dict[str, int], ranking: Sequence[str]) -> dict[str, float]:
+    gains, ideal = (
+        np.array([max(grades.get(name, 0), 0) for name in ranking]),
+        np.sort([*grades.values()])[::-1],
+    )
+    ranks, ideal = np.flatnonzero(gains) + 1, ideal[ideal > 0]
+    if not len(ranks):
+        return dict.fromkeys(OVERALL + BY_SCOPE, 0.0)
+    precision = (np.arange(1, len(ranks) + 1) / ranks).sum() / len(ideal)
+    gained = (_discounted(gains[:depth]) / _discounted(ideal[:depth]) for depth in (None, 10))
+    by_scope = ((ranks <= scope).sum() / scope for scope in SCOPES)
+    return dict(zip(OVERALL + BY_SCOPE, map(float, (precision, *gained, *by_scope)), strict=True))
+
+
+def _discounted(gains: Ints) -> float:
+    return float((gains / np.log2(np.arange(len(gains)) + 2)).sum())
 
 
 def paired_p(ours: Sequence[float], theirs: Sequence[float]) -> float:

@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import unquote
 
+from intently.core.display.inline import data_url, shrunk
 from intently.core.errors import IntentlyError
 from intently.core.files import check_replaceable, replacing
 from intently.core.results import Hit
@@ -15,7 +16,6 @@ from intently.evaluation.replays.results import Replay
 from intently.evaluation.replays.tables import blocks
 from intently.evaluation.results import Comparison, Evaluation
 from intently.evaluation.tables import LEGEND, Rows, hidden_columns, overall_rows, scope_rows, summary
-from intently.imaging.inline import data_url, shrunk
 
 # A report says what it is near its start, so that no other file is ever written over.
 _MARK = "Intently evaluation report"

@@ -1,6 +1,5 @@
 """Training dominance from votes on which of two attributes stands out more in a category."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from intently.answers.questions import Question
 from intently.core.arrays import Floats, evenly
 from intently.core.attributes import MAX_LISTED_ATTRIBUTES, Statement
 from intently.core.errors import QueryError, SourceError
+from intently.core.numbers import whole_number
 from intently.core.query import VECTOR
 from intently.core.reports import Progress
 from intently.judgments.topics import note
@@ -26,8 +26,6 @@ from intently.training.lesson import Learned, Lesson, Trainer
 _COLUMNS = {"category": ["category", "class", "label"], "more": ["more", "winner"], "less": ["less", "loser"]}
 _MOST_PICTURES = 200  # of a category that is found by a search
 _FEWEST_FOR_SVM = 10
-# Votes are whole, so a mark groups thousands. Only "1.000" could be read either way.
-_WHOLE = re.compile(r"(?!\d+[.,]000$)(\d{1,12}|[1-9]\d{0,2}(?:[.,'\s]\d{3}){1,3})(?:[.,]00?)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +71,7 @@ def _read(lesson: Lesson, table: Table) -> tuple[dict[str, list[_Vote]], dict[st
     for row in table.rows:
         name, sides = row.cells.get(category, ""), [bare(row.cells.get(each, "")) for each in (more, less)]
         name = name if "=" in name else plain(name)
-        if not (whole := _WHOLE.fullmatch(row.cells.get(count, "1"))):
+        if (number := whole_number(row.cells.get(count, "1"), doubting=True)) is None:
             raise SourceError(
                 f"{table.location}, line {row.line}: {row.cells[count]!r} is no clear number of votes"
             )
@@ -82,7 +80,7 @@ def _read(lesson: Lesson, table: Table) -> tuple[dict[str, list[_Vote]], dict[st
         if not (name and (is_vote or is_member)):
             bad.append(str(row.line))
             continue
-        if is_vote and (number := int(re.sub(r"\D", "", whole[1]))):
+        if is_vote and number:
             votes[name].append(_Vote(sides[0], sides[1], number))
         if is_member:
             example = lesson.picture(row.cells[picture], row.line)

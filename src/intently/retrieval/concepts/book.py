@@ -18,6 +18,7 @@ from intently.retrieval.corpora.snapshot import Snapshot
 from intently.sources.tables.table import plain_name
 from intently.store.activity import concepts as stored
 from intently.store.activity.concepts import Answer, Entry
+from intently.store.activity.dispensable import Dispensable
 from intently.store.model import Model
 
 _MOST_NAMED = 50
@@ -32,7 +33,7 @@ class Book:
     """Serves one snapshot."""
 
     def __init__(self, snapshot: Snapshot, model: Model) -> None:
-        self.snapshot, self.activity, self._model = snapshot, snapshot.store.activity, model
+        self.snapshot, self.activity, self._model = snapshot, Dispensable(snapshot.store.activity), model
         self._contents = Recent[int, _Contents](1)
         self._learned = Recent[str, tuple[Entry, Learned]](2 * MAX_CONCEPTS)
 

@@ -73,7 +73,19 @@ class Snapshot(Corpus):
         """A row for each picture. Features that are not stored yet are computed, and kept."""
         if family == PALETTE and pictures:  # every search reads hundreds
             return np.array(self.store.palettes.get(pictures, partial(self._read_features, family)))
-        return self._read_features(family, pictures)
+        found = self._read_features(family, pictures)
+        own = self.revision.space
+        if family == VECTOR and own and (latest := self.store.catalogue.space) and latest.id != own.id:
+            return self._published_vectors(pictures)
+        return found
+
+    def _published_vectors(self, pictures: list[int]) -> Floats:
+        """For the moment in which the catalogue is a model ahead of this revision."""
+        slots, vectors = self.revision.slots, self.revision.vectors
+        found = np.zeros((len(pictures), vectors.shape[1]), np.float32)
+        for at, picture in enumerate(pictures):
+            found[at] = vectors[slots == picture].sum(axis=0)
+        return found
 
     def _read_features(self, family: str, pictures: list[int]) -> Floats:
         stored, values = self.store.catalogue.features(family, set(pictures))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from string import hexdigits
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from intently.core.locations import names_a_picture_file
 from intently.core.words import Text
 from intently.ingest.callers.outside import Outside
 from intently.retrieval.corpora.snapshot import Snapshot
+from intently.store.catalogue.reader import LEAST_ID_CHARS
 
 Given: TypeAlias = str | PurePath | bytes | Image.Image
 
@@ -47,4 +49,6 @@ def example_of(given: Given, snapshot: Snapshot, outside: Outside) -> Example:
     if outsider := outside.recall(id):
         return outsider
     hint = "; to use a file, pass a Path" if names_a_picture_file(id) else ""
+    if len(id) < LEAST_ID_CHARS and set(id) <= set(hexdigits):
+        hint = f"; give at least {LEAST_ID_CHARS} of its characters"
     raise QueryError(f"no picture that has been read into this index has the id {id!r}{hint}")

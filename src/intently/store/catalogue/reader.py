@@ -24,7 +24,7 @@ from intently.store.catalogue.records import (
 )
 from intently.store.database import Database
 
-_LEAST_ID_CHARS = 8
+LEAST_ID_CHARS = 8
 # Only such places can be pending or have a problem, and indexes find them.
 _IS_UNSETTLED = (
     "row IN (SELECT row FROM places WHERE picture IS NULL UNION SELECT row FROM places WHERE is_due)"
@@ -211,7 +211,7 @@ class Catalogue:
         rows = self._column(
             "SELECT row FROM pictures WHERE id BETWEEN ?1 AND ?1 || 'g' "
             "UNION SELECT picture FROM aliases WHERE id BETWEEN ?1 AND ?1 || 'g' LIMIT 2",
-            id.lower() if id.isascii() and len(id) >= _LEAST_ID_CHARS else None,
+            id.lower() if id.isascii() and len(id) >= LEAST_ID_CHARS else None,
         )
         sql = f"SELECT row FROM pictures WHERE row = ? AND {self._PICTURE_IS_SHOWN}"
         row: int | None = self.db.value(sql, rows[0]) if len(rows) == 1 else None
