@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, LifoQueue, SimpleQueue
@@ -13,16 +13,19 @@ import numpy as np
 from cachetools import FIFOCache
 
 from intently.core.errors import ModelError, PictureError
+from intently.core.locations import is_url
 from intently.core.query import VECTOR
+from intently.core.reports import Skipped
 from intently.encoding.encoder import Encoder
 from intently.imaging.prepare import Prepared, picture_id
-from intently.ingest.decoder import Decoder
+from intently.ingest.decoder import Decoder, FatalPictureError
 from intently.sources.fetch import fetch, is_far
 from intently.store.catalogue.records import NewPicture, description_json, feature_bytes
 
 _SPARE_LANES = 1  # keeps the cores busy while a lane waits for a disk
 _SPARE_LANES_A_CORE = 2  # and these, while lanes wait for servers
 _MOST_REMEMBERED = 100_000
+_OF_BYTES = "; its SHA-256 is "
 
 
 class Known(Protocol):
@@ -51,10 +54,16 @@ class Lanes:
     """
 
     def __init__(
-        self, known: Known, encoder: Encoder, cores: int, keep: Callable[[Mapping[str, bytes]], None]
+        self,
+        known: Known,
+        encoder: Encoder,
+        cores: int,
+        keep: Callable[[Mapping[str, bytes]], None],
+        fatal: Mapping[str, str] | None = None,
     ) -> None:
+        self._fatal = dict(fatal or {})  # by id, what a picture did to its decoder
         self._known, self._encoder, self._keep_previews = known, encoder, keep
-        self._in_flight: int = getattr(encoder, "pictures_in_flight", 0)
+        self._in_flight = encoder.pictures_in_flight
         self._waiting, self._threads = deque[str](), list[threading.Thread]()
         self._results: SimpleQueue[Reading | BaseException] = SimpleQueue()
         self._claims: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
@@ -70,9 +79,8 @@ class Lanes:
         """Start the decoders and load the model, side by side. What fails here fails again in its lane."""
         for decoder in self._decoders:
             self._warming.submit(decoder.start)
-        if load := getattr(self._encoder, "load_picture_tower", None):
-            self._threads.append(threading.Thread(target=_attempt, args=[load], daemon=True))
-            self._threads[-1].start()
+        self._threads.append(threading.Thread(target=self._load, daemon=True))
+        self._threads[-1].start()
 
     def readings(self, locations: Sequence[str], seconds: float | None = None) -> Iterator[list[Reading]]:
         """One for each location, as they come. Whenever none comes for `seconds`, the list is empty."""
@@ -107,6 +115,10 @@ class Lanes:
         for decoder in self._decoders:
             decoder.close()
 
+    def _load(self) -> None:
+        with suppress(Exception):
+            self._encoder.load_picture_tower()
+
     def _run(self, holding: threading.Semaphore) -> None:
         try:
             while location := self._next():
@@ -135,7 +147,7 @@ class Lanes:
             elif self._known.picture_with(id):
                 reading = reading._replace(metadata=self._metadata(data))
             else:
-                prepared = held.enter_context(self._core()).prepare(data, self._encoder.space)
+                prepared = self._prepared(held.enter_context(self._core()), location, id, data)
                 del data
                 if self._in_flight:  # it waits for a device
                     held.close()
@@ -156,6 +168,15 @@ class Lanes:
         finally:
             self._idle.put(decoder)
 
+    def _prepared(self, decoder: Decoder, location: str, id: str, data: bytes) -> Prepared:
+        try:
+            if id not in self._fatal:
+                return decoder.prepare(data, self._encoder.space)
+        except FatalPictureError as error:
+            self._fatal[id] = str(error)
+        # A URL is fetched again at each add, so its problem must say which bytes are not worth decoding.
+        raise PictureError(self._fatal[id] + f"{_OF_BYTES}{id}" * is_url(location))
+
     def _metadata(self, data: bytes) -> str:
         try:
             with self._core() as decoder:
@@ -174,6 +195,7 @@ class Lanes:
         return NewPicture(look, prepared.width, prepared.height, size, prepared.taken, embedded, stored)
 
 
-def _attempt(work: Callable[[], object]) -> None:
-    with suppress(Exception):
-        work()
+def fatal_among(problems: Iterable[Skipped]) -> dict[str, tuple[str, str]]:
+    """By location, the id of the bytes that crashed or hung a decoder, and what they did."""
+    parts = {each.location: each.reason.rpartition(_OF_BYTES) for each in problems}
+    return {location: (id, reason) for location, (reason, mark, id) in parts.items() if mark}
