@@ -7,7 +7,13 @@ from functools import cache
 import httpx
 
 from intently.core.errors import UnavailableError
-from intently.core.limits import DOWNLOAD_SECONDS, MAX_FILE_BYTES, MAX_OUTSIDE_BYTES, OUTSIDE_DOWNLOAD_SECONDS
+from intently.core.limits import (
+    DOWNLOAD_SECONDS,
+    MAX_FILE_BYTES,
+    MAX_OUTSIDE_BYTES,
+    OUTSIDE_DOWNLOAD_SECONDS,
+    SILENCE_SECONDS,
+)
 from intently.core.version import VERSION
 from intently.imaging.decode import HEAD_BYTES, format_of
 from intently.sources.network.addresses import PublicTransport, is_private, proxy_for, refusal
@@ -15,8 +21,8 @@ from intently.sources.network.transfer import Body, Deadline, answered, explaini
 
 AGENT = "Intently"
 HEADERS = {"User-Agent": f"{AGENT}/{VERSION}", "Accept-Encoding": "identity"}
-SILENCE_SECONDS = 20
 MOST_REDIRECTS = 10
+ENDLESS_REDIRECTS = f"the server redirects without end, or over {MOST_REDIRECTS} times"
 
 _Send = Callable[[httpx.Request], httpx.Response]
 
@@ -58,7 +64,7 @@ def _download(
     """Follow redirects here, because httpx would read the body of each, however long."""
     with explaining_failures(), Deadline(seconds) as deadline:
         request = client.build_request("GET", url, extensions={"trace": deadline.watch})
-        for hop in range(MOST_REDIRECTS):
+        for hop in range(MOST_REDIRECTS + 1):
             sent = send_onward(request) if hop and send_onward else client.send(request, stream=True)
             with closing(sent) as response:
                 if response.is_success:
@@ -69,4 +75,4 @@ def _download(
                 if not response.next_request:
                     raise UnavailableError(answered(response))
                 request = response.next_request
-        raise UnavailableError("the server redirects without end")
+        raise UnavailableError(ENDLESS_REDIRECTS)

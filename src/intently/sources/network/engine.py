@@ -10,7 +10,8 @@ import httpx
 
 from intently.core.errors import PictureError, SourceError, UpstreamError
 from intently.core.locations import is_url
-from intently.sources.network.download import HEADERS, SILENCE_SECONDS
+from intently.core.limits import SILENCE_SECONDS
+from intently.sources.network.download import HEADERS
 from intently.sources.network.transfer import Body, Deadline, answered, explaining_failures
 from intently.sources.tables.table import plain_name
 

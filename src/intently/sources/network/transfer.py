@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from intently.core.errors import PictureError, TooLargeError, UnavailableError
+from intently.core.limits import SILENCE_SECONDS
 from intently.sources.compression import GZIP_MAGIC, GZIP_OR_ZLIB
 
 _PIECE_BYTES = 1 << 16
@@ -21,6 +22,10 @@ def explaining_failures() -> Iterator[None]:
         yield
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError, OverflowError) as error:
         raise PictureError(f"not a valid URL: {error}") from error
+    except httpx.ReadTimeout as error:
+        raise UnavailableError(
+            f"the download timed out after {SILENCE_SECONDS} seconds of silence"
+        ) from error
     except httpx.HTTPError as error:
         raise UnavailableError(f"the download failed: {str(error) or type(error).__name__}") from error
 

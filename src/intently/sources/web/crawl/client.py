@@ -8,9 +8,9 @@ import httpx
 from protego import Protego
 
 from intently.core.errors import PictureError, UnavailableError
-from intently.core.limits import DOWNLOAD_SECONDS
+from intently.core.limits import DOWNLOAD_SECONDS, SILENCE_SECONDS
 from intently.sources.network.addresses import is_loopback
-from intently.sources.network.download import AGENT, HEADERS, MOST_REDIRECTS, SILENCE_SECONDS
+from intently.sources.network.download import AGENT, ENDLESS_REDIRECTS, HEADERS, MOST_REDIRECTS
 from intently.sources.network.transfer import Body, Deadline, answered, explaining_failures
 from intently.sources.web.crawl.pace import DEFAULT_RATE, LONGEST_WAIT_SECONDS, pace_of, seconds_of
 from intently.sources.web.crawl.permits import Permits
@@ -81,7 +81,7 @@ class Client:
         self, url: str, prepare: Prepare, delay_of: Callable[[httpx.URL], float]
     ) -> Iterator[httpx.Response]:
         address, cookies, tries, hops = httpx.URL(url), httpx.Cookies(), 1, 0
-        while hops < MOST_REDIRECTS:
+        while hops <= MOST_REDIRECTS:
             headers = HEADERS | {"Accept-Encoding": "gzip"}
             request = httpx.Request("GET", address, headers=headers, cookies=cookies)
             prepare(request)
@@ -108,7 +108,7 @@ class Client:
                 raise
             finally:
                 pace.note(has_stalled)
-        raise UnavailableError("the server redirects without end")
+        raise UnavailableError(ENDLESS_REDIRECTS)
 
     @contextmanager
     def _send(self, request: httpx.Request) -> Iterator[httpx.Response]:

@@ -39,7 +39,7 @@ class _Lines(io.BufferedReader):
         line = super().readline(self.allowance if size is None or size < 0 else min(size, self.allowance))
         self.allowance -= len(line)
         if not self.allowance:
-            raise DamageError("a record's headers do not end")
+            raise DamageError(f"a record's headers do not end within {_MAX_HEADER_BYTES >> 20} MiB")
         return line
 
 
