@@ -29,6 +29,7 @@ from intently.sources.web.crawl.listings import read_listing
 from intently.sources.web.pages.extraction import read_page
 from intently.sources.web.warc.captures import UnreadableError, captures_of
 from targets_of_files import DOT, RECORDS, SHEET, WORKBOOK, tarred, with_checksums, zipped
+from targets_of_index import shop
 from warcs import http, record
 
 HUGE_ENTITY = "&#" + "9" * 5000 + ";"
@@ -53,6 +54,11 @@ def soon():
 )
 def test_a_muddled_date_gives_its_own_year(text, period):
     assert period_of(text) == period
+
+
+@pytest.mark.parametrize(("years", "keys"), [("1920s", ["b"]), ("1890–95", []), ("1929-2020", ["a", "b"])])
+def test_a_filter_takes_years_as_a_cell_gives_them(years, keys):
+    assert sorted(hit.key for hit in shop().search(where=f"date={years}")) == keys
 
 
 def test_several_numbers_are_not_run_together_and_signs_are_read():
@@ -123,6 +129,12 @@ def test_many_broken_records_in_an_array_cost_only_themselves():
     records = [each for _, (each,) in read_log(written("log", text.encode()), {}, str)]
     assert all(isinstance(each, Broken) for each in records[:-1]) and len(records) == 20_001
     assert records[-1].text == json.loads(good)["query"]
+
+
+def test_ubi_allows_further_keys_of_any_type():
+    record = {"user_query": "boots", "params": "rows=10", "ext": ["a"], "_source": 1}
+    [(_, [search])] = read_log(written("log", json.dumps(record).encode()), {}, str)
+    assert search.text == "boots"
 
 
 def test_trec_files_that_took_quadratic_time_or_crashed():

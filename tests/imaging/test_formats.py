@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from helpers import drawn, encoded, names
 from intently.core.errors import PictureError, TooLargeError
+from intently.ingest.decoder import end_spare_decoders
 from intently.imaging.decode import decode, format_of
 
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
@@ -177,12 +178,13 @@ def test_jpeg_xl_keeps_its_caption():
     assert decode(encoded(drawn(), "JXL", exif=exif.tobytes())).embedded.fields == {"caption": "A pier"}
 
 
-def test_a_file_that_lacked_its_extra_is_tried_again(index, photos, tmp_path, monkeypatch):
+def test_a_file_that_lacked_its_extra_is_tried_again(index, photos, tmp_path, monkeypatch, own_decoders):
     (photos / "a.jxl").write_bytes(encoded(drawn(), "JXL"))
     (tmp_path / "pillow_jxl.py").write_text("raise ImportError")
     with monkeypatch.context() as patch:
         patch.syspath_prepend(tmp_path)
         assert 'pip install ".[jxl]"' in index.add(photos).skipped[0].reason
+    end_spare_decoders()
     assert index.add(photos).embedded == 1
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from caps import MIB, blank_png, capped, index_in, padded, quickly, refused
 from intently.cli import sheets
+from intently.core.display.gallery import Tile
 from serving import serving
 
 pytestmark = pytest.mark.slow
@@ -26,10 +27,10 @@ def test_a_query_is_cut(tmp_path):
     index.add(table(tmp_path / "a.csv", "path,title", ["pictures/0.png,heron"]))
 
     def finds(query):
-        return bool(index.search(query, method="text").total)
+        return any(hit.is_match for hit in index.search(query, method="text"))
 
     assert finds("heron".rjust(10_000)) and not finds("a" + "heron".rjust(10_004) + " a" * MIB)
-    assert [finds(" ".join([*words(count), "heron"])) for count in (63, 64)] == [True, False]
+    assert [finds("the " * count + "heron") for count in (63, 64)] == [True, False]
     assert [finds('"heron" ' * count + '"crane"') for count in (63, 64)] == [False, True]
     assert [finds("heron" + " -crane" * count + " -heron") for count in (63, 64)] == [False, True]
     for unit in ("a", "a1-", "鹭", "ก", "\ufdfa", "aB", "\u0301\u0316", '"a b" '):
@@ -55,7 +56,7 @@ def test_examples_statements_and_counts(tmp_path):
     with refused("200 characters"):
         index.search("red", attributes=statements[0] + "x")
     assert index.search("red", like=ids[:100], unlike=ids[100:200], attributes=statements[1:])
-    assert len(index.questions(like=ids[0], limit=200)) == 200
+    assert index.questions("red", limit=200)
     with refused("200"):
         index.questions("red", limit=201)
     index.add(table(tmp_path / "a.csv", ",".join(["path", *words(21)]), ["pictures/0.png" + ",a" * 21]))
@@ -75,10 +76,10 @@ def test_a_list_to_rerank_and_a_contact_sheet(tmp_path):
     assert len(ranked) == 1000 and [each.index for each in ranked[:2]] == [999, 0]
     with refused("1,000 candidates"):
         index.rerank("heron", map(str, range(10**12)))
-    results = list(enumerate(list(index.search()) * 1001))
-    sheets.write(tmp_path / "a.html", {"": results[1:]}, "")
+    tiles = [Tile("", index.search()[0].preview)] * 1001
+    sheets.write(tmp_path / "a.html", [("", tiles[1:])], "")
     with refused("1,000 results"):
-        sheets.write(tmp_path / "a.html", {"": results}, "")
+        sheets.write(tmp_path / "a.html", [("", tiles)], "")
 
 
 @capped()

@@ -23,12 +23,13 @@ from intently.sources.tables.table import is_table, plain_name
 from intently.store.catalogue.hiding import folded
 from intently.store.catalogue.reader import CELL, Catalogue
 from intently.store.catalogue.targets import places_of_pages, sources_under
-from intently.store.derived.measures import Measures, Table, host_of
+from intently.store.derived.measures import Measures, Table, hostname_of
 
 _MOST_TABLES = 64
 _CONDITION = re.compile(r"([^<>=!]+)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(|px|mp|b|kb|mb|gb)")
+_YEARS = re.compile(r"\d{4}('?s| ?[-–] ?\d{4}|–\d\d)")
 _UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9}
 _SIZES = ("width", "height", "megapixels", "filesize")
 _ORIENTATIONS = ("landscape", "portrait", "square")
@@ -138,7 +139,7 @@ class Filters:
                 raise QueryError(f"an orientation is one of {', '.join(_ORIENTATIONS)}, not {value!r}")
             return self.table(name).where(value.lower().__eq__)
         if name == "site":
-            site = "." + host_of(value if "//" in value else f"//{value}")
+            site = "." + hostname_of(value if "//" in value else f"//{value}")
             return self.table(name).where(lambda host: f".{host}".endswith(site))
         if "\0" in value:
             raise QueryError("a path cannot hold a NUL character")
@@ -160,8 +161,9 @@ class Filters:
     def _dated(self, comparison: str, value: str) -> Mask:
         """A place meets a condition if any day of its period does."""
         period = period_of(value)
-        if period is None or not period[0].startswith(value):
-            raise QueryError(f"{value!r} is not a clear date; write it as 2024, 2024-03 or 2024-03-01")
+        is_span = period and period[0][:4] != period[1][:4] and _YEARS.fullmatch(value)
+        if period is None or not (is_span or period[0].startswith(value)):
+            raise QueryError(f"{value!r} is not a clear date; write it as 1920s, 2024, 2024-03 or 2024-03-01")
         table = self.table("last day" if ">" in comparison else "first day")
         days, bound = table.once(_texts), period[comparison in ("<=", ">")]
         return table.places(np.flatnonzero((days != "") & _COMPARISONS[comparison](days, bound)))

@@ -25,6 +25,7 @@ from intently.clicks.imports.formats.times import time_of
 from intently.core.limits import MAX_COLUMNS, MAX_LOGGED_NAME_CHARS
 
 _ROW = 1e6  # wider than any screen
+_Other = str | float | bool | list[Any] | None
 
 
 class _Point(Struct, gc=False):
@@ -74,9 +75,10 @@ class _Record(Struct, gc=False):
     query_attributes: _QueryAttributes | str | None = None
     query_response_hit_ids: list[Name] | None = None
     query_response_object_ids: list[Name] | None = None
-    ext: _Extensions | None = None  # a request to OpenSearch
-    source: "_Record | None" = field(default=None, name="_source")  # a dump of its index
-    params: "_Record | None" = None  # a request to Solr
+    # UBI allows further keys, so these may hold anything.
+    ext: _Extensions | _Other = None  # a request to OpenSearch
+    source: "_Record | _Other" = field(default=None, name="_source")  # a dump of its index
+    params: "_Record | _Other" = None  # a request to Solr
 
 
 _decode = Decoder(_Record).decode
@@ -86,7 +88,8 @@ def read_ubi(text: str) -> Records | None:
     """None if the record is of another format."""
     record: _Record | None = _decode(text)
     while record and record.action_name is None and record.user_query is None:
-        record = record.source or record.params or (record.ext.ubi if record.ext else None)
+        inner = (record.source, record.params, getattr(record.ext, "ubi", None))
+        record = next((each for each in inner if isinstance(each, _Record)), None)
     if record is None:
         return None
     if record.action_name is None:
