@@ -152,6 +152,12 @@ def test_a_huge_entity_in_json_ld_costs_no_page():
     assert page.mentions[0].texts["caption"] == ["a\ufffd"]
 
 
+def test_a_page_in_an_old_encoding_may_be_cut_off_anywhere():
+    data = b'<img src=a.jpg alt=caf\xe9><META name="a"><meta charset="latin1">'
+    for end in range(data.index(b">") + 1, len(data)):
+        assert read_page("https://example.org/", data[:end]).mentions[0].texts["alt"][0].startswith("caf")
+
+
 def test_one_bad_url_costs_no_sitemap():
     data = b"<urlset><url><loc>http://[</loc></url><url><loc>/a</loc></url></urlset>"
     assert list(read_listing(data, "https://example.org/").entries) == ["http://[", "https://example.org/a"]

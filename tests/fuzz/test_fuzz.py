@@ -16,3 +16,11 @@ def test_a_parser_ends_soon_with_a_sound_result_or_an_error_of_our_own(name):
 def test_the_samples_are_read(name):
     for sample in TARGETS[name].samples:
         TARGETS[name].check(sample)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["page", "sitemap", "archive", "ubi", "metarank", "csv_table", "xmp"])
+def test_a_file_may_be_cut_off_anywhere(name):
+    for sample in TARGETS[name].samples:
+        for end in range(len(sample)):
+            TARGETS[name].run(sample[:end])

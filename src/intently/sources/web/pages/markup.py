@@ -29,6 +29,8 @@ def decoded(data: bytes, content_type: str) -> str:
     may_be_another = data.isascii() and (b"\x1b" in data or b"\0" in data)  # ISO-2022, or UTF-16
     if not may_be_another and data.decode(errors="ignore").encode() == data:
         content_type = "text/html; charset=utf-8"
+    if data[-5:].lower() == b"<meta":  # w3lib's search for a label panics if a page is cut off there
+        data += b">"
     return html_to_unicode(content_type, data)[1]
 
 
