@@ -7,11 +7,20 @@ from intently.core.version import VERSION
 
 if TYPE_CHECKING:
     from intently.core.attributes import Classified
+    from intently.core.checks import CheckReport, Problem
     from intently.core.columns import Columns
     from intently.core.concepts import ConceptSummary, LabelReport, Link
     from intently.core.errors import IntentlyError
     from intently.core.insights import Insights
-    from intently.core.reports import AddReport, ExportReport, LearnReport, LogStatus, Progress, Status
+    from intently.core.reports import (
+        AddReport,
+        ExportReport,
+        LearnReport,
+        LogStatus,
+        Progress,
+        ReembedReport,
+        Status,
+    )
     from intently.core.results import Count, Details, Hit, Label, Place, Ranked, Results, Sense, Why
     from intently.core.trained import TrainReport
     from intently.index import Index
@@ -20,6 +29,7 @@ if TYPE_CHECKING:
 __version__ = VERSION
 __all__ = [
     "AddReport",
+    "CheckReport",
     "Classified",
     "Columns",
     "ConceptSummary",
@@ -36,8 +46,10 @@ __all__ = [
     "Link",
     "LogStatus",
     "Place",
+    "Problem",
     "Progress",
     "Ranked",
+    "ReembedReport",
     "Results",
     "Sense",
     "Status",
@@ -57,6 +69,7 @@ _HOMES = (
     "core.attributes",
     "core.concepts",
     "core.trained",
+    "core.checks",
     "shortcuts",
 )
 

@@ -89,6 +89,7 @@ def test_a_reranked_list_shows_the_index_s_pictures_and_the_caller_s_own(index, 
 
 def test_a_stranger_s_string_shows_no_local_file(index, three, tmp_path):
     secret = str(save(tmp_path / "secret.png", "black"))
+    secret = shutil.move(secret, secret.replace(".png", " note"))  # which is ranked as a text
     assert Shown(index.rerank("black", [secret, {"image": secret}], paths=False)).colours == ["blank"] * 2
 
 

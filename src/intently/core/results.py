@@ -95,13 +95,13 @@ class Ranked(_Pictured):
     """One of a caller's own candidates."""
 
     index: int  # its position in the caller's list
-    candidate: Any  # as it was given
+    candidate: Any = field(repr=False)  # as it was given
     id: str | None  # of the picture by which it was judged; it serves as an example
     score: float  # from 0 to 1
     is_match: bool
     problem: str | None = None  # why it could not be seen, and so kept its place
     key: str | None = None  # the id or URL by which the caller named it
-    preview: str | None = None  # as in `Hit`, if the index holds its picture
+    preview: str | None = None  # the path of a file that shows it: the index's preview, or the caller's own
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,10 +218,13 @@ def _tile(member: Hit | Ranked, rank: str) -> "Tile":
     given = member.candidate
     picture, text = (given.get("image"), given.get("text")) if isinstance(given, Mapping) else (given, given)
     name = member.key or (picture.name if isinstance(picture, Path) else "")
+    if isinstance(given, Hit):
+        name = _tile(given, "").label
     said = member.problem or (text if isinstance(text, str) and text != name else "")
     return Tile(
         rank + name,
-        member.preview or (picture if member.id else None),  # without an id, it was not read as a picture
+        member.preview
+        or (picture if member.id and not isinstance(picture, str) else None),  # never a stranger's path
         f"Was {member.index + 1}. {said}",
         picture if isinstance(picture, str) and is_url(picture) else None,
     )
