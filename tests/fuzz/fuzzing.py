@@ -124,3 +124,8 @@ def typed(data):
 def assert_text(*texts):
     """Half a character can be neither stored nor shown."""
     "".join(texts).encode()
+
+
+def assert_cells(cells):
+    """One may be a path, with bytes that are not UTF-8."""
+    os.fsencode("".join([*cells, *cells.values()]))
