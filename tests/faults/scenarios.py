@@ -1,16 +1,18 @@
 """Work that a fault may cut short, and how to tell what an index holds afterwards."""
 
-import hashlib
 import random
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+import numpy as np
 from PIL import Image, PngImagePlugin
 
 from helpers import COLOURS, ColourEncoder, save
 from intently import Columns, Index
+from intently.store.trained import Shelf
 from logs import event, random_log, search, written
 from releases import unpacked
 
@@ -19,6 +21,10 @@ def click(index, _):
     if not index.log.shown("live"):
         index.log.record("red", index.search("red", method="text"), query_id="live")
     index.log.click("live", position=1)
+
+
+def reembed(index, _):
+    index.reembed(ColourEncoder("next"))
 
 
 def upgrade(index, _):
@@ -44,6 +50,7 @@ STEPS = {
     ],
     "migrate catalogue": [upgrade],
     "migrate log": [upgrade],
+    "reembed": [reembed],
     "forget": [
         lambda index, root: index.log.forget("bob"),
         lambda index, root: index.log.forget_all(),
@@ -57,7 +64,9 @@ _FACTS = {
         "SELECT location FROM sources",
         "SELECT location, description, id, is_hidden FROM places JOIN pictures ON picture = pictures.row "
         "WHERE NOT is_due",
-        "SELECT id, look, family, data FROM pictures JOIN features ON picture = row",
+        "SELECT id, look, family, data FROM pictures JOIN features ON picture = row "
+        "WHERE family NOT LIKE 'vector %'",  # which are the next model's
+        "SELECT value FROM settings WHERE name = 'space'",
         "SELECT aliases.id, pictures.id FROM aliases JOIN pictures ON picture = row",
         "SELECT target, look FROM rules JOIN caught ON rule = row",
     ],
@@ -86,11 +95,12 @@ def prepare(root):
         written(root / f"{name}.jsonl", *random_log(random.Random(seed), 30))
     third = [(search(f"t{n}", f"red {n % 7}", second=n), event(f"t{n}", "b", n + 1)) for n in range(40)]
     written(root / "third.jsonl", *(record for pair in third for record in pair))
-    with opened(root / "index") as index:
+    with Index(root / "index", model=ColourEncoder()) as index:
         index.add(root / "old", ocr=False), index.add(root / "shop" / "rows.csv", columns=Columns(key="sku"))
         index.hide(root / "old" / "2.png"), index.learn(root / "first.jsonl")
         index.concepts.add("ripe", "red"), index.concepts.answer("ripe", yes=index.search("red")[0].id)
         index.counts("red")
+        Shelf.now(index.path / "trained").put("some", {"weights": np.arange(9.0)})
 
     for n in range(14):
         save(root / "new" / f"heron {n}.png", COLOURS[n % 6], "blue", n / 16)
@@ -107,13 +117,19 @@ def prepare(root):
     return dict.fromkeys(STEPS, root / "index") | olds
 
 
+@contextmanager
 def opened(folder):
-    return Index(folder, model=ColourEncoder())
+    """With the model that it names."""
+    with (
+        patch("intently.store.model.SiglipEncoder", lambda name, *_: ColourEncoder(name)),
+        Index(folder) as index,
+    ):
+        yield index
 
 
 def facts(folder):
     """What has been settled. Finishing a step may add to these, but changes none that it has added."""
-    found = {(path.name, hashlib.sha256(path.read_bytes()).digest()) for path in folder.glob("trained/*")}
+    found = {(path.name, path.read_bytes()) for path in folder.glob("trained/*")}
     for name, queries in _FACTS.items():
         found |= _rows(folder / name, queries)
     return found

@@ -87,7 +87,7 @@ def test_a_sound_index_is_clean_and_stays_as_it_was(folder, tmp_path):
     before = {path: path.stat().st_mtime_ns for path in folder.glob("[dpt]*/*")}
     assert checked(folder) == [] == checked(tmp_path / "empty")
     assert before == {path: path.stat().st_mtime_ns for path in before} | {
-        folder / "derived" / "words": before[folder / "derived" / "words"]  # tantivy's lock lies there
+        one(folder, "derived/words-*"): before[one(folder, "derived/words-*")]  # tantivy's lock lies there
     }
 
 
@@ -169,9 +169,10 @@ def flip_in(path, array, at=0):
 
 
 DERIVED_HARMS = {
-    "a vector": lambda folder: flip(folder / "vectors.f32", 3),
+    "a vector": lambda folder: flip(one(folder, "vectors-*"), 3),
     "a wiped vector": lambda folder: flip(
-        folder / "vectors.f32", 3 + 28 * int(np.fromfile(folder / "vectors.f32", "7f4").any(axis=1).argmin())
+        one(folder, "vectors-*"),
+        3 + 28 * int(np.fromfile(one(folder, "vectors-*"), "7f4").any(axis=1).argmin()),
     ),
     **{
         f"the column {name}": lambda folder, name=name: flip_in(one(folder, "base-*"), name, 0)
@@ -186,8 +187,8 @@ DERIVED_HARMS = {
         for name, at in (("centres", 3), ("coding", 3), ("asking", 3), ("scales", 3), ("bits0", 0))
     },
     "a table for filters": lambda folder: flip_in(one(folder, "table-*"), "codes"),
-    "tantivy's positions": lambda folder: flip(one(folder, "words/*.pos"), 2),
-    "tantivy's list": lambda folder: flip(folder / "words" / "meta.json", 0),
+    "tantivy's positions": lambda folder: flip(one(folder, "words-*/*.pos"), 2),
+    "tantivy's list": lambda folder: flip(one(folder, "words-*/meta.json"), 0),
     "a missing file": lambda folder: one(folder, "postings-*").unlink(),
     "a file cut short": lambda folder: os.truncate(folder / "revision", 20),
 }
@@ -308,7 +309,7 @@ def test_a_snapshot_is_checked_whole_and_never_changed(folder, tmp_path, pattern
 
 def test_the_command(folder, run):
     assert (run("check").code, run("check").out) == (0, "Found no problems.\n")
-    flip(folder / "derived" / "vectors.f32", 3)
+    flip(one(folder, "derived/vectors-*"), 3)
     Path(one(folder, "previews/*/*")).unlink()
     done = run("check")
     assert done.code == 1 and done.out.endswith("Found 2 problems, and mended 1.\n")

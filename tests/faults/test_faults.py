@@ -17,7 +17,6 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ColourEncoder
 from intently import Index
 from intently.core.errors import SourceError
 from scenarios import ALL_OR_NOTHING, STEPS, everything, facts, opened, prepare
@@ -109,7 +108,7 @@ class Trials:
                     "index",
                     "copy",
                 }
-        with Index(copy, model=ColourEncoder()) as copied:
+        with opened(copy) as copied:
             assert copied.is_read_only == (scenario == "snapshot") and copied.check().problems == []
             assert facts(copy) == self.undisturbed("add")[0][0]
 

@@ -42,9 +42,17 @@ def warm_up():
         home = import_module(f"intently.{package}")
         for module in pkgutil.walk_packages(home.__path__, f"{home.__name__}."):
             import_module(module.name)
-    for name in ("index", "ingest.adding", "ingest.embedding", "ingest.removing", "ingest.hiding"):
+    for name in (
+        "index",
+        "ingest.adding",
+        "ingest.embedding",
+        "ingest.removing",
+        "ingest.hiding",
+        "ingest.reembedding",
+    ):
         import_module(f"intently.{name}")
-    intently.ingest.saving.SAVE_SECONDS = 0.002
+    for module in (intently.ingest.saving, intently.ingest.embedding, intently.ingest.reembedding):
+        module.SAVE_SECONDS = 0.002
     store, merging = intently.store.store, intently.clicks.imports.merging
     store._FIRST_PUBLISH_SECONDS, store._PUBLISH_SECONDS, store._PUBLISH_SHARE = 0.01, 0.01, 0.5
     merging._VISITS, merging._EVENTS, intently.clicks.forgetting._BATCH = 50, 20, 8

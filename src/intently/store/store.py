@@ -25,6 +25,7 @@ from intently.store.previews import Previews
 from intently.store.turns import turn
 
 _PATIENCE_SECONDS = 5.0
+_CATCHING_UP_SECONDS = 2.0
 _MOST_PALETTES = 30_000
 _FIRST_PUBLISH_SECONDS, _PUBLISH_SECONDS = 1.0, 3.0
 _PUBLISH_SHARE = 0.02  # of the time, at most, however large the index is
@@ -48,7 +49,6 @@ class Store:
         self._derived = Derived(self.folder / DERIVED)
         self._switching = threading.Lock()
         self._revision: Published | None = None
-        self._stamp: object = None
         self._publish_at = 0.0
 
     def close(self) -> None:
@@ -118,6 +118,14 @@ class Store:
             raise BusyError(f"another process is rebuilding the index in {self.folder}; try again later")
         return revision
 
+    def moves_on_from(self, revision: Published, since: float) -> bool:
+        """Whether there is a later revision. For one that a writer is about to publish, it waits a little."""
+        while time.monotonic() < since + _CATCHING_UP_SECONDS and self.catalogue.revision != revision.number:
+            if self.revision().number != revision.number:
+                return True
+            time.sleep(0.01)
+        return False
+
     def _keep_in(self, cache: Path) -> None:
         self.memory, self.uploads = Memory(cache / "outside.db"), Memory(cache / "uploads.db")
 
@@ -129,7 +137,5 @@ class Store:
         self.uploads.drop_ending(ids)
 
     def _published(self) -> Published | None:
-        stamp = self._derived.stamp()
-        if self._revision is None or stamp != self._stamp:
-            self._revision, self._stamp = self._derived.read() or self._revision, stamp
+        self._revision = self._derived.newest(self._revision)
         return self._revision

@@ -23,14 +23,14 @@ _ROUNDING = 1e-3  # another processor may round a product otherwise
 
 
 def derived_fault(
-    folder: Path, read: Callable[[], Published], catalogue: Writer, progress: OnProgress
+    read: Callable[[], Published | None], catalogue: Writer, progress: OnProgress
 ) -> str | None:
     """The first fault, since any one is mended by making all the files again."""
     try:
-        if (folder / "words").exists() and not words.are_intact(folder / "words"):
-            return "a file of the word index is damaged"
+        if not (revision := read()):
+            return "they are of another version of Intently"
         with np.errstate(all="ignore"):
-            part = next(_differing(read(), catalogue, progress), None)
+            part = next(_differing(revision, catalogue, progress), None)
     except (KeyboardInterrupt, SystemExit, StoreError):
         raise
     except BaseException:  # damage can make any step fail, and a panic of tantivy's is no `Exception`
@@ -41,7 +41,7 @@ def derived_fault(
 def _differing(revision: Published, catalogue: Writer, progress: OnProgress) -> Iterator[str]:
     places, is_kept = revision.places, revision.places["written"] != table.GONE
     rows = places["row"][is_kept]
-    if (np.diff(places["row"]) <= 0).any() or rows.tolist() != catalogue.all_rows("places"):
+    if (np.diff(places["row"]) <= 0).any() or rows.tolist() != catalogue.place_rows():
         yield "table of entries"
     expected, texts = table.new_places(places["row"]), words.Expected(places["row"])
     for at in map(np.array, batches(np.flatnonzero(is_kept).tolist())):
@@ -60,7 +60,8 @@ def _differing(revision: Published, catalogue: Writer, progress: OnProgress) -> 
         yield "table of entries"
     if not texts.agrees_with_postings(revision.words.segments, places["written"]):
         yield "word index"
-    if not texts.agrees_with_phrases(revision.measures.folder / "words", rows):
+    parts = [revision.measures.folder / name for name in revision.words.parts.values()]
+    if not (all(map(words.are_intact, parts)) and texts.agrees_with_phrases(parts, rows)):
         yield "word index"
     if not _vectors_agree(revision, catalogue, progress):
         yield "vectors"
@@ -72,7 +73,7 @@ def _differing(revision: Published, catalogue: Writer, progress: OnProgress) -> 
 
 def _vectors_agree(revision: Published, catalogue: Writer, progress: OnProgress) -> bool:
     slots = revision.slots
-    if np.sort(slots[slots != FREE]).tolist() != catalogue.all_rows("pictures"):
+    if np.sort(slots[slots != FREE]).tolist() != catalogue.picture_rows():
         return False
     for at in batches(range(len(slots))):
         progress(Progress("Checking vectors", at[0], len(slots)))

@@ -55,12 +55,12 @@ def check_files(store: Store, report: CheckReport, progress: OnProgress) -> None
 def _check_and_mend(
     store: Store, writer: Writer, lost: list[str], report: CheckReport, progress: OnProgress
 ) -> None:
-    def published() -> Published:
-        Derived(store.folder / DERIVED)._read()  # or publishing would mend it unseen
+    def published() -> Published | None:
+        (derived := Derived(store.folder / DERIVED)).opened()  # or publishing would mend it unseen
         store.publish(writer)
-        return store.revision()
+        return derived.opened()
 
-    if fault := derived_fault(store.folder / DERIVED, published, writer, progress):
+    if fault := derived_fault(published, writer, progress):
         progress(Progress("Rebuilding derived files"))
         shutil.rmtree(store.folder / DERIVED)
         store.cache.keep_only(-1)  # it may have been worked out from them
@@ -82,7 +82,7 @@ def _check_snapshot(store: Store, catalogue: Writer, report: CheckReport, progre
         except DamagedError as error:
             raise ValueError from error
 
-    if fault := derived_fault(store.folder / DERIVED, read, catalogue, progress):
+    if fault := derived_fault(read, catalogue, progress):
         report.problems.append(Problem("derived files", fault, f"{ANEW}; restoring it also rebuilds them"))
     if strays := sorted(stray_previews(store.previews, catalogue)):
         report.problems.append(Problem("previews", _STRAY.format(len(strays), strays[0]), ANEW))

@@ -43,28 +43,32 @@ class Expected:
             np.add.at(sums, each.places[is_current], np.repeat(each.terms, np.diff(each.starts))[is_current])
         return np.array_equal(sums, self._sums)
 
-    def agrees_with_phrases(self, folder: Path, rows: Ints) -> bool:
-        index, query = tantivy.Index.open(str(folder)), tantivy.Query
-        searcher = index.searcher()
-        listed = searcher.search(query.all_query(), len(rows) + 1, order_by_field="place").hits
-        if sorted(row for row, _ in listed) != rows.tolist() or searcher.num_docs != len(rows):
+    def agrees_with_phrases(self, parts: list[Path], rows: Ints) -> bool:
+        indexes, query = [tantivy.Index.open(str(part)) for part in parts], tantivy.Query
+        searchers = [index.searcher() for index in indexes]
+        listed = (
+            each.search(query.all_query(), each.num_docs + 1, order_by_field="place") for each in searchers
+        )
+        if sorted(row for each in listed for row, _ in each.hits) != rows.tolist():
             return False
         for document in self._documents:
             terms = [("place", document.pop("place")[0])]
             terms += {
                 (kind, token) for kind, texts in document.items() for token in " ".join(texts).split(" ")
             }
-            every = [(tantivy.Occur.Must, query.term_query(index.schema, *term, "basic")) for term in terms]
-            if not searcher.search(query.boolean_query(every), 1).hits:
+            every = [
+                (tantivy.Occur.Must, query.term_query(indexes[0].schema, *term, "basic")) for term in terms
+            ]
+            if not any(each.search(query.boolean_query(every), 1).hits for each in searchers):
                 return False
         return True
 
 
 def are_intact(folder: Path) -> bool:
-    """Whether tantivy's files are as it wrote them. It does not look itself, and may crash on others."""
+    """Whether tantivy's files are as it wrote them. It does not look itself."""
     said = json.loads((folder / "meta.json").read_bytes())
     with TemporaryDirectory() as empty:
-        with writing_words(Path(empty), PostingsWriter(Path(empty), (), 0, np.zeros(0, np.int64))):
+        with writing_words(Path(empty)):
             pass
         usual = json.loads(Path(empty, "meta.json").read_bytes())
     return all(said[name] == usual[name] for name in ("schema", "index_settings")) and all(
