@@ -81,15 +81,20 @@ def status(skipped: bool, as_json: bool, path: str | None) -> None:
 
 @app.command()
 @argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@flag(
+    "--quick",
+    help="Do not rewrite the catalogue, which is slow if it is large. Rare traces stay until a remove "
+    "without this.",
+)
 @index_option
-def remove(targets: tuple[str, ...], path: str | None) -> None:
+def remove(targets: tuple[str, ...], quick: bool, path: str | None) -> None:
     """Take sources, paths, URLs or picture ids out of the index.
 
     Your files are not touched. What is removed from inside a source returns with its next refresh;
     hide it instead.
     """
     with opened(path, create=False) as index:
-        removed = index.remove(*targets)
+        removed = index.remove(*targets, quick=quick)
     say(f"Removed {output.counted(removed, 'entry', 'entries')} from the index.")
 
 

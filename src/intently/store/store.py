@@ -118,9 +118,10 @@ class Store:
             raise BusyError(f"another process is rebuilding the index in {self.folder}; try again later")
         return revision
 
-    def moves_on_from(self, revision: Published, since: float) -> bool:
+    def moves_on_from(self, revision: Published) -> bool:
         """Whether there is a later revision. For one that a writer is about to publish, it waits a little."""
-        while time.monotonic() < since + _CATCHING_UP_SECONDS and self.catalogue.revision != revision.number:
+        deadline = time.monotonic() + _CATCHING_UP_SECONDS
+        while self.catalogue.revision != revision.number and time.monotonic() < deadline:
             if self.revision().number != revision.number:
                 return True
             time.sleep(0.01)
