@@ -1,6 +1,7 @@
 """Kills and full disks, at seeded points. Each time nothing acknowledged is lost, and a rerun ends as usual.
 
 INTENTLY_FAULTS=200 gives that many kills among add, remove, learn and migration, and others in proportion.
+INTENTLY_POWER=1 also cuts the power at each kill. That needs root and mkfs.ext4, for a disk in a file.
 """
 
 import json
@@ -19,11 +20,12 @@ import pytest
 
 from intently import Index
 from intently.core.errors import SourceError
-from scenarios import ALL_OR_NOTHING, STEPS, everything, facts, opened, prepare
+from scenarios import ALL_OR_NOTHING, STEPS, click, everything, facts, opened, prepare
 
 _SHARES = {"add": 0.35, "remove": 0.2, "learn": 0.25, "migrate catalogue": 0.12, "migrate log": 0.08}
 _OTHERS_SHARE = 0.1
 _PAGE = 4096
+_CUTS_POWER = bool(os.environ.get("INTENTLY_POWER"))
 
 
 @pytest.fixture(scope="module")
@@ -58,10 +60,14 @@ class Trials:
                 int((number + rng.random()) / count * moments),
                 rng.choice([0, rng.randrange(2000)]),
             )
-            while "moments" in (trial := self.run(scenario, moment=moment, delay=delay))[0]:
+            while (
+                "moments" in (trial := self.run(scenario, moment=moment, delay=delay, power=_CUTS_POWER))[0]
+            ):
                 moment, delay = moment * 9 // 10, 0
             assert trial[0]["status"] == -signal.SIGKILL
             yield trial
+        for step in range(len(STEPS.get(scenario, [scenario])) * _CUTS_POWER):  # just as it is acknowledged
+            yield self.run(scenario, last=step + 1, power=True)
 
     def filled(self, scenario, count):
         """With room for ever more of the work, but never for all."""
@@ -87,6 +93,10 @@ class Trials:
         with opened(folder) as index:
             assert not searches_first or index.search("red")[0].is_match
             assert (report := index.check()).problems == report.unchecked == []
+            if (
+                _CUTS_POWER and click in STEPS[scenario][:done]
+            ):  # the one thing that does not wait for the disk
+                click(index, self.root)
             found = facts(folder)
             assert before & after <= found <= before | after
             assert scenario not in ALL_OR_NOTHING or found in (before, after)
@@ -97,12 +107,13 @@ class Trials:
                 assert part == expected
             assert index.check().problems == []
 
-    def verify_copy(self, scenario, folder):
+    def verify_copy(self, scenario, outcome, folder):
         """There is no copy, or a whole one. The next try leaves nothing of the last."""
         copy = folder.with_name("copy")
         with opened(folder) as index:
             assert index.check().problems == []
             if not copy.exists():
+                assert not outcome["acknowledged"]
                 index.snapshot(copy) if scenario == "snapshot" else Index.restore(folder, copy).close()
                 assert {path.name for path in folder.parent.iterdir() if any(path.rglob("*.db"))} == {
                     "index",
@@ -126,9 +137,9 @@ class Trials:
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
     root, disk = (tmp_path_factory.mktemp(name).resolve() for name in ("faults", "disk"))
-    command = [sys.executable, Path(__file__).with_name("victim.py")]
+    command = [sys.executable, Path(__file__).with_name("victim.py"), disk]
     can_mount = shutil.which("unshare") and not subprocess.run(["unshare", "-rm", "true"]).returncode
-    command = ["unshare", "-rm", *command, disk] if can_mount else command
+    command = ["unshare", "-m" if _CUTS_POWER else "-rm", *command] if can_mount else command
     own = {"INTENTLY_OCR": "0", "INTENTLY_VISITS": str(root / "visits"), "OPENBLAS_NUM_THREADS": "1"}
     settings = os.environ | own | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True, env=settings) as victim:
@@ -151,9 +162,8 @@ def test_a_kill_loses_nothing(trials, count, scenario):
 
 @pytest.mark.parametrize("scenario", ["snapshot", "restore"])
 def test_a_killed_copy_is_never_used(trials, count, scenario):
-    for _, folder in trials.killed(scenario, count(scenario)):
-        trials.verify_copy(scenario, folder)
-    print(f"\n{scenario}: {count(scenario)} kills")
+    verified = [trials.verify_copy(scenario, *trial) for trial in trials.killed(scenario, count(scenario))]
+    print(f"\n{scenario}: {len(verified)} kills")
 
 
 @pytest.mark.parametrize(
@@ -171,6 +181,6 @@ def test_a_full_disk_loses_nothing(trials, count, scenario):
         if scenario in STEPS:
             trials.verify(scenario, outcome, folder, searches_first=number % 2)
         else:
-            trials.verify_copy(scenario, folder)
+            trials.verify_copy(scenario, outcome, folder)
         tally[outcome["search"]["acknowledged"]] += 1
     print(f"\n{scenario}: {tally.total()} full disks; a search worked on {tally[1]} before room was made")

@@ -2,7 +2,7 @@
 
 A job is a line of JSON, and so is its outcome. A child's *moments* are its SQL statements that write, and
 its calls that change a file. It is killed at one of them or a little later, perhaps inside SQLite or tantivy.
-Given a folder, it mounts a small disk there, for which it must run in a mount namespace of its own.
+For a full disk or a loss of power it mounts a small disk, and must have a mount namespace of its own.
 """
 
 import ctypes
@@ -16,6 +16,7 @@ import sqlite3
 import subprocess
 import sys
 import traceback
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -95,6 +96,8 @@ def work(job, say):
             for done, step in enumerate(_JOBS[job["scenario"]], 1):
                 step(index, Path(job["root"]))
                 say(acknowledged=done)
+                if done == job.get("last"):
+                    kill_in(0)
     except StoreError as error:
         say(error=str(error))
     say(moments=next(moments))
@@ -116,21 +119,47 @@ def in_child(job):
     return outcome | {"status": os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])}
 
 
-def on_full_disk(job, disk):
-    """The index goes to the small disk, and comes back as the child has left it."""
-    home = Path(job["index"]).parent
-    there = shutil.copytree(home, disk / "home")
-    with open(disk / "filling", "wb") as filling:
-        os.posix_fallocate(filling.fileno(), 0, shutil.disk_usage(disk).free - job["free"])
-    job |= {"index": str(there / "index")}
-    outcome = in_child(job) | {"search": in_child(job | {"scenario": "search"})}
-    (disk / "filling").unlink(), shutil.rmtree(home), shutil.move(there, home)
+@contextmanager
+def mounted(disk, *what):
+    subprocess.run(["mount", *what, disk], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", disk], check=True)
+
+
+def on_full_disk(job, home, disk):
+    """The index goes from its home to the small disk, and comes back as the child has left it."""
+    with mounted(disk, "-t", "tmpfs", "-o", "size=8m", "tmpfs"):
+        shutil.move(home, disk / "home")
+        with open(disk / "filling", "wb") as filling:
+            os.posix_fallocate(filling.fileno(), 0, shutil.disk_usage(disk).free - job["free"])
+        outcome = in_child(job) | {"search": in_child(job | {"scenario": "search"})}
+        shutil.move(disk / "home", home)
     return outcome
+
+
+def losing_power(job, home, disk):
+    """The disk is a file, whose copy lacks all that the kernel has not yet written to it."""
+    image, left = disk.with_suffix(".image"), disk.with_suffix(".left")
+    subprocess.run(["mkfs.ext4", "-qF", "-b", "4096", image, "16M"], check=True, stdout=subprocess.DEVNULL)
+    with mounted(disk, "-o", "loop,commit=600,noauto_da_alloc", image):
+        shutil.move(home, disk / "home")
+        subprocess.run(["sync", "-f", disk], check=True)
+        outcome = in_child(job)
+        shutil.copyfile(image, left)
+    with mounted(disk, "-o", "loop", left):
+        shutil.move(disk / "home", home)
+    return outcome
+
+
+def outcome_of(job, disk):
+    fault = on_full_disk if "free" in job else losing_power if job.get("power") else None
+    moved = job | {"index": str(disk / "home" / "index")}
+    return fault(moved, Path(job["index"]).parent, disk) if fault else in_child(job)
 
 
 if __name__ == "__main__":
     warm_up()
-    if disk := sys.argv[1:] and Path(sys.argv[1]):
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk], check=True)
     for job in map(json.loads, sys.stdin):
-        print(json.dumps(on_full_disk(job, disk) if "free" in job else in_child(job)), flush=True)
+        print(json.dumps(outcome_of(job, Path(sys.argv[1]))), flush=True)
