@@ -8,8 +8,10 @@ import os
 import pickle
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple
@@ -20,11 +22,10 @@ from intently.core.version import VERSION
 from intently.ingest.cluster.digests import Digests
 from intently.ingest.cluster.relay import relay
 from intently.ingest.cluster.runs import runs_of
-from intently.ingest.cluster.worker import Worker
+from intently.ingest.cluster.worker import MOST_TRIES, Worker
 from intently.store.previews import Previews
 
 READY = b""  # for the next round
-_RETRIES = 3  # of a run whose worker dies; Ray Data would try for ever
 
 Rows = Iterable[Mapping[str, bytes]]
 Reader = Callable[[list[str], Digests], Rows]
@@ -38,12 +39,25 @@ class Job(NamedTuple):
     needs_gpu: bool
 
 
+class _Tries:
+    """Ray Data gives a dead worker's run to another for ever, and its option against that is deprecated."""
+
+    def __init__(self) -> None:
+        self._begun = Counter[bytes]()
+
+    def begin(self, run: bytes) -> int:
+        """Return how often it was begun before."""
+        self._begun[run] += 1
+        return self._begun[run] - 1
+
+
 def connected(job: Job) -> Reader:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray.data
 
     ray.init(job.address, log_to_driver=False)
-    ray.data.DataContext.get_current().enable_progress_bars = False
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars, context.max_consecutive_actor_init_deaths = False, MOST_TRIES
 
     def read(locations: list[str], known: Digests) -> Iterator[Mapping[str, bytes]]:
         workers, cores = _shares(job, [node["Resources"] for node in ray.nodes() if node["Alive"]])
@@ -51,23 +65,29 @@ def connected(job: Job) -> Reader:
         pool = ray.data.ActorPoolStrategy(
             min_size=1, initial_size=min(workers, len(runs)), max_tasks_in_flight_per_actor=2
         )
+        tries = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Tries).remote()
         rows: Any = ray.data.from_items(runs, override_num_blocks=len(runs)).map(
             _Actor,
-            fn_constructor_args=(VERSION, job.space, job.encoder, cores, ray.put(known)),
+            fn_constructor_args=(VERSION, job.space, job.encoder, cores, ray.put(known), tries),
             compute=pool,
             num_cpus=cores,
             num_gpus=int(job.needs_gpu),
-            max_task_retries=_RETRIES,
         )
         yield from rows.iter_rows()
 
     needs_gpu = job.needs_gpu
 
     class _Actor(Worker):
-        def __init__(self, version: str, space: str, encoder: bytes, cores: int, known: Any) -> None:
+        def __init__(
+            self, version: str, space: str, encoder: bytes, cores: int, known: Any, tries: Any
+        ) -> None:
             if not needs_gpu:  # or the default recipe would take one that Ray has given to others
                 os.environ["CUDA_VISIBLE_DEVICES"] = ""
             super().__init__(version, space, encoder, cores, ray.get(known))  # a node's workers share it
+            self._tries = tries
+
+        def deaths_by(self, run: bytes) -> int:
+            return int(ray.get(self._tries.begin.remote(sha256(run).digest())))
 
     return read
 
@@ -115,11 +135,6 @@ def _explained(error: Exception, job: Job) -> IntentlyError:
     if "No module named 'intently" in said:
         return ClusterError(
             f"a node of the Ray cluster at {job.address} lacks Intently {VERSION}; install it"
-        )
-    if type(error).__name__ in ("ActorDiedError", "ActorUnavailableError"):
-        return ClusterError(
-            f"a worker of the Ray cluster at {job.address} died at every try, perhaps for lack of memory; "
-            "Ray's logs say why, and the same command goes on from where it was"
         )
     last = " ".join(said.split() if len(said) < 600 else said.splitlines()[-1].split())
     return ClusterError(f"the Ray cluster at {job.address} failed: {last or type(error).__name__}")

@@ -10,6 +10,8 @@ from intently.encoding.encoder import Encoder
 from intently.ingest.cluster.digests import Digests
 from intently.ingest.lanes import Lanes, Reading
 
+MOST_TRIES = 3
+
 
 class Outcome(NamedTuple):
     """Of one run, all or nothing, so that Ray can give a dead worker's run to another."""
@@ -34,6 +36,11 @@ class Worker:
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
         """What stops the job is returned, or Ray would bury it in a traceback."""
         try:
+            if self.deaths_by(row["run"]) >= MOST_TRIES:
+                raise ClusterError(
+                    f"workers died at every try of the run that begins with {pickle.loads(row['run'])[0]}, "
+                    "perhaps for lack of memory; Ray's logs say why"
+                )
             self._lanes = self._lanes or self._started()
             readings = [each for batch in self._lanes.readings(pickle.loads(row["run"])) for each in batch]
         except IntentlyError as error:
@@ -42,6 +49,10 @@ class Worker:
         done = packed(Outcome(self._node, readings), self._previews)
         self._previews.clear()
         return done
+
+    def deaths_by(self, run: bytes) -> int:
+        """How many workers have begun this run before."""
+        return 0
 
     def close(self) -> None:
         if self._lanes:
