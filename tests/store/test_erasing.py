@@ -102,13 +102,13 @@ def test_no_copy_stays_where_the_catalogues_pages_were_split(index, photos):
 
 def test_a_program_that_keeps_reading_the_catalogue_is_named(index, photos, monkeypatch):
     monkeypatch.setattr(scrubbing, "_PATIENCE_SECONDS", 0.01)
-    index.add(save(photos / f"{SECRET}.png"), other := save(photos / "b.png"))
+    index.add(save(photos / f"{SECRET}.png"), save(photos / "b.png"))
     with closing(sqlite3.connect(index.path / "catalogue.db")) as db:
         db.execute("BEGIN"), db.execute("SELECT * FROM places").fetchall()
         with pytest.raises(IntentlyError, match=r"removed, but traces stay.*another program keeps reading"):
             index.remove(photos / f"{SECRET}.png")
     assert names(index.search()) == ["b.png"]
-    index.remove(other)
+    assert holders(index, words(SECRET)) and index.add(photos / "b.png").unchanged == 1
     assert holders(index, words(SECRET)) == set()
 
 

@@ -10,6 +10,7 @@ from intently.core.reports import AddReport, OnProgress
 from intently.ingest.cluster.address import check_address
 from intently.ingest.passes.ocr import check_ocr, read_words
 from intently.ingest.passes.previews import restore_previews
+from intently.ingest.removing import finish_scrubbing
 from intently.ingest.scans.absences import staying
 from intently.ingest.scans.relocating import relocate
 from intently.ingest.scans.scanning import scan_source
@@ -17,9 +18,7 @@ from intently.sources import s3, storage
 from intently.sources.kinds import restored
 from intently.sources.plan import checked_locations, plan, plan_refresh
 from intently.sources.source import Source
-from intently.store.catalogue.scrubbing import scrub_if_cheap
 from intently.store.catalogue.writer import Writer
-from intently.store.folder import CATALOGUE
 from intently.store.model import Model
 from intently.store.store import Store
 
@@ -67,9 +66,7 @@ def add(
             store.publish(writer)
             model.encoder().vocabulary(build=True)
         read_words(store, writer, ocr, report, progress)
-        if report.updated or report.removed:
-            store.publish(writer)
-            scrub_if_cheap(store.folder / CATALOGUE)
+        finish_scrubbing(store, writer, has_lost=bool(report.updated or report.removed))
     report.skipped.sort(key=lambda skipped: skipped.location)
     return report
 

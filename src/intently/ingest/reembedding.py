@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
+from urllib.parse import quote
 
 from intently.core.batches import batches
 from intently.core.errors import StoreError
@@ -43,7 +44,7 @@ def reembed(store: Store, encoder: Encoder, progress: OnProgress) -> ReembedRepo
             return report
         store.publish(writer)  # searches go on with this revision, until the one after the switch is whole
         encoder.encode_text("")  # what searches need is built now, and fails before the long work
-        _embed_all(store.previews, writer, encoder, report, progress)
+        _embed_all(store, writer, encoder, report, progress)
         encoder.vocabulary(build=True)
         progress(Progress("Switching to the new model"))
         report.untrained = _set_aside(store.folder / TRAINED, old)
@@ -53,7 +54,7 @@ def reembed(store: Store, encoder: Encoder, progress: OnProgress) -> ReembedRepo
 
 
 def _embed_all(
-    previews: Previews, writer: Writer, encoder: Encoder, report: ReembedReport, progress: OnProgress
+    store: Store, writer: Writer, encoder: Encoder, report: ReembedReport, progress: OnProgress
 ) -> None:
     pictures, unsaved = writer.pictures_outside(encoder.space), Vectors()
 
@@ -66,13 +67,14 @@ def _embed_all(
     save_at = time.monotonic() + SAVE_SECONDS
     try:
         for batch in batches(pictures, _BATCH):
-            for vectors in _embedded(previews, writer, encoder, writer.picture_ids(batch), report):
+            for vectors in _embedded(store.previews, writer, encoder, writer.picture_ids(batch), report):
                 unsaved |= vectors
                 report.embedded += len(vectors)
                 progress(Progress(_TASK, report.embedded, len(pictures)))
                 if (now := time.monotonic()) >= save_at:
                     save()
                     save_at = now + SAVE_SECONDS
+                    store.publish_now_and_then(writer)  # readers cannot mend derived files meanwhile
     finally:
         save()
     if lost := writer.pictures_outside(encoder.space):
@@ -117,7 +119,7 @@ def _is_remote(origin: str) -> bool:
 
 def _set_aside(folder: Path, old: Space) -> list[str]:
     """What was trained means nothing in another space. The files stay, under names that nothing reads."""
-    trained = sorted(folder.glob("*.npz"))
-    for path in trained:
-        path.replace(f"{path}.{old.id}")
-    return [path.stem for path in trained]
+    ending = f".npz.{quote(old.id, safe='')}"
+    for path in sorted(folder.glob("*.npz")):
+        path.replace(folder / f"{path.stem}{ending}")
+    return sorted(path.name.removesuffix(ending) for path in folder.glob(f"*{ending}"))

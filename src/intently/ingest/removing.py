@@ -1,6 +1,7 @@
 """Taking sources, files and pictures out of an index. None of them has to exist any more."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,16 +13,20 @@ from intently.sources.files import file_item
 from intently.sources.folder import Folder
 from intently.sources.kinds import restored
 from intently.sources.plan import catalogues_of
-from intently.store.catalogue.scrubbing import scrub
+from intently.store.catalogue.scrubbing import ScrubbingError, scrub
 from intently.store.catalogue.targets import holder, places_under
 from intently.store.catalogue.writer import Writer
 from intently.store.folder import CATALOGUE
 from intently.store.store import Store
 
+_IS_OWED = "owes scrubbing"
+_CHEAP_BYTES = 32 << 20
+
 
 def remove(store: Store, targets: Sequence[str | Path], quick: bool = False) -> int:
     """Remove all the targets or, if one is unknown, none. Return the number of places that it touched."""
     with store.writing() as writer:
+        finish_scrubbing(store, writer)
         with writer.db.transaction():
             rows = {row for target in targets for row in _places(writer, target)}
             forget_places(writer, rows)
@@ -29,9 +34,24 @@ def remove(store: Store, targets: Sequence[str | Path], quick: bool = False) -> 
             for target in targets:
                 rows |= _forget_sources(writer, location_of(target))
             writer.drop_orphans()
-        store.publish(writer)
-        scrub(store.folder / CATALOGUE, rewrites=not quick)
+            writer.set(_IS_OWED, not quick or writer.setting(_IS_OWED))
+        _scrub(store, writer, rewrites=not quick)
     return len(rows)
+
+
+def finish_scrubbing(store: Store, writer: Writer, has_lost: bool = False) -> None:
+    """Do what a stopped `remove` still owes, or as much for what an `add` has lost as is cheap."""
+    if (is_owed := writer.setting(_IS_OWED)) or has_lost:
+        is_cheap = (store.folder / CATALOGUE).stat().st_size <= _CHEAP_BYTES
+        with suppress(ScrubbingError):
+            _scrub(store, writer, is_owed or is_cheap, patience=1)
+
+
+def _scrub(store: Store, writer: Writer, rewrites: bool, patience: float | None = None) -> None:
+    store.publish(writer)
+    scrub(store.folder / CATALOGUE, rewrites, patience)
+    if rewrites:
+        writer.set(_IS_OWED, False)
 
 
 def _places(writer: Writer, target: str | Path) -> list[int]:

@@ -66,8 +66,10 @@ class Model:
         self._later[encoder.space.id] = Model(
             self._catalogue, encoder, self._recipe, self._progress, encoder.space
         )
+        self.now()
         if (own := self._stored) is None or own.id == encoder.space.id:
             self._asked = self._encoder = encoder
+            self._vectors.clear()
         return encoder
 
     def text_vector(self, text: str) -> Floats:

@@ -4,15 +4,18 @@ SQLite zeroes a deleted row. But its write-ahead log keeps the old pages, and a 
 copy where pages were split, which only rewriting the whole file removes.
 """
 
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from intently.core.errors import StoreError
 from intently.store.catalogue.migrations import FORMAT
 from intently.store.database import Database
 
-_CHEAP_BYTES = 32 << 20
 _PATIENCE_SECONDS = 30.0
+
+
+class ScrubbingError(StoreError):
+    """The rows are deleted, but some of their bytes may stay."""
 
 
 def scrub(path: Path, rewrites: bool, patience: float | None = None) -> None:
@@ -25,9 +28,6 @@ def scrub(path: Path, rewrites: bool, patience: float | None = None) -> None:
             if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                 raise StoreError(f"another program keeps reading {path}")
     except StoreError as error:
-        raise StoreError(f"it is removed, but traces stay until the next remove: {error}") from error
-
-
-def scrub_if_cheap(path: Path) -> None:
-    with suppress(StoreError):
-        scrub(path, rewrites=path.stat().st_size <= _CHEAP_BYTES, patience=1)
+        raise ScrubbingError(
+            f"it is removed, but traces stay until the next add or remove: {error}"
+        ) from error
