@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
-from fuzzing import assert_text, target, typed, written
+from fuzzing import assert_cells, assert_text, target, typed, written
 from helpers import ColourEncoder, drawn, encoded
 from intently import Index
 from intently.core.attributes import MAX_ATTRIBUTE_CHARS
@@ -140,7 +140,8 @@ METARANK = """\
 {"event":"interaction","id":"e1","timestamp":1772359204000,"ranking":"r1","type":"click","item":"b"}]
 """
 LOG_TABLES = (
-    'query,item,clicks,position,visit,user,time\nboots,a,1,1,v,u,2026-03-01 10:00\n"a, b",b,0,2,v,u,1 Mar 2026\n',
+    "query,item,clicks,position,visit,user,time\nboots,a,1,1,v,u,2026-03-01 10:00\n"
+    '"a, b",b,0,2,v,u,1 Mar 2026\n',
     "a\tpaper crane\t1,200\nb\tboots\t3\n",
     '{"query":"boots","item":"a","clicks":2,"time":1772359200.5}\n',
 )
@@ -159,5 +160,5 @@ def adding(data):
     index, manifest = shop("added"), written("added.jsonl", data)
     index.add(manifest, reads=False)
     for hit in index.search("boots"):
-        assert_text(hit.key or "", *hit.fields, *hit.fields.values())
+        assert_cells(hit.fields)
     index.counts(by=index.columns()[:5])
