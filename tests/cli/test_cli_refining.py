@@ -95,8 +95,11 @@ def test_questions_leave_out_what_was_answered(run, ids):
 
 def test_only_difficult_words_with_unsure_matches_are_called_hard():
     cases = [(3, 0.9, 0.7), (3, 0.9, 0.999), (3, 0.5, 0.7), (3, None, 0.7), (0, 0.9, 0.2)]
-    told = [is_hard(Results(matches=n, difficulty=hard, confidence=sure)) for n, hard, sure in cases]
+    told = [
+        is_hard(Results(total=500, matches=n, difficulty=hard, confidence=sure)) for n, hard, sure in cases
+    ]
     assert told == [True, False, False, False, False]
+    assert not is_hard(Results(total=16, matches=1, difficulty=0.95, confidence=0.78))  # a cat in the samples
 
 
 def test_preparing_for_boxes_is_done_once(run, ids):

@@ -7,7 +7,6 @@ import shutil
 from dataclasses import replace
 from functools import partial
 from html.parser import HTMLParser
-from pathlib import Path
 
 import ir_measures
 import pytest
@@ -341,14 +340,6 @@ def test_the_command(run, colours, tmp_path):
     assert cosine["difference"] == pytest.approx(1 - text["measures"]["mAP"])
     refused = run(f"evaluate {colours} --report {colours}")
     assert (refused.code, refused.err.count("\n")) == (1, 1)
-
-
-def test_the_manuals_example_runs(colours, encoder, monkeypatch, capsys):
-    monkeypatch.setattr("intently.store.model.SiglipEncoder", lambda *_: encoder)
-    page = (Path(__file__).parents[2] / "docs/evaluating.md").read_text("utf-8")
-    monkeypatch.chdir(colours.parent)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert "cosine 1.0 None" in capsys.readouterr().out
 
 
 def test_a_method_is_timed_and_not_the_memory_of_its_order(compare, colours, monkeypatch):

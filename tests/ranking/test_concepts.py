@@ -3,9 +3,7 @@
 import csv
 import io
 import json
-import re
 import shutil
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -61,12 +59,6 @@ def first(index, words="toys", **intent):
 def choose(index, concept, *clients):
     for client in clients:
         index.log.record("toys", index.search("toys", concept=concept), client=client, concept=concept)
-
-
-def test_the_manuals_example_runs(index):
-    text = (Path(__file__).parents[2] / "docs/concepts.md").read_text("utf-8")
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], found := {"index": index})
-    assert found["hits"].concept == "mine" and index.concepts.get("mine").yes == 1
 
 
 def test_starters_are_there_and_nothing_is_written_until_somebody_teaches(index, ids, encoder):

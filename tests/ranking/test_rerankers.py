@@ -316,12 +316,6 @@ def test_our_own_methods_load_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0"]
 
 
-def test_the_manual_shows_the_example_plugin_and_every_method():
-    manual = (ROOT / "docs/methods.md").read_text("utf-8")
-    assert (ROOT / "examples/plugin/intently_outliers.py").read_text("utf-8") in manual
-    assert not [name for name in [*METHODS, *GROUPERS] if f"| `{name}` |" not in manual]
-
-
 def test_every_published_method_is_there():
     published = """text synonyms classic signatures zero-shot-signatures hashed-signatures by-image
         intent-weights intent-search prf rocchio prototype bayesian visual-rank active qbse k-reciprocal

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from intently.clicks.shown import Shown
+from intently.clicks.shown import Shown, position_among
 from intently.core.errors import NotFoundError
 from intently.core.locations import is_url
 from intently.core.results import Hit
@@ -60,7 +60,6 @@ class Actions:
             return (topic, name) in self._covers
 
     def _position(self, shown: Shown, name: str, position: int | None, role: Role) -> int | None:
-        """Products may share a photo, and then the one at the given position wins."""
         is_id = len(name) >= _LEAST_ID_CHARS
         keys = self._keys_of(name) if is_id else set()  # a product is logged with its first photo only
 
@@ -69,8 +68,7 @@ class Actions:
                 return role >= Role.CALLER or self._is_public(thing)
             return thing.key in keys or (is_id and thing.picture.startswith(name))
 
-        nearest_first = sorted(shown.things, key=lambda at: at != position)
-        return next((at for at in nearest_first if fits(shown.things[at])), None)
+        return position_among(shown.things, fits, position)
 
     def _keys_of(self, picture: str) -> set[str]:
         with suppress(NotFoundError):
