@@ -11,7 +11,7 @@ import tantivy
 
 from intently.core.arrays import Ints, evenly
 from intently.store.derived.postings import PostingsWriter, Segment
-from intently.store.derived.words import WordWriter, writing_words
+from intently.store.derived.words import WordWriter, writing_part
 
 _MOST_LOOKED_UP = 1000  # places; the files' own checksums stand for the rest
 _TAIL = 8  # bytes of each of tantivy's files: the length of the footer before them, and a magic number
@@ -68,10 +68,11 @@ def are_intact(folder: Path) -> bool:
     """Whether tantivy's files are as it wrote them. It does not look itself."""
     said = json.loads((folder / "meta.json").read_bytes())
     with TemporaryDirectory() as empty:
-        with writing_words(Path(empty)):
+        with writing_part(Path(empty)):
             pass
         usual = json.loads(Path(empty, "meta.json").read_bytes())
-    return all(said[name] == usual[name] for name in ("schema", "index_settings")) and all(
+    settings = () if folder.name == "words" else ("schema", "index_settings")  # layout 3 had others
+    return all(said[name] == usual[name] for name in settings) and all(
         _has_its_checksum(path.read_bytes())
         for segment in said["segments"]
         for path in folder.glob(f"{segment['segment_id'].replace('-', '')}.*")

@@ -31,7 +31,7 @@ from intently.store.derived.places import GONE, Places
 from intently.store.derived.postings import PostingsWriter
 from intently.store.derived.revisions import LAYOUT, TOP, Published, Revision, Revisions
 from intently.store.derived.vectors import FREE, read_vectors, update_vectors
-from intently.store.derived.words import PART_ROWS, WordWriter, keeps_deleted, writing_words
+from intently.store.derived.words import PART_ROWS, WordWriter, copy_part, keeps_deleted, writing_words
 
 __all__ = ["Derived", "Published", "Revision"]
 
@@ -81,7 +81,7 @@ class Derived(Revisions):
         moved, is_kept = None, places["written"] != GONE
         gone = np.setdiff1d(texts, places["row"][rewritten[is_kept[rewritten]]])
         if len(lost := np.union1d(gone, changes.reworded)):
-            parts = self._erased(writer, parts, places["row"][is_kept], lost)
+            parts = self._erased(parts, places["row"][is_kept], lost)
             postings.erase()
         if np.count_nonzero(~is_kept) > _MOST_GONE * len(is_kept):
             places, moved, lineage = table.compacted(places), is_kept.cumsum() - 1, _unique("lineage")
@@ -119,7 +119,7 @@ class Derived(Revisions):
                 _rewrite(writer, places, positions_of(own, places["row"]), words)
         return parts
 
-    def _erased(self, writer: Writer, parts: dict[int, str], rows: Ints, lost: Ints) -> dict[int, str]:
+    def _erased(self, parts: dict[int, str], rows: Ints, lost: Ints) -> dict[int, str]:
         """Write anew the parts that keep what some places have lost. `rows` are those of all places."""
         parts = dict(parts)
         for number in np.unique(lost // PART_ROWS).tolist():
@@ -127,12 +127,8 @@ class Derived(Revisions):
             if not len(own):
                 del parts[number]
             elif keeps_deleted(self._folder / parts[number], suspects, is_among(suspects, own)):
-                parts[number] = _unique("words")
-                with writing_words(self._folder / parts[number]) as words:
-                    for batch in batches(own.tolist()):
-                        texts = writer.texts(batch)
-                        for row in batch:
-                            words.add(0, row, texts.get(row, {}))
+                copy_part(self._folder / parts[number], self._folder / (name := _unique("words")))
+                parts[number] = name
         return parts
 
     def _coded(

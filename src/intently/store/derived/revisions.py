@@ -20,7 +20,7 @@ from intently.store.derived.vectors import look_sound, read_vectors
 from intently.store.derived.words import WordReader, Words
 
 TOP = "revision"
-LAYOUT = 4  # raise it when these files or the analysis of text change, so that they are rebuilt
+LAYOUT = 5  # raise it when these files or the analysis of text change, so that they are rebuilt
 # By layout, what its header leaves unsaid. An earlier one is read until the next write, as snapshots need.
 _UNSAID = {3: {"space": None, "vectors": "vectors.f32", "words": {0: "words"}}, LAYOUT: {}}
 _WATCH_SHARE = 0.02  # of the time, at most, however many files and searches there are

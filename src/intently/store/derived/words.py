@@ -31,9 +31,9 @@ Texts = Mapping[str, list[str]]
 
 
 def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder().add_integer_field("place", indexed=True, fast=True)
+    builder = tantivy.SchemaBuilder().add_integer_field("place", stored=True, indexed=True, fast=True)
     for kind in TEXT_WEIGHTS:
-        builder.add_text_field(kind, tokenizer_name="whitespace")
+        builder.add_text_field(kind, stored=True, tokenizer_name="whitespace")
     return builder.build()
 
 
@@ -68,7 +68,7 @@ class Words(Protocol):
 
 
 class WordWriter:
-    def __init__(self, writer: tantivy.IndexWriter, postings: PostingsWriter | None) -> None:
+    def __init__(self, writer: tantivy.IndexWriter, postings: PostingsWriter) -> None:
         self._writer, self._postings = writer, postings
 
     def drop(self, rows: list[int]) -> None:
@@ -90,20 +90,34 @@ class WordWriter:
             for token in set[str]().union(*analysed.ways):
                 terms += [term_number(kind, token)] * analysed.repeats(token)
             lengths.append(analysed.length)
-        if self._postings:
-            self._postings.add(position, terms)
+        self._postings.add(position, terms)
         self._writer.add_document(document)
         return lengths
 
 
 @contextmanager
-def writing_words(folder: Path, postings: PostingsWriter | None = None) -> Iterator[WordWriter]:
+def writing_words(folder: Path, postings: PostingsWriter) -> Iterator[WordWriter]:
+    with writing_part(folder) as writer:
+        yield WordWriter(writer, postings)
+
+
+def copy_part(source: Path, target: Path) -> None:
+    """Without what was deleted. Its stored tokens are many times quicker to index than the texts."""
+    searcher = _searcher(source)
+    found = searcher.search(tantivy.Query.all_query(), searcher.num_docs, order_by_field="place").hits
+    with writing_part(target) as writer:
+        for address in sorted((each for _, each in found), key=lambda each: (each.segment_ord, each.doc)):
+            writer.add_document(searcher.doc(address))
+
+
+@contextmanager
+def writing_part(folder: Path) -> Iterator[tantivy.IndexWriter]:
     """Change the part in `folder`, or start one. Readers see all the changes or none."""
     folder.mkdir(exist_ok=True)
     try:
         writer = tantivy.Index(_SCHEMA, str(folder)).writer(heap_size=64_000_000, num_threads=1)
         try:
-            yield WordWriter(writer, postings)
+            yield writer
             writer.commit()
         finally:
             writer.wait_merging_threads()  # also releases the index's lock
