@@ -1,5 +1,6 @@
 """`check` notices each kind of damage, says what mends it, and mends what it can."""
 
+import errno
 import json
 import os
 import random
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 
 from helpers import COLOURS, ColourEncoder, drawn, encoded, save
-from intently import Columns, Index
+from intently import Columns, Index, IntentlyError
 from intently.core import limits
 from intently.store.derived.mapped import Mapped
 from intently.store.store import Store
@@ -315,3 +316,26 @@ def test_the_command(folder, run):
     assert done.code == 1 and done.out.endswith("Found 2 problems, and mended 1.\n")
     assert "derived files: the catalogue differs from the vectors\n  Mended: they were rebuilt" in done.out
     assert "To mend it: intently add makes them again" in done.out
+
+
+def test_files_of_a_word_index_commit_that_never_ended_stop_no_later_one(index, manifest):
+    """Tantivy names a file of deletions by a count of operations, which a second try repeats."""
+    index.add(manifest({"caption": "heron"}, {"caption": "stork"}))
+    part = one(index.path, "derived/words-*")
+    [segment] = (said := json.loads((part / "meta.json").read_text()))["segments"]
+    left = [f"{segment['segment_id'].replace('-', '')}.{said['opstamp'] + n}.del" for n in range(1, 20)]
+    (part / ".managed.json").write_text(json.dumps(json.loads((part / ".managed.json").read_text()) + left))
+    for name in left:
+        (part / name).touch()
+    index.add(manifest({"caption": "egret"}, {"caption": "stork"}))
+    assert index.search("egret").matches == 1 and index.check().is_clean
+
+
+def test_a_full_disk_is_not_taken_for_damage(folder, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Store, "publish", fail)
+    with pytest.raises(IntentlyError, match="No space left"):
+        checked(folder)
+    assert (folder / "derived" / "revision").exists()

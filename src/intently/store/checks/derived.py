@@ -1,5 +1,6 @@
 """Whether the derived files say what the catalogue does. They must have been published since it changed."""
 
+import errno
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from intently.store.derived.mapped import Mapped
 from intently.store.derived.publishing import Published
 from intently.store.derived.vectors import FREE
 
+_NO_DAMAGE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EMFILE, errno.ENOMEM)
 _ROUNDING = 1e-3  # another processor may round a product otherwise
 
 
@@ -31,9 +33,10 @@ def derived_fault(
             return "they are of another version of Intently"
         with np.errstate(all="ignore"):
             part = next(_differing(revision, catalogue, progress), None)
-    except (KeyboardInterrupt, SystemExit, StoreError):
-        raise
-    except BaseException:  # damage can make any step fail, and a panic of tantivy's is no `Exception`
+    except BaseException as error:  # damage can make any step fail, and tantivy's panic is no `Exception`
+        is_the_disks = isinstance(error, OSError) and error.errno in _NO_DAMAGE
+        if is_the_disks or isinstance(error, KeyboardInterrupt | SystemExit | StoreError):
+            raise
         return "a file is missing, cut short or damaged"
     return part and f"the catalogue differs from the {part}"
 
@@ -60,8 +63,7 @@ def _differing(revision: Published, catalogue: Writer, progress: OnProgress) -> 
         yield "table of entries"
     if not texts.agrees_with_postings(revision.words.segments, places["written"]):
         yield "word index"
-    parts = [revision.measures.folder / name for name in revision.words.parts.values()]
-    if not (all(map(words.are_intact, parts)) and texts.agrees_with_phrases(parts, rows)):
+    if not (words.are_intact(revision) and texts.agrees_with_phrases(words.parts_of(revision), rows)):
         yield "word index"
     if not _vectors_agree(revision, catalogue, progress):
         yield "vectors"

@@ -13,6 +13,7 @@ from intently.store.catalogue.writer import Writer
 from intently.store.checks.catalogue import catalogue_faults
 from intently.store.checks.derived import derived_fault
 from intently.store.checks.previews import lost_previews, stray_previews
+from intently.store.checks.words import are_intact
 from intently.store.database import Database
 from intently.store.derived.publishing import Derived, Published
 from intently.store.folder import ANEW, CATALOGUE, DERIVED, TRAINED
@@ -56,7 +57,9 @@ def _check_and_mend(
     store: Store, writer: Writer, lost: list[str], report: CheckReport, progress: OnProgress
 ) -> None:
     def published() -> Published | None:
-        (derived := Derived(store.folder / DERIVED)).opened()  # or publishing would mend it unseen
+        derived = Derived(store.folder / DERIVED)
+        if (old := derived.opened()) and not are_intact(old):  # publishing would hide damage, or stop at it
+            raise ValueError
         store.publish(writer)
         return derived.opened()
 

@@ -11,6 +11,7 @@ import tantivy
 
 from intently.core.arrays import Ints, evenly
 from intently.store.derived.postings import PostingsWriter, Segment
+from intently.store.derived.publishing import Published
 from intently.store.derived.words import WordWriter, writing_part
 
 _MOST_LOOKED_UP = 1000  # places; the files' own checksums stand for the rest
@@ -64,8 +65,16 @@ class Expected:
         return True
 
 
-def are_intact(folder: Path) -> bool:
+def parts_of(revision: Published) -> list[Path]:
+    return [revision.measures.folder / name for name in revision.words.parts.values()]
+
+
+def are_intact(revision: Published) -> bool:
     """Whether tantivy's files are as it wrote them. It does not look itself."""
+    return all(map(_is_intact, parts_of(revision)))
+
+
+def _is_intact(folder: Path) -> bool:
     said = json.loads((folder / "meta.json").read_bytes())
     with TemporaryDirectory() as empty:
         with writing_part(Path(empty)):
