@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -249,18 +247,9 @@ class Index:
         `sort` may put the "newest" or "oldest" matches first. For a later page, pass the first one's
         `query_id` as `after`, so that clicks made since do not reorder the results.
         """
-        from intently.answers.intent import inquiry_of
-        from intently.answers.pages import page
-        from intently.ranking.choosing import method_named
+        from intently.answers.pages import Paging, search
 
-        if limit < 0 or offset < 0:
-            raise QueryError("limit and offset cannot be negative")
-        chosen, inquiries = method_named(method), self._current()
-        days = inquiries.facets.days(sort)
-        id = uuid.uuid4().hex
-        inquiry = inquiry_of(inquiries, chosen, query, intent, after or id)
-        found = page(inquiry, inquiries.order(inquiry, chosen), days, offset, limit, explain)
-        return replace(found, query_id=id)
+        return search(self._current, query, method, intent, Paging(sort, limit, offset, after), explain)
 
     def senses(
         self,
@@ -332,11 +321,8 @@ class Index:
     ) -> dict[str, list[Count]]:
         """Count a search's matches by "year", "folder", "site", "orientation" or any of `columns()`."""
         from intently.answers.counting import counts_of
-        from intently.answers.intent import asked
-        from intently.ranking.choosing import method_named
 
-        (question, sense), names = asked(query, intent), [by] if isinstance(by, str) else by
-        return counts_of(self._current(), question, method_named(method), sense, names)
+        return counts_of(self._current(), query, method, intent, [by] if isinstance(by, str) else by)
 
     def questions(
         self,
@@ -359,11 +345,9 @@ class Index:
 
     def attributes(self, query: str | None = "", *, limit: int = 6, **intent: Unpack[Intent]) -> list[str]:
         """Attributes worth asking for more or less of: trained ones, and those in which matches differ."""
-        from intently.answers.intent import inquiry_of
         from intently.answers.offers import offers
-        from intently.ranking.choosing import method_named
 
-        return offers(inquiry_of(self._current(), method_named("auto"), query, intent), limit)
+        return offers(self._current(), query, intent, limit)
 
     def classify(
         self, classes: Classes, *, where: Where | None = None, ordered: bool = True
@@ -408,12 +392,8 @@ class Index:
     ) -> Details:
         """One picture as this search judges it, with its reasons and its near-copies."""
         from intently.answers.details import details_of
-        from intently.answers.intent import inquiry_of
-        from intently.ranking.choosing import method_named
 
-        chosen, inquiries = method_named(method), self._current()
-        inquiry = inquiry_of(inquiries, chosen, query, intent)
-        return details_of(inquiry, inquiries.order(inquiry, chosen), picture)
+        return details_of(self._current(), picture, query, method, intent)
 
     def remember(self, picture: bytes) -> str:
         """Embed a picture without indexing it, and return an id that serves as an example for 30 days."""
@@ -430,13 +410,8 @@ class Index:
     ) -> ExportReport:
         """Write every match: as a manifest (.csv, .tsv, .jsonl), vectors (.npz), or files in a folder."""
         from intently.answers.export import export
-        from intently.answers.intent import inquiry_of
-        from intently.core.locations import location_of
-        from intently.ranking.choosing import method_named
 
-        chosen = method_named(method)
-        inquiry = inquiry_of(self._current(), chosen, query, intent)
-        return export(inquiry, chosen, Path(location_of(target)), copies, self._progress)
+        return export(self._current(), target, query, method, intent, copies, self._progress)
 
     def prepare(self, *keywords: str) -> dict[str, tuple[str, ...]]:
         """Learn these keywords' signatures ahead of their first use, and return their reference classes."""
@@ -459,14 +434,9 @@ class Index:
 
         `where` narrows the pictures. With `against`, only copies between the two sides count.
         """
-        from intently.retrieval.copies import copy_groups
-        from intently.retrieval.hits import grouped_hits
+        from intently.answers.duplicates import duplicates_of
 
-        inquiries = self._current()
-        snapshot = inquiries.snapshot
-        here = snapshot.allowed_places(inquiries.conditions(where))
-        there = None if against is None else snapshot.allowed_places(inquiries.conditions(against))
-        return grouped_hits(snapshot, copy_groups(snapshot, here, there, self._progress))
+        return duplicates_of(self._current(), where, against, self._progress)
 
     def status(self) -> Status:
         """Say what the index holds, what is still to be read, and what was skipped."""

@@ -14,8 +14,8 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from helpers import drawn, encoded, names
 from intently.core.errors import PictureError, TooLargeError
-from intently.ingest.decoder import end_spare_decoders
 from intently.imaging.decode import decode, format_of
+from intently.ingest.decoder import end_spare_decoders
 
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
 

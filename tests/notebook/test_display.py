@@ -79,6 +79,7 @@ def test_a_reranked_list_shows_the_index_s_pictures_and_the_caller_s_own(index, 
         "blue": {"id": "new", "image": encoded(drawn("blue", mark=7))},
         "yellow": drawn("yellow"),
         "black": save(tmp_path / "own.png", "black"),
+        "white": str(save(tmp_path / "named.png", "white")),
         "blank": "sku-404",
     }
     ranked = index.rerank("yellow", list(given.values()))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from intently.answers.questions import Inquiries, Question
-from intently.answers.senses import Chosen, inquire
+from intently.answers.intent import Intent, asked
+from intently.answers.questions import Inquiries
+from intently.answers.senses import inquire
 from intently.core.errors import QueryError
 from intently.core.limits import MAX_FACETS
 from intently.core.results import Count
-from intently.ranking.method import Method
+from intently.ranking.choosing import method_named
 from intently.retrieval.concepts.book import Book
 from intently.retrieval.corpora.by_concept import odds_in
 from intently.retrieval.corpora.filters import CONCEPT, Condition, conditions_of, prefixed
@@ -17,15 +18,12 @@ from intently.sources.tables.table import plain_name
 
 
 def counts_of(
-    inquiries: Inquiries,
-    question: Question,
-    method: Method,
-    senses: Chosen | Sequence[Chosen] | None,
-    names: Sequence[str],
+    inquiries: Inquiries, query: str | None, method_name: str, intent: Intent, names: Sequence[str]
 ) -> dict[str, list[Count]]:
     """A facet's own choices are alternatives, and do not narrow its counts. A folder's lead down."""
     if len(names) > MAX_FACETS:
         raise QueryError(f"results are counted by at most {MAX_FACETS} things at once")
+    (question, senses), method = asked(query, intent), method_named(method_name)
     conditions, counts, matching = conditions_of(question.where), {}, {}
     for name in names:
         by_concept = inquiries.book.is_meant_by(name)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from intently.answers.order import Order
+from intently.answers.intent import Intent, inquiry_of
 from intently.answers.pages import whys_of
-from intently.answers.questions import Inquiry
+from intently.answers.questions import Inquiries
 from intently.core.arrays import Ints, best_first
 from intently.core.errors import NotFoundError
 from intently.core.limits import POOL_SIZE
 from intently.core.query import VECTOR
 from intently.core.results import Details, Hit
+from intently.ranking.choosing import method_named
 from intently.retrieval.copies import first_copies
 from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.hits import hits_of, own_hits
@@ -26,8 +27,11 @@ def hits_for(snapshot: Snapshot, wanted: Sequence[Wanted]) -> list[Hit]:
     return own_hits(snapshot, np.array([_candidate(snapshot, each) for each in wanted], np.int64))
 
 
-def details_of(inquiry: Inquiry[Snapshot], order: Order, wanted: Wanted) -> Details:
-    search, snapshot = inquiry.search, inquiry.search.snapshot
+def details_of(
+    inquiries: Inquiries, wanted: Wanted, query: str | None, method: str, intent: Intent
+) -> Details:
+    inquiry = inquiry_of(inquiries, chosen := method_named(method), query, intent)
+    search, snapshot, order = inquiry.search, inquiries.snapshot, inquiries.order(inquiry, chosen)
     own = np.array([_candidate(snapshot, wanted)])
     if not (hits := hits_of(search, own, order.of(own), None, whys_of(inquiry, own), order.outlines)):
         raise NotFoundError("the picture has just been removed")

@@ -7,15 +7,17 @@ from typing import BinaryIO
 import numpy as np
 
 from intently.answers.files import MANIFEST, named_files, table_of
+from intently.answers.intent import Intent, inquiry_of
 from intently.answers.order import Order
-from intently.answers.questions import Inquiry
+from intently.answers.questions import Inquiries
 from intently.core.arrays import Ints
 from intently.core.errors import IntentlyError
 from intently.core.files import replacing
+from intently.core.locations import location_of
 from intently.core.query import VECTOR
 from intently.core.reports import ExportReport, OnProgress, Progress, Skipped
 from intently.core.results import Hit
-from intently.ranking.method import Method
+from intently.ranking.choosing import method_named
 from intently.retrieval.copies import NO_COPY, first_copies
 from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.hits import hits_of
@@ -24,9 +26,17 @@ _TABLES = (".csv", ".tsv", ".jsonl")
 
 
 def export(
-    inquiry: Inquiry[Snapshot], method: Method, target: Path, copies: bool, progress: OnProgress
+    inquiries: Inquiries,
+    to: str | Path,
+    query: str | None,
+    method_name: str,
+    intent: Intent,
+    copies: bool,
+    progress: OnProgress,
 ) -> ExportReport:
     """The target's suffix chooses the form. Nothing that holds anything is written over."""
+    method, target = method_named(method_name), Path(location_of(to))
+    inquiry = inquiry_of(inquiries, method, query, intent)
     search, suffix = inquiry.search, target.suffix.lower()
     report = ExportReport(str(target))
     try:

@@ -40,6 +40,10 @@ class Listed:
     problem: str | None = None
 
     @property
+    def file(self) -> str | None:
+        return str(self.picture) if isinstance(self.picture, Path) else None
+
+    @property
     def key(self) -> str | None:
         """Its name, unless that is only its text or its picture's bytes."""
         is_name = self.name and self.name != self.text and not isinstance(self.picture, bytes | Caption)

@@ -3,20 +3,22 @@
 import numpy as np
 from PIL.ImageColor import colormap
 
-from intently.answers.questions import Inquiry
+from intently.answers.intent import Intent, inquiry_of
+from intently.answers.questions import Inquiries
 from intently.ranking.by_attributes import whittle
 from intently.ranking.by_attributes.comparing import usual_ones
 from intently.ranking.by_attributes.describing import notable
+from intently.ranking.choosing import method_named
 from intently.ranking.parts.fitted import fitted
-from intently.retrieval.corpora.snapshot import Snapshot
 
 _ALWAYS = ("dark", "colourful")  # measured from pixels, so they work on any pictures
 _TELLING_MATCHES = 200
 _MOST_COLOURS = 2  # or they would crowd out all else
 
 
-def offers(inquiry: Inquiry[Snapshot], limit: int) -> list[str]:
+def offers(inquiries: Inquiries, query: str | None, intent: Intent, limit: int) -> list[str]:
     """Those trained from pairs, and then those in which the matches differ most."""
+    inquiry = inquiry_of(inquiries, method_named("auto"), query, intent)
     pool, trained = inquiry.pool, inquiry.query.trained
     if not pool.has_picture.any():
         return []

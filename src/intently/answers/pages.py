@@ -1,22 +1,58 @@
 """A page of results, and why each is there."""
 
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from intently.answers.intent import Intent, inquiry_of
 from intently.answers.labelling import labels_for
 from intently.answers.order import Order
-from intently.answers.questions import Inquiry
+from intently.answers.questions import Inquiries, Inquiry
 from intently.core.arrays import Floats, Ints, sigmoid
+from intently.core.errors import QueryError
 from intently.core.query import VECTOR
 from intently.core.results import Results, Why
 from intently.ranking.by_attributes.describing import descriptions
+from intently.ranking.choosing import method_named
 from intently.ranking.parts.likeness import stacked
 from intently.retrieval.corpora.snapshot import Snapshot
 from intently.retrieval.hits import hits_of, originals_of
 
 
-def page(
+@dataclass(frozen=True, slots=True)
+class Paging:
+    sort: str
+    limit: int
+    offset: int
+    after: str | None  # the first page's id
+
+
+def search(
+    newest: Callable[[], Inquiries],
+    query: str | None,
+    method: str,
+    intent: Intent,
+    paging: Paging,
+    explain: bool,
+) -> Results:
+    """If a writer takes some of the page's hits away meanwhile, it is made again from the next revision."""
+    limit, offset = paging.limit, paging.offset
+    if limit < 0 or offset < 0:
+        raise QueryError("limit and offset cannot be negative")
+    chosen, id = method_named(method), uuid.uuid4().hex
+    while True:
+        days, snapshot = (inquiries := newest()).facets.days(paging.sort), inquiries.snapshot
+        inquiry = inquiry_of(inquiries, chosen, query, intent, paging.after or id)
+        found = _page(inquiry, inquiries.order(inquiry, chosen), days, offset, limit, explain)
+        has_lost_hits = not found.is_estimate and len(found) < min(limit, found.total - offset)
+        if not (has_lost_hits and snapshot.store.moves_on_from(snapshot.revision)):
+            return replace(found, query_id=id)
+
+
+def _page(
     inquiry: Inquiry[Snapshot], order: Order, days: Floats | None, offset: int, limit: int, explain: bool
 ) -> Results:
     """`days` has a number for each place, by which the matches are sorted."""

@@ -104,7 +104,9 @@ class _Review:
                 score,
                 score >= 0.5,
                 key=self._listed[index].key,
-                preview=store.previews.path(ids[each]) if isinstance(each, int) and each in ids else None,
+                preview=store.previews.path(ids[each])
+                if isinstance(each, int) and each in ids
+                else self._listed[index].file,
             )
             for index, each, score in zip(
                 shortlist.positions[candidates].tolist(), pictures, sigmoid(evidence).tolist(), strict=True

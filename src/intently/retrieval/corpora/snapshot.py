@@ -44,6 +44,8 @@ class Shown(NamedTuple):
 class Snapshot(Corpus):
     """What all searches of one revision share."""
 
+    revision: Published
+
     def __init__(self, store: Store, revision: Published, progress: OnProgress) -> None:
         super().__init__(revision)
         self.store, self._progress, self.filters = (
@@ -135,7 +137,10 @@ class Snapshot(Corpus):
 
     def shown_places(self, rows: Ints) -> dict[int, Shown]:
         """Those of the places that were not removed a moment ago."""
-        found = self._shown.get(wanted := rows.tolist(), self._read_places)
+        wanted = rows.tolist()
+        found = self._shown.get(wanted, self._read_places)
+        if self.store.catalogue.revision != self.revision.number:  # so that all are of one moment
+            found = self._read_places(wanted)
         return {row: shown for row, shown in zip(wanted, found, strict=True) if shown}
 
     def visible(self, place: StoredPlace) -> StoredPlace:

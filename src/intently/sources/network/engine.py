@@ -9,8 +9,8 @@ from urllib.parse import quote_plus, urljoin, urlsplit
 import httpx
 
 from intently.core.errors import PictureError, SourceError, UpstreamError
-from intently.core.locations import is_url
 from intently.core.limits import SILENCE_SECONDS
+from intently.core.locations import is_url
 from intently.sources.network.download import HEADERS
 from intently.sources.network.transfer import Body, Deadline, answered, explaining_failures
 from intently.sources.tables.table import plain_name
