@@ -17,6 +17,7 @@ from intently.clicks import privacy
 from intently.core.visits import DAY
 from intently.store.activity import access as activity
 from logs import event, learned, random_log, rows, search, visits, written
+from serving import serving
 
 shop, stock = logs.shop, logs.stock  # fixtures
 
@@ -120,6 +121,14 @@ def test_a_damaged_log_says_what_to_do_and_stops_no_search(shop, tmp_path, run, 
     assert path.read_bytes() == damaged
     path.unlink()
     assert run("search red").out == plain
+
+
+def test_a_server_searches_on_with_a_damaged_log(shop):
+    (path := shop.path / "activity.db").write_bytes(b"x" * 8192)
+    with serving(shop.path) as served:
+        assert served.owner.get("/session").status_code == 200
+        assert served.owner.get("/search", params={"q": "red"}).json()["total"] == 4
+    assert on_disk([path]) == b"x" * 8192
 
 
 def test_forgetting_says_when_a_reader_keeps_the_bytes(shop, tmp_path, monkeypatch):

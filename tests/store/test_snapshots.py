@@ -202,6 +202,22 @@ def test_a_snapshot_that_cannot_be_read_says_so_and_still_restores(shop, tmp_pat
         Index(folder)
 
 
+@pytest.mark.parametrize("name", ["catalogue.db", "activity.db", "trained/some.npz", "synonyms.txt"])
+def test_a_snapshot_that_has_changed_is_not_restored(used, tmp_path, name):
+    path = (folder := used.snapshot(tmp_path / "snapshot")) / name
+    path.write_bytes(path.read_bytes()[:-1] + b"?")
+    with pytest.raises(IntentlyError, match=f"{name} is missing, or not as it was written"):
+        Index.restore(folder, tmp_path / "restored")
+    assert not (tmp_path / "restored").exists()
+
+
+def test_restoring_leaves_damaged_derived_files_behind(shop, tmp_path, encoder):
+    [path] = (folder := shop.snapshot(tmp_path / "snapshot")).glob("derived/postings-*")
+    path.write_bytes(path.read_bytes()[:-64] + bytes([1]) * 64)
+    with Index.restore(folder, tmp_path / "restored", model=encoder) as index:
+        assert index.check().is_clean and ranked(index, "red") == ranked(shop, "red")
+
+
 def test_it_overwrites_nothing(shop, tmp_path):
     (tmp_path / "empty").mkdir()
     earlier, mine = shop.snapshot(tmp_path / "empty"), save(tmp_path / "mine" / "a.png")

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ class Previews:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._incoming = folder / "incoming"
-        self._journal = self._incoming / "ids"
+        self._mark = self._incoming / "mark"
 
     def path(self, picture_id: str) -> str:
         return f"{self.folder}/{picture_id[:2]}/{picture_id}.jpg"
@@ -31,14 +31,13 @@ class Previews:
     def receiving(self) -> Iterator[None]:
         """Allow `put`. A run that ends badly leaves a mark, since it may have previews without a picture."""
         self._incoming.mkdir(parents=True, exist_ok=True)
-        self._journal.touch()
+        self._mark.touch()
+        sync_folder(self.folder)
         yield
         shutil.rmtree(self._incoming)
 
     def put(self, jpegs: Mapping[str, bytes]) -> None:
         """By id. Nothing reads one before its picture is recorded, which must wait for `settle`."""
-        with self._journal.open("a") as journal:
-            journal.write("".join(f"{id}\n" for id in jpegs))
         for id, jpeg in jpegs.items():
             try:
                 _create(self.path(id), jpeg)
@@ -62,7 +61,7 @@ class Previews:
     def settle(self, ids: Collection[str]) -> None:
         """Wait until these are on the disk. For many, one wait for the whole file system is far shorter."""
         if len(ids) > _MOST_SYNCED_SINGLY and sys.platform == "linux":
-            with self._journal.open("rb") as file:
+            with self._mark.open("rb") as file:
                 if ctypes.CDLL(None, use_errno=True).syncfs(file.fileno()):
                     raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         else:
@@ -75,20 +74,17 @@ class Previews:
     def drop(self, picture_id: str) -> None:
         Path(self.path(picture_id)).unlink(missing_ok=True)
 
-    def tidy(self, is_known: Callable[[str], object]) -> None:
+    def strays(self, catalogue: Database) -> Iterator[str]:
+        """The ids of previews without a picture. A writer has some while it works."""
+        for shelf in SHELVES:
+            yield from sorted(self.kept_on(shelf) - {id for id, _ in ids_on(shelf, catalogue)})
+
+    def tidy(self, catalogue: Database) -> None:
         """After a run that ended badly, drop the previews of pictures that it never recorded."""
         if self._incoming.exists():
-            for id in self._received():
-                if id.isalnum() and not is_known(id):
-                    self.drop(id)
+            for id in self.strays(catalogue):
+                self.drop(id)
             shutil.rmtree(self._incoming)
-
-    def _received(self) -> Iterator[str]:
-        if self._journal.exists():
-            with self._journal.open(errors="replace") as journal:
-                yield from map(str.strip, journal)
-        else:  # earlier releases kept none
-            yield from (path.stem for path in self.folder.glob("*/*.jpg"))
 
 
 def ids_on(shelf: str, catalogue: Database, columns: str = "row") -> list[Any]:

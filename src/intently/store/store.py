@@ -79,7 +79,7 @@ class Store:
                 closing(Database(self.folder / CATALOGUE, FORMAT)) as db,
             ):
                 writer = Writer(db)
-                self.previews.tidy(writer.picture_with)
+                self.previews.tidy(db)
                 if self._derived.stamp() is None:  # readers need some revision meanwhile
                     self.publish(writer)
                 self._publish_at = time.monotonic() + _FIRST_PUBLISH_SECONDS

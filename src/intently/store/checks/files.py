@@ -12,7 +12,7 @@ from intently.store.catalogue.migrations import FORMAT
 from intently.store.catalogue.writer import Writer
 from intently.store.checks.catalogue import catalogue_faults
 from intently.store.checks.derived import derived_fault
-from intently.store.checks.previews import lost_previews, stray_previews
+from intently.store.checks.previews import lost_previews
 from intently.store.checks.words import are_intact
 from intently.store.database import Database
 from intently.store.derived.publishing import Derived, Published
@@ -69,7 +69,7 @@ def _check_and_mend(
         store.cache.keep_only(-1)  # it may have been worked out from them
         store.publish(writer)
         report.problems.append(Problem("derived files", fault, "they were rebuilt", True))
-    if strays := sorted(stray_previews(store.previews, writer)):
+    if strays := list(store.previews.strays(writer.db)):
         for id in strays:
             store.previews.drop(id)
         fault = _STRAY.format(len(strays), store.previews.path(strays[0]))
@@ -87,7 +87,7 @@ def _check_snapshot(store: Store, catalogue: Writer, report: CheckReport, progre
 
     if fault := derived_fault(read, catalogue, progress):
         report.problems.append(Problem("derived files", fault, f"{ANEW}; restoring it also rebuilds them"))
-    if strays := sorted(stray_previews(store.previews, catalogue)):
+    if strays := list(store.previews.strays(catalogue.db)):
         report.problems.append(Problem("previews", _STRAY.format(len(strays), strays[0]), ANEW))
 
 

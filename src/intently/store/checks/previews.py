@@ -21,12 +21,6 @@ def lost_previews(previews: Previews, catalogue: Writer, progress: OnProgress) -
         done += len(pictures)
 
 
-def stray_previews(previews: Previews, catalogue: Writer) -> Iterator[str]:
-    """The ids of previews without a picture. A writer has some while it works."""
-    for shelf in SHELVES:
-        yield from previews.kept_on(shelf) - {id for id, _ in ids_on(shelf, catalogue.db)}
-
-
 def _read(path: str) -> bytes:
     try:
         return Path(path).read_bytes()
