@@ -135,7 +135,10 @@ def _searcher(folder: Path) -> tantivy.Searcher:
     (folder / ".managed.json").stat()  # without this list, tantivy would never delete its old files
     index = tantivy.Index.open(str(folder))
     index.config_reader("manual")
-    return index.searcher()
+    searcher = index.searcher()
+    for kind in TEXT_WEIGHTS:  # it opens without its file of positions, and fails only here
+        searcher.doc_freq(kind, "")
+    return searcher
 
 
 class WordReader:
