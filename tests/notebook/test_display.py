@@ -79,6 +79,7 @@ def test_a_reranked_list_shows_the_index_s_pictures_and_the_caller_s_own(index, 
         "blue": {"id": "new", "image": encoded(drawn("blue", mark=7))},
         "yellow": drawn("yellow"),
         "black": save(tmp_path / "own.png", "black"),
+        "white": str(save(tmp_path / "named.png", "white")),
         "blank": "sku-404",
     }
     ranked = index.rerank("yellow", list(given.values()))
@@ -89,6 +90,7 @@ def test_a_reranked_list_shows_the_index_s_pictures_and_the_caller_s_own(index, 
 
 def test_a_stranger_s_string_shows_no_local_file(index, three, tmp_path):
     secret = str(save(tmp_path / "secret.png", "black"))
+    secret = shutil.move(secret, secret.replace(".png", " note"))  # which is ranked as a text
     assert Shown(index.rerank("black", [secret, {"image": secret}], paths=False)).colours == ["blank"] * 2
 
 
