@@ -117,6 +117,7 @@ def writing_part(folder: Path) -> Iterator[tantivy.IndexWriter]:
     try:
         writer = tantivy.Index(_SCHEMA, str(folder)).writer(heap_size=64_000_000, num_threads=1)
         try:
+            writer.garbage_collect_files()  # a commit that never ended has left names that this one needs
             yield writer
             writer.commit()
         finally:
