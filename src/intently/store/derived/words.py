@@ -117,6 +117,7 @@ def writing_part(folder: Path) -> Iterator[tantivy.IndexWriter]:
     try:
         writer = tantivy.Index(_SCHEMA, str(folder)).writer(heap_size=64_000_000, num_threads=1)
         try:
+            writer.garbage_collect_files()  # a commit that never ended has left names that this one needs
             yield writer
             writer.commit()
         finally:
@@ -135,7 +136,10 @@ def _searcher(folder: Path) -> tantivy.Searcher:
     (folder / ".managed.json").stat()  # without this list, tantivy would never delete its old files
     index = tantivy.Index.open(str(folder))
     index.config_reader("manual")
-    return index.searcher()
+    searcher = index.searcher()
+    for kind in TEXT_WEIGHTS:  # it opens without its file of positions, and fails only here
+        searcher.doc_freq(kind, "")
+    return searcher
 
 
 class WordReader:
