@@ -123,5 +123,5 @@ def test_a_page_shows_a_change_in_all_its_hits_even_before_it_is_published(index
 
 def test_too_old_an_sqlite_is_named(monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
-    with pytest.raises(IntentlyError, match=r"Intently needs 3\.35\.5 or later"):
+    with pytest.raises(IntentlyError, match=r"Intently needs 3\.36 or later"):
         Index()

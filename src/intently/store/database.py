@@ -15,7 +15,7 @@ import psutil
 from intently.core.errors import DamagedError, StoreError
 from intently.store.folder import ANEW, is_sealed
 
-OLDEST_SQLITE = (3, 35, 5)  # 3.35 brought RETURNING, and its patches mended that
+OLDEST_SQLITE = (3, 36)  # 3.35 brought RETURNING, and needed five patches
 _MOST_FLAWS = 3
 # Builds differ in their defaults, and on macOS a plain fsync does not reach the disk.
 _PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON")
