@@ -339,3 +339,19 @@ def test_a_full_disk_is_not_taken_for_damage(folder, monkeypatch):
     with pytest.raises(IntentlyError, match="No space left"):
         checked(folder)
     assert (folder / "derived" / "revision").exists()
+
+
+def test_odd_texts_and_live_traffic_raise_no_false_alarm(index, manifest):
+    texts = ["x" * 70_000, "東京の猫 ภาษาไทย", "a\u00a0b\u2003c\x1fd AB-12/3", "🙂 ...", "dog's " * 20, ""]
+    index.add(manifest(*({"caption": text} for text in texts)))
+    rng, hits, asked = random.Random(0), index.search(), []
+    for step in range(150):
+        words, client = rng.choice(["red", "Red", "blue"]), rng.choice(["ann", "ann", "bob", None])
+        asked.append(index.log.record(words, hits, client=client, narrowed=rng.random() < 0.1))
+        if rng.random() < 0.6:
+            index.log.click(
+                rng.choice(asked), position=rng.randrange(1, 4), action=rng.choice(["click", "dislike"])
+            )
+        if step % 50 == 49:
+            assert index.check().problems == []
+    assert index.log.forget("bob") and index.check().problems == []
