@@ -19,7 +19,7 @@ from releases import unpacked
 
 def click(index, _):
     if not index.log.shown("live"):
-        index.log.record("red", index.search("red", method="text"), query_id="live")
+        index.log.record("red", index.search(where="sku=b"), query_id="live")
     index.log.click("live", position=1)
 
 
