@@ -29,6 +29,7 @@ from intently.sources.web.crawl.listings import read_listing
 from intently.sources.web.pages.extraction import read_page
 from intently.sources.web.warc.captures import UnreadableError, captures_of
 from targets_of_files import DOT, RECORDS, SHEET, WORKBOOK, tarred, with_checksums, zipped
+from targets_of_index import shop
 from warcs import http, record
 
 HUGE_ENTITY = "&#" + "9" * 5000 + ";"
@@ -53,6 +54,11 @@ def soon():
 )
 def test_a_muddled_date_gives_its_own_year(text, period):
     assert period_of(text) == period
+
+
+@pytest.mark.parametrize(("years", "keys"), [("1920s", ["b"]), ("1890–95", []), ("1929-2020", ["a", "b"])])
+def test_a_filter_takes_years_as_a_cell_gives_them(years, keys):
+    assert sorted(hit.key for hit in shop().search(where=f"date={years}")) == keys
 
 
 def test_several_numbers_are_not_run_together_and_signs_are_read():
@@ -125,6 +131,12 @@ def test_many_broken_records_in_an_array_cost_only_themselves():
     assert records[-1].text == json.loads(good)["query"]
 
 
+def test_ubi_allows_further_keys_of_any_type():
+    record = {"user_query": "boots", "params": "rows=10", "ext": ["a"], "_source": 1}
+    [(_, [search])] = read_log(written("log", json.dumps(record).encode()), {}, str)
+    assert search.text == "boots"
+
+
 def test_trec_files_that_took_quadratic_time_or_crashed():
     assert read_topics(written("t", b"0" * 300_000 + b"x\t" + b"<top " * 100_000)).keys() == {
         "0" * 300_000 + "x"
@@ -138,6 +150,12 @@ def test_a_huge_entity_in_json_ld_costs_no_page():
     said = json.dumps({"image": {"url": "a.jpg", "caption": f"a{HUGE_ENTITY}"}})
     page = read_page("https://example.org/", f'<script type="application/ld+json">{said}</script>'.encode())
     assert page.mentions[0].texts["caption"] == ["a\ufffd"]
+
+
+def test_a_page_in_an_old_encoding_may_be_cut_off_anywhere():
+    data = b'<img src=a.jpg alt=caf\xe9><META name="a"><meta charset="latin1">'
+    for end in range(data.index(b">") + 1, len(data)):
+        assert read_page("https://example.org/", data[:end]).mentions[0].texts["alt"][0].startswith("caf")
 
 
 def test_one_bad_url_costs_no_sitemap():
