@@ -53,6 +53,7 @@ _VARIABLES_OF_LIBRARIES = {
     "`AWS_*`": "Credentials, region and endpoint for [S3](../adding.md#s3).",
     "`https_proxy`, `http_proxy`, `no_proxy`": "A proxy, for [the hosts that you name](../security.md#urls).",
     "`CUDA_VISIBLE_DEVICES`": "Which [GPU](../models.md#gpu) is used.",
+    "`ORT_DISABLE_TELEMETRY`, `HF_HUB_DISABLE_TELEMETRY`": "Intently sets these to 1, unless they are set.",
     "`BROWSER`": "The browser that `serve` opens.",
 }
 

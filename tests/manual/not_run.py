@@ -7,7 +7,13 @@ NOT_RUN = {
     "installs; scripts/check_install.py and .ci/run do that in CI": [
         ("README.md", "scripts/run"),
         ("README.md", "pip install"),
+        ("docs/installing.md", "pip install"),
+        ("docs/installing.md", "check_install"),
     ],
+    "needs a real checkpoint; tests/encoding/test_fetching.py runs it": [
+        ("docs/installing.md", "model fetch")
+    ],
+    "needs a Docker engine": [("docs/installing.md", "docker")],
     "needs a Ray cluster or S3; tests/sources/test_confined.py has both": [
         ("docs/adding.md", "s3://"),
         ("docs/cluster.md", "ray"),

@@ -89,6 +89,9 @@ def test_commands_that_are_not_run_or_only_mentioned_exist(page):
         r"`((?:intently|python3?|pip) [^`]+|(?:scripts|benchmarks)/\w+\.py)`", prose_of(page)
     ):
         check(mention.split(), is_whole=False)
+    for block in (each for each in blocks_of(page) if each.language == "text"):
+        for mention in re.findall(r"\bintently [\w -]+", block.code):  # as in a shell's start-up file
+            check(mention.split(), is_whole=True)
 
 
 def check(words, is_whole):
