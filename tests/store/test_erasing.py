@@ -16,7 +16,7 @@ from intently import Columns, IntentlyError
 from intently.core import limits
 from intently.core.items import TEXT_WEIGHTS
 from intently.store.catalogue import scrubbing
-from intently.store.derived import publishing
+from intently.store.derived import layers, publishing
 from intently.store.derived.places import key_number
 from intently.store.derived.postings import term_number
 
@@ -43,6 +43,7 @@ def words(*tokens):
 def test_nothing_stays_of_a_picture(index, manifest, photos, monkeypatch, how):
     monkeypatch.setattr(limits, "JUDGED_WHOLE", 8)
     monkeypatch.setattr(publishing, "PART_ROWS", 32)
+    monkeypatch.setattr(layers, "_MOST_PATCHED", 1)  # as in a large index, a small change is only a patch
     rows = [
         {"id": f"k{n}", "caption": "grey heron", "path": f"{n % 12}.png", "donor": "a"} for n in range(70)
     ]
