@@ -6,15 +6,19 @@ import struct
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from fuzzing import within_cpu_time, written
+from helpers import encoded
 from intently import IntentlyError
 from intently.clicks.imports.formats.reading import read_log
 from intently.clicks.imports.formats.records import Broken
 from intently.core.columns import Columns
 from intently.core.dates import period_of
 from intently.core.numbers import numbers_of, whole_number
+from intently.imaging.decode import decode
 from intently.imaging.formats.svg import open_svg
 from intently.judgments.trec import read_qrels, read_topics
 from intently.retrieval.evidence.statements import pairs_in
@@ -193,6 +197,18 @@ def test_a_namespace_that_could_fill_the_memory_is_refused():
 
 def test_a_drawings_endless_width_is_passed_over():
     assert open_svg(b'<svg width="%sx" viewBox="0 0 400 4"/>' % (b"1" * 200_000)).size == (400, 4)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "1", "I;16"])
+def test_a_picture_that_is_reduced_in_strips_looks_the_same(mode, monkeypatch):
+    image = Image.radial_gradient("L").resize((4200, 300))
+    image = image.convert("I").point(lambda value: value * 256) if mode == "I;16" else image
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    data = encoded(image.convert(mode), exif=exif, compress_level=0)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
+    whole = np.asarray(decode(data).image, int)
+    monkeypatch.setattr("intently.imaging.decode._MOST_COPIED", 0)
+    assert whole.shape == (1024, 73, 3) and np.abs(whole - np.asarray(decode(data).image)).mean() < 3
 
 
 def test_a_payload_in_zstandard_is_read():

@@ -12,6 +12,7 @@ import pytest
 from caps import MIB, blank_png, capped, index_in, outcome, quickly, refused, stretched_jpeg
 from helpers import drawn, encoded, matching, save
 from intently.clicks.imports.formats.reading import read_log
+from intently.imaging.decode import decode
 from intently.sources.sidecar_text import read_sidecars
 from intently.sources.tables.table import read_table
 
@@ -43,6 +44,18 @@ def test_pictures_past_their_limits_are_skipped(tmp_path):
 @capped()
 def test_a_baseline_jpeg_of_500_megapixels_takes_little_memory(tmp_path):
     assert outcome(index_in(tmp_path), tmp_path / "a.jpg", stretched_jpeg(25_000, 20_000)) == (25_000, 20_000)
+
+
+@capped(mib=600)
+@pytest.mark.parametrize(("bits", "kind"), [(8, 6), (16, 0)], ids=["with alpha", "16 bits"])
+def test_a_large_picture_is_not_copied_whole(bits, kind):
+    assert decode(blank_png(10_000, 10_000, bits, kind)).image.size == (1024, 1024)
+
+
+@capped(mib=200)
+def test_a_picture_that_lacks_memory_is_not_called_damaged():
+    with refused("not enough memory"):
+        decode(blank_png(20_000, 20_000, rows=1))
 
 
 @capped()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from intently.core.errors import PictureError, TooLargeError
+from intently.core.errors import PictureError, TooLargeError, UnavailableError
 from intently.core.items import Description
 from intently.core.limits import MAX_PIXELS
 from intently.imaging.formats.bitmaps import bitmap_format, open_bitmap
@@ -18,6 +18,7 @@ from intently.imaging.formats.svg import is_svg, open_svg
 from intently.imaging.metadata.embedded import read_metadata
 
 HEAD_BYTES = 4096
+_MOST_COPIED = 64_000_000  # pixels
 
 _READERS = {"RAW": open_raw, "JXL": open_jxl, "SVG": open_svg}
 
@@ -62,6 +63,8 @@ def decode(data: bytes, most_pixels: int = MAX_PIXELS, detail: int = 1) -> Decod
         raise PictureError("a damaged picture, or a variant of its format that is not supported") from error
     except PictureError:
         raise
+    except MemoryError as error:
+        raise UnavailableError("there was not enough memory to decode it") from error
     except Exception as error:  # the readers raise many kinds
         cause = " ".join(str(error).split()) or type(error).__name__
         raise PictureError(f"a damaged picture: {cause}") from error
@@ -77,7 +80,7 @@ def _reduced(opened: Opened, detail: int) -> Decoded:
     short_side, long_side = sorted(opened.size or image.size)
     load_reduced(image, detail)
     (taken, embedded), info = read_metadata(image, opened.exif), image.info
-    small = eight_bit(image)
+    small = eight_bit(_in_strips(image, longest) if image.width * image.height > _MOST_COPIED else image)
     if max(small.size) > longest:
         size = [max(1, round(side * longest / max(small.size))) for side in small.size]
         small = small.resize((size[0], size[1]), Image.Resampling.BICUBIC, reducing_gap=2.0)
@@ -89,3 +92,19 @@ def _reduced(opened: Opened, detail: int) -> Decoded:
     small = opaque_srgb(small, info).copy()  # a file's reader may still need its info
     small.info = {}
     return Decoded(small, width, height, taken, embedded)
+
+
+def _in_strips(image: Image.Image, longest: int) -> Image.Image:
+    """Reduce it to about twice `longest`. Converting it whole would take several times its memory."""
+    if image.mode in ("RGB", "L", "CMYK") and not image.has_transparency_data:
+        return image
+    factor = max(max(image.size) // (2 * longest), 1)
+    rows, strips = 64 * factor, []
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        strips.append((strip.convert("F") if image.mode[0] in "IF" else eight_bit(strip)).reduce(factor))
+    small = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
+    for number, strip in enumerate(strips):
+        small.paste(strip, (0, number * strips[0].height))
+    small.info = strips[0].info
+    return small
