@@ -40,7 +40,6 @@ def _folder_of(location: str) -> str:
     return location[: max(location.rfind("/"), location.rfind(os.sep)) + 1]
 
 
-host_of = hostname_of  # until filters.py has the new name
 _FROM_LOCATIONS: dict[str, Callable[[str], str]] = {"site": hostname_of, "folder": _folder_of, "source": str}
 
 
