@@ -284,7 +284,7 @@ def test_words_in_memory_are_found_as_in_the_index(tmp_path):
     postings = PostingsWriter(tmp_path, (), 0, places["written"])
     with writing_words(tmp_path, postings) as writer:
         lengths = [writer.add(at, row, texts[at]) for at, row in enumerate(places["row"].tolist())]
-    stored, listed = WordReader(tmp_path, postings.finish(), places), WordList(texts)
+    stored, listed = WordReader(tmp_path, {0: "."}, postings.finish(), places), WordList(texts)
     assert json.dumps(listed.lengths) == json.dumps(lengths)
     for tokens in (
         *map(stems, ("red", "apple", "town hall", "apple town", "北京", "2041", "re")),

@@ -204,8 +204,10 @@ def test_a_small_change_rewrites_no_large_file_and_is_found(built, tmp_path):
     with Index(folder, model=WideEncoder()) as index:
         gone, before = index.search("rara", where="date>=2000", limit=5), large()
         assert {name.partition("-")[0] for name in before} == {"base", "codes", "postings", "vectors"}
-        index.remove(*ids(gone)), index.add(tmp_path / "new")
-        assert large() == before and not {*ids(gone)} & {*ids(index.search("rara", limit=1000))}
+        assert index.add(tmp_path / "new").embedded == 5 and large() == before
+        index.remove(*ids(gone), quick=True)  # the two that held its words and keys are written anew
+        assert {name.partition("-")[0] for name in before.keys() - large().keys()} == {"base", "postings"}
+        assert not {*ids(gone)} & {*ids(index.search("rara", limit=1000))}
         for words in ("okapi", "black"):
             found = index.search(words, where="date>=2000", limit=5)
             assert {hit.location for hit in found} == {str(path.resolve()) for path in new}
