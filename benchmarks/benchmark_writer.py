@@ -78,7 +78,9 @@ def timed(store, space, source, locations):
             first.extend([time.perf_counter(), now.done])
 
     with store.writing() as writer, patch.object(job, "_COMMAND", [sys.executable, __file__, "--feed"]):
-        embed_on_cluster(store, writer, SimpleNamespace(space=space, needs_gpu=False), address, locations, report, progress)
+        embed_on_cluster(
+            store, writer, SimpleNamespace(space=space, needs_gpu=False), address, locations, report, progress
+        )
         saved = time.perf_counter()
     assert report.embedded == len(locations)
     return (len(locations) - first[1]) / (saved - first[0]), time.perf_counter() - saved

@@ -151,7 +151,11 @@ def trials(tmp_path_factory):
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's timers and namespaces")
 
 
-@pytest.mark.parametrize("scenario", STEPS)
+def slow_but(quick, scenarios):
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name not in quick)) for name in scenarios]
+
+
+@pytest.mark.parametrize("scenario", slow_but(_SHARES, STEPS))
 def test_a_kill_loses_nothing(trials, count, scenario):
     tally = Counter()
     for number, (outcome, folder) in enumerate(trials.killed(scenario, count(scenario))):
@@ -160,19 +164,14 @@ def test_a_kill_loses_nothing(trials, count, scenario):
     print(f"\n{scenario}: {tally.total()} kills; by acknowledged steps {dict(tally)}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["snapshot", "restore"])
 def test_a_killed_copy_is_never_used(trials, count, scenario):
     verified = [trials.verify_copy(scenario, *trial) for trial in trials.killed(scenario, count(scenario))]
     print(f"\n{scenario}: {len(verified)} kills")
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        pytest.param(name, marks=[pytest.mark.slow] * (name != "add"))
-        for name in (*STEPS, "snapshot", "restore")
-    ],
-)
+@pytest.mark.parametrize("scenario", slow_but(["add"], [*STEPS, "snapshot", "restore"]))
 def test_a_full_disk_loses_nothing(trials, count, scenario):
     if not trials.can_mount:
         pytest.skip("this user cannot make a private mount")
