@@ -227,6 +227,7 @@ def test_no_flipped_bit_in_a_derived_file_outlasts_a_check_unless_it_is_harmless
             noticed += not index.check().is_clean
             assert answers(index) == expected, (path, at)
         shutil.rmtree(folder)
+    print(f"\n{noticed} of {trial + 1} flipped bits were reported")
     assert noticed > trial / 2
 
 
