@@ -1,12 +1,16 @@
 """The stated limits on searches, lists, concepts, training and the server."""
 
+import asyncio
 import socket
+import threading
 
 import pytest
 
 from caps import MIB, blank_png, capped, index_in, padded, quickly, refused
 from intently.cli import sheets
 from intently.core.display.gallery import Tile
+from intently.ingest.callers.errands import Errands
+from intently.server.lanes import Lanes
 from serving import serving
 
 pytestmark = pytest.mark.slow
@@ -159,3 +163,30 @@ def test_requests(tmp_path):
             with socket.create_connection(("127.0.0.1", served.port)) as line:
                 line.sendall(head + end)
                 assert line.recv(12).endswith(status)
+
+
+@capped(mib=1024)
+def test_requests_in_hand():
+    async def refusals(lane, count):
+        gate = threading.Event()
+        calls = [asyncio.ensure_future(lane.run(gate.wait)) for _ in range(count)]
+        await asyncio.sleep(0)
+        gate.set()
+        outcomes = await asyncio.gather(*calls, return_exceptions=True)
+        return [each.status_code for each in outcomes if each is not True]
+
+    stated = {"searches": 128, "refined": 32, "pictures": 1024, "outside": 32, "upstream": 16, "slow": 16}
+    for name, most in (stated | {"log": 512, "forgetting": 8}).items():
+        assert asyncio.run(refusals(getattr(lanes := Lanes(), name), most + 1)) == [429], name
+        lanes.close()
+
+
+@capped()
+@pytest.mark.parametrize(("most", "size"), [(5000, 1), (256, MIB)])
+def test_pictures_that_wait_after_their_deadline(most, size):
+    errands, gate = Errands(1), threading.Event()
+    errands.begin("first", gate.wait, 0)
+    outcomes = [errands.begin(number, lambda: "done", size) for number in range(most + 1)]
+    errands.leave(range(most + 1))
+    gate.set()
+    assert [each.result() for each in outcomes] == ["done"] * most + [None]

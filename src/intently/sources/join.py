@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from intently.core.reports import JoinReport
 from intently.sources import storage
 from intently.sources.manifest import local_path
 from intently.sources.roles import Roles
+from intently.sources.tables.spellings import folded
 from intently.sources.tables.table import Row, Table, read_table
 
 # An id ends at a separator. A dot before a digit is none: 1987.12.4 is not the start of 1987.12.4.1.
@@ -81,7 +81,7 @@ def _cells_by_column(table: Table, paths: list[str], is_chosen: bool) -> Iterato
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().replace("\\", "/")
+    return folded(text).replace("\\", "/")
 
 
 class _Matcher:

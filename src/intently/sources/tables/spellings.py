@@ -38,7 +38,7 @@ class Spellings:
             path, name = os.path.split(path)
             missing.append(name)
         for name in reversed(missing):
-            alike = self._listing(path).get(_folded(name), [])
+            alike = self._listing(path).get(folded(name), [])
             if name not in alike and len(alike) != 1:
                 return None
             path = os.path.join(path, name if name in alike else alike[0])
@@ -49,9 +49,10 @@ class Spellings:
             listing = self._listings[folder] = defaultdict(list)
             with suppress(OSError, ValueError):
                 for name in os.listdir(folder):
-                    listing[_folded(name)].append(name)
+                    listing[folded(name)].append(name)
         return self._listings[folder]
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """Without case or Unicode form."""
     return unicodedata.normalize("NFC", name).casefold()
