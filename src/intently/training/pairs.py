@@ -1,6 +1,6 @@
 """Training whittle from pairs of pictures, of which one has more of an attribute."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -29,6 +29,9 @@ _FEW, _MOST = 20, 50_000  # pairs for one attribute
 def fit(lesson: Lesson) -> Learned:
     table, differences = read_table(lesson.location), defaultdict[str, list[Floats]](list)
     columns, incomplete, alike = required_columns(table, _COLUMNS), [], []
+    counts = Counter(attribute_in(row.cells.get(columns[0], ""))[0] for row in table.rows)
+    if any(attribute and count > _MOST for attribute, count in counts.items()):
+        raise SourceError(f"{lesson.location} has more than {_MOST:,} pairs for one attribute")
     for done, row in enumerate(table.rows):
         lesson.progress(Progress("Reading pairs", done, len(table.rows)))
         said, *cells = (row.cells.get(column, "") for column in columns)
@@ -46,8 +49,6 @@ def fit(lesson: Lesson) -> Learned:
         raise SourceError(f"no row of {lesson.location} compares two of this index's pictures{lacking}")
     if len(differences) > MAX_LISTED_ATTRIBUTES:
         raise SourceError(f"{lesson.location} names more than {MAX_LISTED_ATTRIBUTES} attributes")
-    if max(map(len, differences.values())) > _MOST:
-        raise SourceError(f"{lesson.location} has more than {_MOST:,} pairs for one attribute")
     note(lesson.notes, "lines that lack an attribute or a picture", incomplete)
     note(lesson.notes, "lines that compare a picture with itself", alike)
     few = [name for name, own in differences.items() if len(own) < _FEW]
