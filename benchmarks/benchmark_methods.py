@@ -4,7 +4,7 @@
 
 The index needs 1,000 pictures or more, and is not changed. Clicks and answers are simulated.
 "first" includes what is loaded, learned and kept. "new pool" is a median for pools that are new, and "again"
-for one that is known. A method that needs a box is left to docs/regions.md.
+for one that is known. A method that needs a box is left to docs/experiments.md.
 """
 
 import argparse
