@@ -27,6 +27,7 @@ _SERVER = re.compile(r"http://[\w.]+:8420")
 _EXAMPLE_HOST = re.compile(r"https?://([\w.]*\bexample(\.org)?|localhost:8080)\b")
 _EXAMPLE_IDS = ("3fa85f6457", "9d1c0b7e52", "c41e77a0d9")
 _COMPLAINT = re.compile(r"^(warning|skipped|error)\b.*", re.IGNORECASE | re.MULTILINE)
+_PROGRAMS = ("curl", "my-engine", "xargs", "zcat")  # any other might install or fetch something
 _TYPED = b"y\nn\nq\n"
 
 
@@ -89,6 +90,7 @@ class Reader(ExitStack):
             return b""
         if words[0] == "intently":
             return self._intently(_expanded(words[1:]), piped)
+        assert words[0] in _PROGRAMS, f"list {words[0]} in not_run.py, or allow it here"
         return _bash(" ".join(words), piped)
 
     def _intently(self, arguments, piped):
