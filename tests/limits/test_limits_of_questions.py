@@ -177,7 +177,8 @@ def test_requests_in_hand():
 
     stated = {"searches": 128, "refined": 32, "pictures": 1024, "outside": 32, "upstream": 16, "slow": 16}
     for name, most in (stated | {"log": 512, "forgetting": 8}).items():
-        assert asyncio.run(refusals(getattr(lanes := Lanes(), name), most + 1)) == [429], name
+        lanes = Lanes()
+        assert asyncio.run(refusals(getattr(lanes, name), most + 1)) == [429], name
         lanes.close()
 
 

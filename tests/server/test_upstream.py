@@ -42,6 +42,7 @@ def engine():
 
 def search(served, **asked):
     answer = served.visitor.get("/search", params={"limit": 50} | asked).json()
+    assert "hits" in answer, answer
     return answer if all(hit["thumbnail"] for hit in answer["hits"]) and not answer["pending"] else None
 
 

@@ -1,6 +1,5 @@
 """Checking the catalogue and all that follows from it, and mending what can be made again."""
 
-import shutil
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -65,7 +64,7 @@ def _check_and_mend(
 
     if fault := derived_fault(published, writer, progress):
         progress(Progress("Rebuilding derived files"))
-        shutil.rmtree(store.folder / DERIVED)
+        Derived(store.folder / DERIVED).discard()
         store.cache.keep_only(-1)  # it may have been worked out from them
         store.publish(writer)
         report.problems.append(Problem("derived files", fault, "they were rebuilt", True))

@@ -63,6 +63,11 @@ class Derived(Revisions):
         forget(writer.dropped_ids())
         writer.forget_changes(number)
 
+    def discard(self) -> None:
+        """So that the next publishing rebuilds them all."""
+        for path in [self._folder / TOP, *self._folder.glob("*")]:
+            _delete(path)
+
     def _write(self, writer: Writer, old: Published | None, changes: Changes) -> None:
         edition, lineage = (
             (old.measures.edition + 1, old.measures.lineage) if old else (1, _unique("lineage"))
@@ -147,8 +152,15 @@ class Derived(Revisions):
         for path in self._folder.iterdir():
             if path.name not in {TOP, *names} and not path.name.startswith(TABLE):
                 # Windows keeps what a reader has mapped, until next time.
-                with suppress(PermissionError, FileNotFoundError):
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+                with suppress(PermissionError):
+                    _delete(path)
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)  # a reader may be making tantivy's lock file in it
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _leads_on_from(old: Published, writer: Writer) -> bool:
