@@ -17,7 +17,7 @@ from intently.core.errors import PictureError, SourceError, UpstreamError
 from intently.core.memo import Recent
 from intently.index import Index
 from intently.retrieval.corpora.filters import Scope
-from intently.sources.network.download import download_public
+from intently.sources.network import download
 from intently.sources.network.engine import Engine, Result
 
 MOST_QUERIES, FRESH_SECONDS = 100, 24 * 3600
@@ -86,7 +86,7 @@ class Upstream:
     def _download(self, result: Result) -> bytes | None:
         for url in result.urls:
             with suppress(PictureError):
-                return download_public(url, self._allowed_hosts)
+                return download.download_public(url, self._allowed_hosts)
         return None
 
     def _embed(self, manifest: Path) -> None:
