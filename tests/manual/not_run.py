@@ -23,6 +23,7 @@ NOT_RUN = {
         ("docs/experiments.md", "benchmarks/"),
         ("docs/performance.md", "benchmarks/"),
     ],
+    "is a longer run of the tests that it names": [("docs/reliability.md", "pytest")],
     "is another project's program": [("docs/evaluating.md", "trec_eval")],
 }
 

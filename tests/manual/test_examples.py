@@ -90,6 +90,7 @@ def test_commands_that_are_not_run_or_only_mentioned_exist(page):
     ):
         check(mention.split(), is_whole=False)
     for block in (each for each in blocks_of(page) if each.language == "text"):
+        assert not re.search(r"(?m)^(\w+=\S+ )*(python3?|pytest|pip|curl) ", block.code), "mark it as sh"
         for mention in re.findall(r"\bintently [\w -]+", block.code):  # as in a shell's start-up file
             check(mention.split(), is_whole=True)
 
