@@ -148,11 +148,16 @@ def changes(folder: Path, photos: list[Path]) -> dict[str, str]:
         for photo in photos:
             shutil.copy(photo, source)
         command = [sys.executable, "-m", "intently", "--index", folder]
-        added, removed, status = (
-            seconds(command + words) for words in (["add", source], ["remove", source], ["status"])
+        steps = (
+            ["add", source],
+            ["remove", "--quick", source],
+            ["add", source],
+            ["remove", source],
+            ["status"],
         )
+        added, quickly, _, removed, status = (seconds(command + words) for words in steps)
     return {
-        f"add / remove {len(photos)} pictures, s": f"{added:.1f} / {removed:.1f}",
+        f"add / remove --quick / remove {len(photos)}, s": f"{added:.1f} / {quickly:.1f} / {removed:.1f}",
         "status, s": f"{status:.2f}",
     }
 
