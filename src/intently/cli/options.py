@@ -188,11 +188,14 @@ def opened(path: str | None, **settings: Any) -> Iterator["Index"]:
 def refreshed(sources: tuple[str, ...], **settings: Any) -> Iterator["Index"]:
     """Open an index that exists, or one to which these sources are added first."""
     with opened(**settings, create=bool(sources)) as index:
+        from intently.ingest.decoder import end_spare_decoders
+
         try:
             if not index.is_read_only and (
                 present := [each for each in sources if not _is_unplugged(each, index)]
             ):
                 tell_report(index.add(*present), only_news=True)
+                end_spare_decoders()  # there is no next add, and the text tower needs the room
         except BusyError:
             say("warning: another process is writing the index, so this searches what is there now")
         yield index
