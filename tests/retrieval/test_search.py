@@ -13,6 +13,7 @@ from PIL import ExifTags, Image
 from arrays import without_clicks
 from helpers import drawn, encoded, matching, names, save
 from intently import IntentlyError
+from intently.answers.questions import Question
 from intently.core.limits import MAX_EXAMPLES
 from intently.ranking.known import METHODS
 
@@ -341,3 +342,12 @@ def test_an_empty_index_answers_without_the_model(index, encoder):
 def test_a_filter_ignores_typographic_punctuation(index, manifest):
     index.add(manifest({"artist": "O’Keeffe,\u00a0Georgia"}))
     assert len(index.search(where="artist=o'keeffe, georgia")) == 1
+
+
+def test_forty_searchers_at_once_each_find_their_pool_again(index, photos):
+    index.add(save(photos / "a.png").parent)
+
+    def pools():
+        return [index._current().open(Question(f"red {n}"), METHODS["auto"]).pool for n in range(40)]
+
+    assert pools() == pools()

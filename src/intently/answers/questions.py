@@ -40,7 +40,7 @@ from intently.store.trained import Shelf
 
 # About what a pool takes with its space, and what its first stage takes for each place.
 _POOL_BYTES, _SEARCH_BYTES = 8 << 20, 10
-_MOST_BYTES, _FEWEST_KEPT = 200 << 20, 4
+_MOST_BYTES, _MOST_BYTES_IF_LARGE, _FEWEST_KEPT = 400 << 20, 200 << 20, 4  # its own tables take more
 _WHOLE_ORDERS = 2
 _MOST_PAGING = 1000
 _TELLING_MATCHES = 200
@@ -83,7 +83,8 @@ class Inquiries:
         self.facets, self.suggestions = Facets(snapshot), Suggestions(snapshot, model)
         self.book = Book(snapshot, model)
         self.network = Network(self.book, crowd)
-        kept = max(_MOST_BYTES // (_POOL_BYTES + _SEARCH_BYTES * len(snapshot.candidates)), _FEWEST_KEPT)
+        room = _MOST_BYTES_IF_LARGE if snapshot.is_large else _MOST_BYTES
+        kept = max(room // (_POOL_BYTES + _SEARCH_BYTES * len(snapshot.candidates)), _FEWEST_KEPT)
         self._pools = Recent[Request, tuple[Search[Snapshot], Pool]](kept)
         self.orders = Recent[object, Order](kept)  # no more, since each holds its pool
         self._wholes = Recent[Order, Line](_WHOLE_ORDERS)
