@@ -112,9 +112,9 @@ def test_a_pile_of_accents_is_cut(name):
     ],
     ids=["deep", "wide", "sparse"],
 )
-def test_a_table_of_an_odd_shape_is_joined_and_added(index, rows):
-    path = written("odd.jsonl", "\n".join(map(json.dumps, rows)).encode())
-    report = Joined(Join(path, "/photos", Columns()), ["/photos/a.png"], []).report
+def test_a_table_of_an_odd_shape_is_joined_and_added(index, photos, rows):
+    (path := photos / "odd.jsonl").write_text("\n".join(map(json.dumps, rows)))  # with no a.png beside it
+    report = Joined(Join(str(path), "/photos", Columns()), ["/photos/a.png"], []).report
     assert report.matched_rows == (len(rows) == 1)
     if len(rows) == 1:
         index.add(path, reads=False)
