@@ -6,14 +6,12 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
 from intently.core.errors import DamagedError, StoreError
-from intently.store.folder import ANEW, is_sealed
+from intently.store.folder import ANEW, is_on_full_disk, is_sealed
 
 OLDEST_SQLITE = (3, 36)  # 3.35 brought RETURNING, and needed five patches
 _MOST_FLAWS = 3
@@ -113,7 +111,8 @@ class Database:
         except sqlite3.Error as error:
             if _code_of(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise DamagedError(f"{self._path} is damaged ({error})", self.remedy) from error
-            is_full = _code_of(error) == sqlite3.SQLITE_IOERR and _is_full(self._path.parent)
+            # It is an I/O error if there is no room for the shared memory that even a reader needs.
+            is_full = _code_of(error) == sqlite3.SQLITE_IOERR and is_on_full_disk(self._path.parent)
             raise StoreError(
                 f"cannot use {self._path}: {'the disk is full' if is_full else error}"
             ) from error
@@ -155,13 +154,6 @@ def _require_sqlite() -> None:
             f"this Python has SQLite {sqlite3.sqlite_version}, and Intently needs "
             f"{'.'.join(map(str, OLDEST_SQLITE))} or later; use a Python from python.org, uv or conda-forge"
         )
-
-
-def _is_full(folder: Path) -> bool:
-    """SQLite calls it an I/O error if there is no room for the shared memory that even a reader needs."""
-    with suppress(OSError):
-        return psutil.disk_usage(str(folder)).free < 1 << 16
-    return False
 
 
 def _code_of(error: BaseException | None) -> int:

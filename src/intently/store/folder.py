@@ -1,6 +1,7 @@
 """Choosing and checking the folder that holds an index."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,13 @@ def require_local(folder: Path) -> None:
             f"{folder} is on a network file system ({kind}), where an index would be damaged; "
             "choose a local folder with --index (the pictures may stay where they are)"
         )
+
+
+def is_on_full_disk(folder: Path) -> bool:
+    """For errors that do not name their cause."""
+    with suppress(OSError):
+        return psutil.disk_usage(str(folder)).free < 1 << 16
+    return False
 
 
 def mounts() -> dict[str, Any]:

@@ -23,6 +23,7 @@ from intently.core.items import TEXT_WEIGHTS
 from intently.store.derived.analysis import Tokens, codes, readings
 from intently.store.derived.places import GONE, Places
 from intently.store.derived.postings import PostingsWriter, Segment, term_number
+from intently.store.folder import is_on_full_disk
 
 PART_ROWS = 1 << 16
 _MOST_REPEATS = 8  # BM25 has long saturated by then
@@ -122,8 +123,9 @@ def writing_part(folder: Path) -> Iterator[tantivy.IndexWriter]:
             writer.commit()
         finally:
             writer.wait_merging_threads()  # also releases the index's lock
-    except ValueError as error:  # how tantivy reports a full disk
-        raise StoreError(f"cannot write the word index in {folder}: {error}") from error
+    except ValueError as error:  # on a full disk, tantivy may say only that a thread has failed
+        cause = "the disk is full" if is_on_full_disk(folder) else error
+        raise StoreError(f"cannot write the word index in {folder}: {cause}") from error
 
 
 def keeps_deleted(folder: Path, rows: Ints, is_present: Mask) -> bool:
