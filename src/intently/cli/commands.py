@@ -25,8 +25,7 @@ _ELSEWHERE = Commands(
     | {"classify": "classify", "methods": "methods", "concept": "concepts", "learn": "logs", "log": "logs"}
     | dict.fromkeys(("search", "senses", "questions", "export", "prepare"), "searching")
     | dict.fromkeys(("snapshot", "restore"), "snapshots")
-    | {"check": "check", "reembed": "reembed"}
-    | {"model": "model", "completion": "completion"}
+    | {name: name for name in ("check", "reembed", "model", "completion")}
 )
 
 

@@ -9,7 +9,15 @@ from click import argument, option
 
 from intently.cli import lessons
 from intently.cli.help import Group
-from intently.cli.options import bounded, flag, index_option, json_flag, opened, repeatable, sheet_option
+from intently.cli.options import (
+    flag,
+    index_option,
+    json_flag,
+    limit_option,
+    opened,
+    repeatable,
+    sheet_option,
+)
 from intently.cli.output import counted, print_json, tell_skipped
 from intently.cli.rows import aligned
 from intently.cli.terminal import say
@@ -20,15 +28,7 @@ _names = argument("names", metavar="[NAME]...", nargs=-1)
 _prompt = option("--prompt", metavar="WORDS", help='What it looks like, if not its name. "" for nothing.')
 _opposite = option("--opposite", metavar="WORDS", help="What pictures without it look like.")
 _asker = option("--method", metavar="NAME", default="auto", help="An asker that `intently methods` lists.")
-_limit = bounded(
-    "--limit",
-    "-n",
-    metavar="N",
-    type=click.IntRange(1),
-    default=5,
-    show_default=True,
-    help="Questions at a time.",
-)
+_limit = limit_option("Questions at a time.", 5, least=1)
 _where = repeatable("--where", metavar="FILTER", help="Ask only about these pictures.")
 
 

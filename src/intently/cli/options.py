@@ -9,7 +9,7 @@ from functools import partial, reduce, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from click import argument, option
+from click import IntRange, argument, option
 
 from intently.cli.help import Bounded
 from intently.cli.output import tell_report
@@ -70,6 +70,18 @@ class Asked:
     like: list[str | Path]
     where: list[str]
     sources: tuple[str, ...]
+
+
+def limit_option(help: str, default: int | None = None, least: int = 0) -> Callable[[Any], Any]:
+    return bounded(
+        "--limit",
+        "-n",
+        metavar="N",
+        type=IntRange(least),
+        default=default,
+        show_default=default is not None,
+        help=help,
+    )
 
 
 def asking(command: Command) -> Command:

@@ -12,11 +12,11 @@ from intently.cli.options import (
     Asked,
     allow_host_option,
     attribute_option,
-    bounded,
     concept_option,
     flag,
     index_option,
     json_flag,
+    limit_option,
     method_option,
     model_options,
     opened,
@@ -35,7 +35,7 @@ from intently.core.display.text import harmless
 @attribute_option
 @concept_option
 @method_option
-@bounded("--limit", "-n", metavar="N", type=click.IntRange(0), help="Show only the best.")
+@limit_option("Show only the best.")
 @flag("--matches", help="Leave out weak results.")
 @json_flag
 @allow_host_option

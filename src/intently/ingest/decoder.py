@@ -44,7 +44,7 @@ class _Child:
                 self.process.kill()
 
 
-_spares: list[_Child] = []  # to start one takes as long as to decode a hundred pictures
+_spares: list[_Child] = []  # starting them is most of a small add
 
 
 def end_spare_decoders() -> None:
